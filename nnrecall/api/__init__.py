@@ -1,0 +1,1 @@
+"""Everything that a command does, short of printing."""

@@ -1,0 +1,38 @@
+"""Names for the kinds of array that the layers hand to each other."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Mask: TypeAlias = Array
+"""Booleans. In a pattern True is light; in an array named `ink` it is the drawn shape."""
+Grey: TypeAlias = Array
+"""Levels from 0 (black) to 255 (white): uint8, or float32 for a deeper picture."""
+Words: TypeAlias = Array
+"""Rows of bits, packed into uint64 and padded with zeros."""
+
+
+def pack(bits: Mask) -> Words:
+    """Pack each item of a batch into one row of words."""
+    flat = bits.reshape(len(bits), int(np.prod(bits.shape[1:])))
+    octets = np.zeros((len(flat), -(-flat.shape[1] // 64) * 8), dtype=np.uint8)
+    octets[:, : -(-flat.shape[1] // 8)] = np.packbits(flat, axis=1)
+    return octets.view(np.uint64)
+
+
+def unpack(words: Words, *shape: int) -> Mask:
+    """Undo `pack`, giving each item the shape named."""
+    bits = np.unpackbits(words.view(np.uint8), axis=1, count=int(np.prod(shape)))
+    return bits.view(np.bool_).reshape(len(words), *shape)
+
+
+def bipolar(bits: Mask) -> Array:
+    """Return +1 for True and -1 for False, as int8."""
+    return bits.astype(np.int8) * np.int8(2) - np.int8(1)
+
+
+def spans(count: int, item_size: int, budget: int = 1 << 21) -> list[slice]:
+    """Cut `count` items into runs of about `budget` elements, to bound temporary arrays."""
+    step = max(1, budget // max(1, item_size))
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]

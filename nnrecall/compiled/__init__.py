@@ -1,0 +1,75 @@
+"""Loops that Numba compiles when a job is large enough to repay its start-up."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from nnrecall.arrays import Array
+
+Loop = TypeVar("Loop", bound=Callable[..., Any])
+
+START_UP_SECONDS = 0.3  # importing Numba and loading one cached kernel
+
+
+class Kernel(Generic[Loop]):
+    """A loop that runs as plain Python (or as its NumPy `twin`) until compiling pays.
+
+    The loop may call `dot`, `add_scaled` and `popcount`, and no other function of ours.
+    An `exact` kernel gives the same bits either way, so many small calls may add up to
+    compiling it. Any other is chosen by the size of the call alone, to stay repeatable.
+    """
+
+    def __init__(self, loop: Loop, *, twin: Loop | None = None, exact: bool = False) -> None:
+        self._loop = loop
+        self.plain = twin or loop
+        self._exact = exact
+        self._seconds_spent = 0.0
+
+    @cached_property
+    def compiled(self) -> Loop:
+        from nnrecall.compiled.jit import compile_loop
+
+        return compile_loop(self._loop)
+
+    def choose(self, plain_seconds: float) -> Loop:
+        """Return the form to use for a call that would take about this long uncompiled."""
+        self._seconds_spent = plain_seconds + (self._seconds_spent if self._exact else 0)
+        return self.compiled if self._seconds_spent > START_UP_SECONDS else self.plain
+
+
+def dot(a: Array, b: Array) -> Any:
+    """Return a·b. The product of the two types must be wide enough to hold the sum."""
+    return a @ b
+
+
+def add_scaled(target: Array, factor: Any, step: Array) -> None:
+    """Add factor · step to `target`, in place and in the type of `target`."""
+    target += target.dtype.type(factor) * step
+
+
+def popcount(word: Any) -> Any:
+    """Count the set bits of an unsigned word."""
+    return np.bitwise_count(word)
+
+
+class Threads:
+    """How many threads a compiled kernel may use in this process."""
+
+    limit = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+
+
+def across_threads(work: Callable[[slice], object], count: int, *, grain: int) -> None:
+    """Call `work` on slices that cover range(count), giving no thread under `grain` items."""
+    threads = min(Threads.limit or 1, count // max(grain, 1))
+    if threads < 2:
+        work(slice(0, count))
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    edges = [count * thread // threads for thread in range(threads + 1)]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(work, [slice(start, stop) for start, stop in pairwise(edges)]))

@@ -1,0 +1,56 @@
+"""The networks: arrays in, arrays out. Each is imported when it is first asked for."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from nnrecall.errors import NnrecallError
+
+if TYPE_CHECKING:
+    from nnrecall.engines.base import Engine as Engine
+    from nnrecall.engines.hamming import Hamming as Hamming
+    from nnrecall.engines.hopfield import Hopfield as Hopfield
+    from nnrecall.engines.kohonen import Kohonen as Kohonen
+    from nnrecall.engines.lms import Lms as Lms
+    from nnrecall.engines.mlp import Mlp as Mlp
+    from nnrecall.engines.options import option as option
+    from nnrecall.engines.perceptron import Perceptron as Perceptron
+    from nnrecall.engines.rosenblatt import Rosenblatt as Rosenblatt
+
+BUILT_IN = ("hopfield", "hamming", "perceptron", "rosenblatt", "lms", "mlp", "kohonen")
+_MODULES = {name.capitalize(): name for name in BUILT_IN} | {"Engine": "base", "option": "options"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def engine_names() -> list[str]:
+    """Return the names of the built-in engines, then those of installed plug-ins."""
+    return [*BUILT_IN, *sorted(_plug_ins().keys() - set(BUILT_IN))]
+
+
+def engine_class(name: str) -> type[Engine]:
+    """Return the engine of this name. Only a name that is not built in costs a plug-in scan."""
+    found: type[Engine]
+    if name in BUILT_IN:
+        found = __getattr__(name.capitalize())
+        return found
+    if name not in (plug_ins := _plug_ins()):
+        raise NnrecallError(f"no engine is named {name!r}: there are {', '.join(engine_names())}")
+    try:
+        found = plug_ins[name].load()
+    except (Exception, SystemExit) as error:  # a broken plug-in must break only itself
+        raise NnrecallError(f"the plug-in {name!r} failed to import: {error!r}") from error
+    if not (isinstance(found, type) and issubclass(found, __getattr__("Engine"))):
+        raise NnrecallError(f"the plug-in {name!r} is not a subclass of nnrecall.engines.Engine")
+    return found
+
+
+def _plug_ins() -> dict[str, Any]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point for point in entry_points(group=__name__)}

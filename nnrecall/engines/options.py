@@ -1,0 +1,84 @@
+"""Engine options. Each is one dataclass field; flags, help and saved settings derive from it."""
+
+import math
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import Field, field, fields
+from typing import Any, TypeVar
+
+from nnrecall.errors import NnrecallError
+
+T = TypeVar("T")
+Check = Callable[[Any], Any]
+"""Turns a value, or its text from the command line, into the option's own type, or raises."""
+
+
+def option(default: T, help: str, check: Check | None = None) -> T:
+    """Declare an option. A field without help, such as `initial_weights`, has no flag."""
+    return field(default=default, metadata={"help": help, "check": check})
+
+
+def declared_options(engine: Any) -> list[Field[Any]]:
+    """Return the fields of an engine, or of its class, that have a flag and are saved."""
+    return [each for each in fields(engine) if "help" in each.metadata]
+
+
+def checked(declared: Field[Any], value: Any) -> Any:
+    """Return `value` in the type that the option declares."""
+    check = declared.metadata.get("check")
+    try:
+        if check is not None:
+            return check(value)
+        return value if declared.default is None else type(declared.default)(value)
+    except (TypeError, ValueError) as error:
+        wanted = error if isinstance(error, NnrecallError) else "a number of the right kind"
+        raise NnrecallError(f"{declared.name} must be {wanted}, not {value!r}") from None
+
+
+def one_of(*choices: str) -> Check:
+    def check(value: Any) -> Any:
+        if value not in choices:
+            raise NnrecallError(f"{', '.join(choices[:-1])} or {choices[-1]}")
+        return value
+
+    return check
+
+
+def whole_number(least: int) -> Check:
+    def check(value: Any) -> int:
+        is_whole = hasattr(value, "__index__") or re.fullmatch(r"\d+", str(value))
+        if not is_whole or int(value) < least:
+            raise NnrecallError(f"a whole number of {least} or more")
+        return int(value)
+
+    return check
+
+
+def number(above: float, below: float = math.inf) -> Check:
+    def check(value: Any) -> float:
+        if not above < float(value) < below:
+            upper = f" and below {below:g}" if below < math.inf else ""
+            raise NnrecallError(f"a number above {above:g}{upper}")
+        return float(value)
+
+    return check
+
+
+def sizes(value: Any) -> tuple[int, ...]:
+    """Read 64, (64, 32), "64,32" or "10x10" as a tuple of sizes."""
+    if isinstance(value, str):
+        parts = [int(part) if part.strip().isdecimal() else 0 for part in re.split("[,xX]", value)]
+    else:
+        parts = [operator.index(part) for part in (value if hasattr(value, "__len__") else [value])]
+    if any(part < 1 for part in parts):
+        raise NnrecallError("whole numbers of 1 or more, such as 64,32 or 10x10")
+    return tuple(parts)
+
+
+def seed_option() -> int:
+    return option(0, "Seed of every random choice.", whole_number(0))
+
+
+def order_option(things: str) -> str:
+    return option("random", f"Order of {things}: random or index.", one_of("random", "index"))

@@ -1,0 +1,1 @@
+"""Pictures, labels and model files: the only code that touches the disk."""

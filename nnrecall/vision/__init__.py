@@ -1,0 +1,1 @@
+"""Thresholds, alignment, strokes and line splitting: arrays in, arrays out."""
