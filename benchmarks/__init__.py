@@ -1,0 +1,1 @@
+"""Accuracy and speed, measured beside other programs: run `python -m benchmarks`."""
