@@ -30,7 +30,8 @@ def checked(declared: Field[Any], value: Any) -> Any:
     try:
         if check is not None:
             return check(value)
-        return value if declared.default is None else type(declared.default)(value)
+        default: Any = declared.default
+        return value if default is None else type(default)(value)
     except (TypeError, ValueError) as error:
         wanted = error if isinstance(error, NnrecallError) else "a number of the right kind"
         raise NnrecallError(f"{declared.name} must be {wanted}, not {value!r}") from None
@@ -74,6 +75,23 @@ def sizes(value: Any) -> tuple[int, ...]:
     if any(part < 1 for part in parts):
         raise NnrecallError("whole numbers of 1 or more, such as 64,32 or 10x10")
     return tuple(parts)
+
+
+def optional(check: Check) -> Check:
+    """Also accept None, or "auto", which leave the choice to the engine."""
+    return lambda value: None if value is None or str(value) == "auto" else check(value)
+
+
+def yes_or_no(value: Any) -> bool:
+    answers = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+    if str(value).lower() not in answers:
+        raise NnrecallError("yes or no")
+    return answers[str(value).lower()]
+
+
+def epochs_option() -> int | None:
+    help = "Most passes over the samples; by default more for a small set."
+    return option(None, help, optional(whole_number(1)))
 
 
 def seed_option() -> int:

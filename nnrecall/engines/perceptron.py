@@ -1,0 +1,190 @@
+"""The perceptron, trained by the fixed-increment rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nnrecall.arrays import Array
+from nnrecall.compiled import Kernel, add_scaled, dot
+from nnrecall.engines.base import Engine
+from nnrecall.engines.linear import (
+    augmented,
+    desired_signs,
+    net_inputs,
+    scores_by_class,
+    unit_count,
+)
+from nnrecall.engines.options import (
+    epochs_option,
+    number,
+    option,
+    order_option,
+    seed_option,
+    yes_or_no,
+)
+from nnrecall.engines.training import (
+    affordable,
+    given_weights,
+    outcome,
+    presentations,
+    require_finite,
+)
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+def _fixed_increment(
+    rows: Array,
+    targets: Array,
+    order: Array,
+    step: int,
+    units: Array,
+    weights: Array,
+    missed: Array,
+    corrections: Array,
+) -> None:
+    """Show the rows in order: when r w·y ≤ 0, w ← w + r y.
+
+    `missed` sums each correction over the steps before it, so that after t steps the weights
+    add up to t w - missed. That gives their average at no cost to a step that corrects nothing.
+    """
+    for sample in order:
+        y = rows[sample]
+        for unit in units:
+            r = 1 if targets[sample] == unit else -1
+            if r * dot(weights[unit], y) <= 0:
+                add_scaled(weights[unit], r, y)
+                add_scaled(missed[unit], r * step, y)
+                corrections[unit] += 1
+        step += 1
+
+
+FIXED_INCREMENT = Kernel(_fixed_increment)
+
+
+@dataclass(kw_only=True, eq=False)
+class Perceptron(Engine):
+    """Separate classes by planes, correcting a unit whenever its output has the wrong sign.
+
+    Weights, learned or initial, have one row a unit with the bias last. Two classes share one
+    unit, which is positive for the first.
+
+    >>> net = Perceptron(order="index", average=False)
+    >>> net.fit([[0, 0], [0, 1], [1, 0], [1, 1]], [1, 1, 2, 2]).weights_
+    array([[-2.,  0.,  1.]])
+    """
+
+    epochs: int | None = epochs_option()
+    rate: float = option(1.0, "Size of a correction.", number(above=0))
+    average: bool = option(True, "Answer with the weights averaged over all steps.", yes_or_no)
+    order: str = order_option("samples")
+    seed: int = seed_option()
+    initial_weights: ArrayLike | None = None
+
+    @property
+    def weights_(self) -> Array:
+        """The weights that answer. They are kept as a tally, whose whole numbers tie exactly."""
+        return self.tally_ * self.scale_
+
+    def learn(self, samples: Array, targets: Array) -> None:
+        for _ in self._train(samples, targets, traced=False):
+            pass
+
+    def trace_fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Iterator[str]:
+        """Fit, yielding a line for each correction. Steps and samples count from 1."""
+        return self._train(*self._prepare(X, y), traced=True)
+
+    def class_scores(self, samples: Array) -> Array:
+        outputs = net_inputs(samples, self.tally_) * self.scale_
+        return scores_by_class(outputs, len(self.classes_))
+
+    def report(self) -> dict[str, Any]:
+        name = type(self).__name__.lower()
+        advice = "the classes may not be linearly separable"
+        facts = outcome(name, self.epochs_, converged=self.converged_, advice=advice)
+        facts["corrections"] = self.corrections_
+        return facts if self.bound_ is None else facts | {"bound": self.bound_}
+
+    def input_weights(self) -> Array | None:
+        return self.weights_[:, :-1]
+
+    def _train(self, samples: Array, targets: Array, *, traced: bool) -> Iterator[str]:
+        options = self.settings()
+        rows, rate = augmented(samples), options["rate"]
+        limit = options["epochs"] or affordable(rows.size, budget=5e8, least=10, most=5000)
+        weights = self._first_weights(rows, steps=limit * len(rows))  # in units of the rate
+        missed = np.zeros(weights.shape)
+        corrections = np.zeros(len(weights), dtype=np.int64)
+        learning = np.arange(len(weights))
+        step, plain_seconds = 0, 0.0
+
+        for order in islice(presentations(len(rows), self.order, options["seed"]), limit):
+            plain_seconds += len(learning) * (len(rows) * 1.5e-6 + rows.size * 7e-10)
+            show = FIXED_INCREMENT.choose(plain_seconds)
+            before_epoch = corrections.copy()
+            for run in order[:, None] if traced else [order]:
+                before = corrections.copy()
+                with np.errstate(over="ignore", invalid="ignore"):
+                    show(rows, targets, run, step, learning, weights, missed, corrections)
+                step += len(run)
+                for unit in np.flatnonzero(corrections > before) if traced else ():
+                    owner = f"[{self.classes_[unit]}]" if len(weights) > 1 else ""
+                    vector = _abbreviated(weights[unit] * rate)
+                    yield f"step {step}: sample {run[0] + 1}, w{owner} = {vector}"
+            learning = np.flatnonzero(corrections > before_epoch)  # the rest are right for good
+            if not len(learning):
+                break
+
+        self.epochs_: int = step // len(rows)
+        self.converged_: bool = not len(learning)
+        self.corrections_: int = int(corrections.sum())
+        with np.errstate(over="ignore", invalid="ignore"):
+            self._conclude(samples, targets, weights.astype(np.float64), missed, step)
+            require_finite(self.weights_, rate=rate)
+
+    def _first_weights(self, rows: Array, steps: int) -> Array:
+        shape = unit_count(len(self.classes_)), rows.shape[1]
+        if self.initial_weights is not None:
+            return given_weights(self.initial_weights, *shape) / float(self.rate)
+        if rows.dtype != np.int8:
+            return np.zeros(shape)
+        # After k corrections ‖w‖² ≤ k M, so no sum passes M √k, where M bounds ‖y‖².
+        longest = rows.shape[1] * max(int(rows.max()), -int(rows.min())) ** 2
+        return np.zeros(shape, dtype=np.int32 if longest**2 * steps < 2**62 else np.float64)
+
+    def _conclude(
+        self, samples: Array, targets: Array, last: Array, missed: Array, steps: int
+    ) -> None:
+        """Choose the weights that answer, and find the bound that the last ones give."""
+        rate = float(self.rate)
+        require_finite(np.vecdot(last, last), missed, rate=rate)
+        self.bound_: float | None = None
+        if self.converged_:
+            r = desired_signs(targets, len(last))
+            leads = r * net_inputs(samples, last)
+            if self.initial_weights is None:
+                self.bound_ = convergence_bound(samples, last, leads.min(axis=0))
+            # The average may still be wrong. Further steps draw it towards the last weights,
+            # which are right: take as many as the worst sample needs, and as many again.
+            needed = (r * net_inputs(samples, missed) / leads).max()
+            steps = steps if needed < steps else 2 * np.ceil(needed)
+        average = yes_or_no(self.average)
+        self.tally_: Array = steps * last - missed if average else last
+        self.scale_: float = float(rate / steps) if average else rate
+
+
+def convergence_bound(samples: Array, weights: Array, least_outputs: Array) -> float:
+    """Return M/δ², summed over the units: the most corrections that they can need from w = 0."""
+    longest = 1 + np.einsum("ij,ij->i", samples, samples, dtype=np.float64).max()
+    return float(np.sum(longest * np.vecdot(weights, weights) / least_outputs**2))
+
+
+def _abbreviated(vector: Array) -> str:
+    parts = [*vector] if len(vector) <= 16 else [*vector[:8], None, *vector[-2:]]
+    return f"({', '.join('...' if part is None else f'{part:g}' for part in parts)})"

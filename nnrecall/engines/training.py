@@ -1,0 +1,47 @@
+"""What the engines that learn step by step have in common."""
+
+from collections.abc import Iterator
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from nnrecall.arrays import Array
+from nnrecall.errors import NnrecallError
+
+
+def presentations(count: int, order: str, seed: int) -> Iterator[Array]:
+    """Yield, for one epoch after another, the order in which `count` samples are shown."""
+    if order == "index":
+        return repeat(np.arange(count))
+    return map(np.random.default_rng(seed).permutation, repeat(count))
+
+
+def affordable(cost: int, *, budget: float, least: int, most: int) -> int:
+    """Return how many items of this cost fit the budget, within limits."""
+    return min(max(int(budget / cost), least), most)
+
+
+def given_weights(weights: Any, *shape: int) -> Array:
+    """Return a copy of a user's `initial_weights`, whose leading axes may be merged or absent."""
+    try:
+        given = np.array(weights, dtype=np.float64, order="C")
+        if given.shape[-1:] == shape[-1:] and np.isfinite(given).all():
+            return given.reshape(shape)
+    except (TypeError, ValueError):
+        pass
+    raise NnrecallError(f"initial_weights must be finite numbers of shape {shape}")
+
+
+def require_finite(*weights: Array, rate: float) -> None:
+    if not all(np.isfinite(each).all() for each in weights):
+        raise NnrecallError(f"training diverged at rate {rate:g}: lower it, or scale the samples")
+
+
+def outcome(name: str, epochs: int, *, converged: bool, advice: str) -> dict[str, Any]:
+    """Return the facts that open a training report."""
+    facts: dict[str, Any] = {"converged": converged, "epochs": epochs}
+    if not converged:
+        passes = "1 epoch" if epochs == 1 else f"{epochs} epochs"
+        facts["warning"] = f"{name} did not converge in {passes}: {advice}"
+    return facts
