@@ -8,8 +8,8 @@ import numpy as np
 from nnrecall.arrays import Array, Words, spans
 from nnrecall.compiled import Kernel, across_threads, popcount
 
-BLOCK = 256  # patterns side by side, so that the inner loop vectorises
-TILE = 128  # queries that share a block while it is in the cache
+BLOCK_WORDS = 3072  # patterns lie side by side, so that loops vectorise, in blocks of 24 KB
+TILE = 256  # queries that share a block while it is in the cache
 FAR = 1 << 30
 
 
@@ -36,55 +36,87 @@ class PatternIndex:
         self.groups = np.arange(len(patterns)) if groups is None else groups.astype(np.int64)
         self.group_count = int(np.count_nonzero(np.bincount(self.groups)))
 
-    def nearest(self, queries: Words, count: int, bias: Array | None = None) -> Nearest:
+    def nearest(
+        self,
+        queries: Words,
+        count: int,
+        bias: Array | None = None,
+        skip: Array | None = None,
+        within: int = FAR,
+    ) -> Nearest:
         """Return the best pattern of each of the `count` best groups.
 
-        `bias` holds a whole number for each pattern, which is added to its distance.
+        `bias` holds a whole number for each pattern, which is added to its distance. `skip`
+        holds for each query one pattern to leave out, or -1. Groups more than `within` behind
+        the best are not wanted. Places that stay empty have distance `FAR` and index -1.
         """
         shape = len(queries), min(count, self.group_count)
         found = Nearest(np.full(shape, FAR, dtype=np.int64), np.full(shape, -1, dtype=np.int64))
-        start = np.full(len(self._blocks) * BLOCK, FAR, dtype=np.int64)  # padding never wins
-        start[: len(self.patterns)] = 0 if bias is None else bias
+        start = self._padding
+        if bias is not None:
+            start = start + np.pad(bias.astype(np.int64), (0, len(start) - len(bias)))
+        skipped = np.full(len(queries), -1) if skip is None else skip.astype(np.int64)
         queries = np.ascontiguousarray(queries)
         words = len(self.patterns) * (queries.shape[1] + 25)  # sorting costs as much as 25 words
         search = SEARCH.choose(len(queries) * words * 1.5e-9)
 
         def search_span(span: slice) -> None:
-            search(queries[span], self._blocks, start, self.groups, *(each[span] for each in found))
+            store = self._blocks, start, self.groups
+            search(queries[span], skipped[span], within, *store, *(each[span] for each in found))
 
         across_threads(search_span, len(queries), grain=20_000_000 // words)
+        empty = (found.distance >= FAR // 2) | (found.distance > found.distance[:, :1] + within)
+        found.distance[empty], found.index[empty] = FAR, -1
         return found
 
-    def leaders(self, queries: Words, count: int = 2) -> Nearest:
-        """Like `nearest`, but wide enough to hold every tied leader and the group behind them.
-
-        Rows that need less width than others are padded with distance `FAR`.
-        """
-        found = self.nearest(queries, count + 2)
+    def leaders(
+        self, queries: Words, count: int = 2, skip: Array | None = None, within: int = FAR
+    ) -> Nearest:
+        """Like `nearest`, but wide enough to hold every tied leader and the group behind them."""
+        found = self.nearest(queries, count + (2 if within else 6), skip=skip, within=within)
         width = found.index.shape[1]
         crowded = np.flatnonzero(found.distance[:, -1] == found.distance[:, 0])
         if not len(crowded) or width == self.group_count:
             return found
-        wide = self.leaders(queries[crowded], 4 * width)
+        skip = None if skip is None else skip[crowded]
+        wide = self.leaders(queries[crowded], 4 * width, skip, within)
         padding = (0, 0), (0, wide.index.shape[1] - width)
         found = Nearest(
-            np.pad(found.distance, padding, constant_values=FAR), np.pad(found.index, padding)
+            np.pad(found.distance, padding, constant_values=FAR),
+            np.pad(found.index, padding, constant_values=-1),
         )
         found.distance[crowded], found.index[crowded] = wide
         return found
 
     @cached_property
     def _blocks(self) -> Array:
-        """The patterns in shape (blocks, words, BLOCK); a lone block is only as wide as needed."""
+        """The patterns in shape (blocks, words, width), starting on a cache line."""
         count, words = self.patterns.shape
-        width = min(BLOCK, count)
-        padded = np.zeros((-(-count // width) * width, words), dtype=np.uint64)
-        padded[:count] = self.patterns
-        return np.ascontiguousarray(padded.reshape(-1, width, words).transpose(0, 2, 1))
+        width = min(count, max(64, min(256, BLOCK_WORDS // words // 32 * 32)))
+        whole, rest = divmod(count, width)
+        size = (whole + bool(rest)) * width * words
+        memory = np.zeros(size + 8, dtype=np.uint64)
+        blocks = memory[-memory.ctypes.data // 8 % 8 :][:size].reshape(-1, words, width)
+        blocks[:whole] = self.patterns[: count - rest].reshape(whole, width, words).swapaxes(1, 2)
+        blocks[-1, :, :rest] = self.patterns[count - rest :].T
+        return blocks
+
+    @cached_property
+    def _padding(self) -> Array:
+        """Starting distances that keep the last block's empty places from winning."""
+        places = np.arange(len(self._blocks) * self._blocks.shape[2])
+        return np.where(places < len(self.patterns), 0, FAR)
 
 
 def _search_loop(
-    queries: Words, blocks: Array, start: Array, groups: Array, distance: Array, index: Array
+    queries: Words,
+    skip: Array,
+    within: int,
+    blocks: Array,
+    start: Array,
+    groups: Array,
+    distance: Array,
+    index: Array,
 ) -> None:
     words, width = blocks.shape[1:]
     last = distance.shape[1] - 1
@@ -92,6 +124,7 @@ def _search_loop(
     for tile in range(0, len(queries), TILE):
         for b in range(len(blocks)):
             block, first = blocks[b], start[b * width : (b + 1) * width]
+            one_group = np.all(groups[b * width : (b + 1) * width] == groups[b * width])
             for q in range(tile, min(tile + TILE, len(queries))):
                 query = queries[q]
                 for j in range(width):
@@ -109,13 +142,18 @@ def _search_loop(
                     q0 = query[w]
                     for j in range(width):
                         sums[j] += np.int64(popcount(block[w, j] ^ q0))
+                if 0 <= skip[q] - b * width < width:
+                    sums[skip[q] - b * width] = FAR
                 least = FAR
                 for j in range(width):
                     least = min(least, sums[j])
-                if least >= distance[q, last]:
+                bound = min(distance[q, last], min(distance[q, 0], least) + within + 1)
+                if least >= bound:
                     continue
+                if one_group:
+                    bound = least + 1
                 for j in range(width):
-                    if sums[j] >= distance[q, last]:
+                    if sums[j] >= bound:
                         continue
                     # Insert in order, pushing out the group's own entry or else the last one.
                     pattern, slot = b * width + j, 0
@@ -128,20 +166,29 @@ def _search_loop(
                     if sums[j] >= distance[q, slot]:
                         continue
                     while slot and distance[q, slot - 1] > sums[j]:
-                        distance[q, slot], index[q, slot] = distance[q, slot - 1], index[q, slot - 1]
+                        distance[q, slot] = distance[q, slot - 1]
+                        index[q, slot] = index[q, slot - 1]
                         slot -= 1
                     distance[q, slot], index[q, slot] = sums[j], pattern
+                    bound = min(bound, distance[q, last])
 
 
 def _search_twin(
-    queries: Words, blocks: Array, start: Array, groups: Array, distance: Array, index: Array
+    queries: Words,
+    skip: Array,
+    within: int,
+    blocks: Array,
+    start: Array,
+    groups: Array,
+    distance: Array,
+    index: Array,
 ) -> None:
     count = len(groups)
-    patterns = blocks.transpose(0, 2, 1).reshape(-1, blocks.shape[1])[:count]
+    patterns, every = blocks.swapaxes(1, 2).reshape(-1, blocks.shape[1])[:count], np.arange(count)
     by_group = np.argsort(groups, kind="stable")
     firsts = np.flatnonzero(np.diff(groups[by_group], prepend=-1))
-    keys = (distances(queries, patterns) + start[:count]) * count + np.arange(count)
-    best = np.sort(np.minimum.reduceat(keys[:, by_group], firsts, axis=1))
+    table = np.where(every == skip[:, None], FAR, distances(queries, patterns) + start[:count])
+    best = np.sort(np.minimum.reduceat((table * count + every)[:, by_group], firsts, axis=1))
     distance[:], index[:] = np.divmod(best[:, : distance.shape[1]], count)
 
 

@@ -1,0 +1,90 @@
+"""From Pillow images and arrays to the grey levels that a viewer would show."""
+
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from nnrecall.arrays import Array, Grey
+from nnrecall.errors import NnrecallError
+
+_ORIENTATION, _PHOTOMETRIC = 274, 262
+
+
+def image_grey(image: Any) -> Grey:
+    """Return the picture upright and on white."""
+    deep = image.mode[0] in "IF"
+    tiff_inverted = deep and image.format == "TIFF" and image.tag_v2.get(_PHOTOMETRIC) == 0
+    inverted = tiff_inverted or image.format == "XBM"
+    image.load()
+    may_turn = "exif" in image.info or "xmp" in image.info or image.format != "PNG"
+    if may_turn and image.getexif().get(_ORIENTATION, 1) != 1:
+        from PIL import ImageOps
+
+        image = ImageOps.exif_transpose(image)
+    grey = _deep_grey(image) if deep else _shallow_grey(image)
+    return 255 - grey if inverted else grey
+
+
+def array_grey(values: Array) -> Grey:
+    """Return an array of any type and range as grey levels. Higher is lighter; NaN is white."""
+    if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
+        raise NnrecallError(
+            f"a picture must be a 2-D array of numbers, not {values.dtype} of shape {values.shape}"
+        )
+    finite = values[np.isfinite(values)] if values.dtype.kind == "f" else values
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+    if values.dtype == np.uint8 and high > 1:
+        return values
+    if low >= 0 and high <= 255:
+        low, high = 0, 1 if high <= 1 else 255
+    elif low == high:
+        low, high = min(low, 0), max(high, 0)
+    return _as_grey((values - np.float64(low)) * (255 / (high - low)))
+
+
+def _as_grey(levels: Array) -> Grey:
+    levels = np.nan_to_num(levels, copy=False, nan=255, posinf=255, neginf=0)
+    whole = levels.astype(np.uint8)
+    return whole if np.array_equal(whole, levels) else levels.astype(np.float32, copy=False)
+
+
+def _deep_grey(image: Any) -> Grey:
+    values = np.asarray(image)
+    if image.mode == "F" or values.min() < 0 or values.max() > 65535:
+        return array_grey(values)
+    levels = values.astype(np.float32) / 257
+    levels[values == image.info.get("transparency")] = 255
+    return levels
+
+
+def _shallow_grey(image: Any) -> Grey:
+    if image.mode in ("1", "L") and "transparency" not in image.info:
+        return np.asarray(image.convert("L") if image.mode == "1" else image)
+    if image.has_transparency_data:
+        layers = image.convert("RGBA")
+        alpha = layers.getchannel("A")
+        least, most = alpha.getextrema()
+        image = layers.convert("RGB")
+        if most > 0 and least < 255:  # an alpha of all zeros is padding, not transparency
+            image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
+            if least < most and min(low for low, _ in image.getextrema()) > 252:
+                return 255 - np.asarray(alpha)  # white on transparent
+    return _luminance(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _luminance(colours: Any) -> Grey:
+    """Return brightness or, where the colours are about equally bright, what tells them apart."""
+    grey = colours.convert("L")
+    darkest, lightest = grey.getextrema()
+    if lightest - darkest >= 128:
+        return np.asarray(grey)
+    sample = colours.resize([min(side, 256) for side in colours.size], Image.Resampling.NEAREST)
+    rgb = np.asarray(sample, dtype=np.float32).reshape(-1, 3)
+    mean = rgb.mean(axis=0)
+    axis = np.linalg.eigh((rgb - mean).T @ (rgb - mean))[1][:, -1]
+    along = (rgb - mean) @ axis
+    if np.ptp(along) < 32 or along.std() < 8 * np.asarray(sample.convert("L")).std():
+        return np.asarray(grey)
+    axis *= -0.5 if np.median(along) < 0 else 0.5  # the commoner colour is the paper
+    return np.asarray(colours.convert("L", (*axis.tolist(), float(128 - axis @ mean))))

@@ -1,0 +1,64 @@
+"""Patterns typed as text: `#` and `.`, 1 and 0, or -1 and 1 (dark first in each pair)."""
+
+import re
+
+import numpy as np
+
+from nnrecall.arrays import Grey, Mask
+from nnrecall.errors import NnrecallError
+from nnrecall.io.text import as_text
+
+MAX_GRID_BYTES = 16_000_000
+_PUNCTUATION = r"""\s,;()\[\]"'/"""
+_CELL = r"[-+]?1|[0#.]"
+
+
+def looks_like_grid(head: bytes) -> bool:
+    text = _plain(as_text(head, errors="ignore"))
+    return bool(re.fullmatch(rf"[-+01#.{_PUNCTUATION}]+", text) and re.search("[01#.]", text))
+
+
+def parse_grids(data: bytes) -> list[Grey]:
+    """Return the grids in a text. A row ends at a line's end or at `/`, a grid at a blank line."""
+    if len(data) > MAX_GRID_BYTES:
+        raise NnrecallError(f"a typed grid may have at most {MAX_GRID_BYTES:,} bytes")
+    text = _plain(as_text(data))
+    grids: list[list[list[str]]] = [[]]
+    for number, line in enumerate(text.splitlines(), start=1):
+        if stray := re.sub(rf"{_CELL}|[{_PUNCTUATION}]", "", line):
+            raise NnrecallError(f"line {number} of the grid holds {stray[0]!r}")
+        rows = [cells for part in line.split("/") if (cells := re.findall(_CELL, part))]
+        if not rows and grids[-1]:
+            grids.append([])
+        for cells in rows:
+            if grids[-1] and len(cells) != len(grids[-1][0]):
+                raise NnrecallError(
+                    f"line {number} of the grid has {len(cells)} cells, not {len(grids[-1][0])}"
+                )
+            grids[-1].append(cells)
+    dark = _dark_cell(text)
+    return [np.where(np.array(rows) == dark, 0, 255).astype(np.uint8) for rows in grids if rows]
+
+
+def format_grid(pattern: Mask) -> str:
+    return "".join("".join(row) + "\n" for row in np.where(pattern, ".", "#"))
+
+
+def _plain(text: str) -> str:
+    """Undo what word processors and spreadsheets do to minus signs, dots and whole numbers."""
+    text = re.sub("[\u2212\u2013]", "-", text).replace("\u2026", "...")
+    return re.sub(r"(?<=[01])\.0*(?![\d#.])", "", text)
+
+
+def _dark_cell(text: str) -> str:
+    cells = set(re.findall(_CELL, text))
+    if cells <= {"#", "."}:
+        return "#"
+    # Ones alone could be either: set apart they are a vector, run together a bitmap.
+    if cells <= {"1", "+1", "-1"} and (cells != {"1"} or "11" not in text):
+        return "-1"
+    if cells <= {"1", "0"}:
+        return "1"
+    raise NnrecallError(
+        f"the grid mixes {' '.join(sorted(cells))}: use # and ., or 1 and 0, or -1 and 1"
+    )

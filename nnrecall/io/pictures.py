@@ -1,0 +1,159 @@
+"""Decoding and encoding pictures."""
+
+import os
+from collections.abc import Iterator
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from nnrecall.arrays import Grey, Mask
+from nnrecall.errors import FileError, NnrecallError
+from nnrecall.io import formats
+from nnrecall.io.formats import BY_EXTENSION, FORMATS, GRID, HEAD
+from nnrecall.io.grey import image_grey
+from nnrecall.io.repairs import open_repaired
+
+MAX_PIXELS = 175_000_000  # just under the count at which Pillow refuses
+MAX_BYTES = 800_000_000
+
+
+class Picture(NamedTuple):
+    source: str
+    grey: Grey
+    format: str = "PNG"
+    part: int | None = None
+    """Its place, from 0, in a file that holds several."""
+
+    @property
+    def name(self) -> str:
+        return self.source if self.part is None else f"{self.source}[{self.part}]"
+
+
+def read_file(path: str) -> bytes:
+    """Return a picture file's bytes, having looked at its start and its size first."""
+    try:
+        with open(path, "rb") as file:
+            head = file.read(HEAD)
+            if len(head) < HEAD:
+                return head
+            format_of(head)
+            check_length(os.fstat(file.fileno()).st_size)
+            data = head + file.read(MAX_BYTES) if not file.seekable() else _reread(file)
+    except (OSError, ValueError) as error:
+        raise FileError(path, error) from None
+    return data
+
+
+def _reread(file: Any) -> bytes:
+    file.seek(0)
+    return bytes(file.read())
+
+
+def check_length(length: int) -> None:
+    if length > MAX_BYTES:
+        raise NnrecallError(f"the file is larger than the limit of {MAX_BYTES:,} bytes")
+
+
+def format_of(data: bytes) -> str:
+    if name := formats.identify(data):
+        return name
+    from nnrecall.io.grids import looks_like_grid
+
+    if looks_like_grid(data[:HEAD]):
+        return GRID
+    if not data:
+        raise NnrecallError("the file is empty")
+    raise NnrecallError(
+        "not a BMP, PNG, PBM, PGM, PPM, GIF, TIFF, JPEG, WebP or XBM picture, "
+        "nor a grid of # and ., 1 and 0, or -1 and 1"
+    )
+
+
+def decode(source: str, data: bytes) -> Iterator[Picture]:
+    """Yield every picture in a file: its frames, and any pictures joined to its end."""
+    name = None
+    try:
+        name, part, start = format_of(data), 0, 0
+        if name == GRID:
+            from nnrecall.io.grids import parse_grids
+
+            grids = parse_grids(data)
+            for part, grey in enumerate(grids):
+                yield Picture(source, grey, GRID, part if len(grids) > 1 else None)
+            return
+        while True:
+            # Taking only what the header states keeps a long stream from being copied again and again.
+            length = formats.stated_length(name, data, start) or len(data)
+            piece = data[start : start + length + HEAD]
+            image = open_repaired(name, piece)
+            _check_size(image)
+            following = formats.next_picture(name, piece, image)
+            frames = getattr(image, "n_frames", 1)
+            for frame in range(frames):
+                image.seek(frame)
+                _check_size(image)
+                alone = frames == 1 and following is None and not start
+                yield Picture(source, image_grey(image), name, None if alone else part)
+                part += 1
+            if following is None:
+                return
+            start += following
+            name = format_of(data[start : start + HEAD])
+    except NnrecallError as error:
+        raise FileError(source, error) from None
+    except Exception as error:  # Pillow's decoders raise many kinds of error on damaged files
+        raise FileError(source, f"cannot decode this {name} file: {error or 'it is damaged'}") from None
+
+
+def _check_size(image: Any) -> None:
+    if image.width * image.height > MAX_PIXELS:
+        raise NnrecallError(
+            f"{image.width}x{image.height} is more than the limit of {MAX_PIXELS:,} pixels"
+        )
+
+
+def lossless_extension(picture: Picture) -> str:
+    """Return the extension that a two-level copy of this picture should have."""
+    if picture.format == "JPEG":
+        return ".png"
+    extension = os.path.splitext(picture.source)[1]
+    if BY_EXTENSION.get(extension.lower(), "JPEG") != "JPEG":
+        return extension
+    return ".txt" if picture.format == GRID else FORMATS[picture.format].extensions[0]
+
+
+def as_image(pattern: Mask) -> Image.Image:
+    return Image.fromarray(pattern)
+
+
+def encode(image: Image.Image, extension: str) -> bytes:
+    """Return the picture in the format that this extension names."""
+    extension = extension.lower()
+    name = BY_EXTENSION.get(extension)
+    if name is None and extension != ".txt":
+        raise NnrecallError(
+            f"cannot write {extension or 'a file without an extension'}: "
+            "use .png, .bmp, .pbm, .gif, .tif, .jpg, .webp, .xbm or .txt"
+        )
+    if name in (None, "XBM") or extension == ".pbm":
+        light = image_grey(image) >= 128
+        if name is None:
+            from nnrecall.io.grids import format_grid
+
+            return format_grid(light).encode()
+        image = as_image(~light if name == "XBM" else light)  # XBM sets the bits of the ink
+    elif mode := {".pgm": "L", ".ppm": "RGB"}.get(extension):
+        image = image.convert(mode)
+    buffer = BytesIO()
+    formats.decoder(name)  # importing the plug-in registers its encoder too
+    image.save(buffer, name, **{"WEBP": {"lossless": True}, "JPEG": {"quality": 95}}.get(name, {}))
+    return buffer.getvalue()
+
+
+def encode_animation(frames: list[Image.Image]) -> bytes:
+    """Return a looping GIF that lingers on its first and last frames."""
+    durations = [1000 if i in (0, len(frames) - 1) else 300 for i in range(len(frames))]
+    buffer = BytesIO()
+    frames[0].save(buffer, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    return buffer.getvalue()

@@ -1,0 +1,104 @@
+"""The two tables that users bring: labels of pictures, and points to pair."""
+
+import math
+import os
+import re
+
+import numpy as np
+
+from nnrecall.arrays import Array
+from nnrecall.errors import FileError
+from nnrecall.io.formats import BY_EXTENSION
+from nnrecall.io.text import Row, read_table
+
+_LABEL_HEADINGS = ("label", "class", "category")
+
+
+def read_labels(table: str) -> dict[str, str]:
+    """Return the label of each path. Paths start from the table's folder, else from here."""
+    rows = read_table(table)
+    first = next((i for i, row in enumerate(rows) if _path_column(table, row) is not None), None)
+    if first is None:
+        raise FileError(table, "no row names a picture: each needs a path and a label")
+    path_column = _path_column(table, rows[first]) or 0
+    header = [cell.lower() for cell in rows[first - 1].cells] if first else []
+    named = [i for i, heading in enumerate(header) if heading in _LABEL_HEADINGS]
+    label_column = named[0] if named and named[0] != path_column else int(path_column == 0)
+    width = max(len(header), 2) if named else 2
+    labels: dict[str, str] = {}
+    for line, cells in rows[first:]:
+        if len(cells) > width:
+            raise FileError(
+                table,
+                f"line {line} has {len(cells)} cells: quote a label that holds the separator, "
+                "or give the columns headings, one of them 'label'",
+            )
+        if len(cells) <= max(path_column, label_column) or not cells[label_column]:
+            raise FileError(table, f"line {line} needs both a path and a label")
+        if (path := _locate(table, cells[path_column])) is None:
+            raise FileError(table, f"line {line}: there is no file {cells[path_column]!r}")
+        if labels.setdefault(path, cells[label_column]) != cells[label_column]:
+            raise FileError(table, f"line {line} gives {cells[path_column]!r} a second label")
+    return labels
+
+
+def _locate(table: str, cell: str) -> str | None:
+    for name in (cell, cell.replace("\\", "/")):
+        for path in (os.path.join(os.path.dirname(table), name), name):
+            if os.path.isfile(path):
+                return os.path.normpath(path)
+    return None
+
+
+def _path_column(table: str, row: Row) -> int | None:
+    for column, cell in enumerate(row.cells):
+        if os.path.splitext(cell)[1].lower() in BY_EXTENSION or _locate(table, cell):
+            return column
+    return None
+
+
+def read_points(table: str) -> tuple[Array, list[str] | None]:
+    """Return one point a row, and the rows' names if the first column holds text.
+
+    Where the headings name x and y (and z), other columns are no coordinates.
+    """
+    rows = read_table(table, delimiters="\t;, ")
+    first = next((i for i, row in enumerate(rows) if _holds_point(row)), None)
+    if first is None:
+        raise FileError(table, "no row holds a point: each needs its coordinates, such as 0.5,2")
+    header = [cell.lower() for cell in rows[first - 1].cells] if first else []
+    rows, width = rows[first:], len(rows[first].cells)
+    named = all(_number(row.cells[0]) is None for row in rows)
+    columns = list(range(named, width))
+    if len(header) == width and {"x", "y"} <= set(header):
+        columns = [header.index(axis) for axis in "xyz" if axis in header]
+    points = np.empty((len(rows), len(columns)))
+    for point, (line, cells) in zip(points, rows, strict=True):
+        if len(cells) != width:
+            raise FileError(table, f"line {line} has {len(cells)} cells, not {width}")
+        for axis, column in enumerate(columns):
+            if (value := _number(cells[column])) is None or not math.isfinite(value):
+                raise FileError(table, f"line {line}: {cells[column]!r} is not a plain number")
+            point[axis] = value
+    _refuse_unclear_commas(table, rows, columns)
+    return points, [row.cells[0] for row in rows] if named else None
+
+
+def _holds_point(row: Row) -> bool:
+    numbers = sum(_number(cell) is not None for cell in row.cells)
+    return numbers >= 2 or (numbers == 1 and len(row.cells) == 1)
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell.replace("\u2212", "-").replace(",", "."))
+    except ValueError:
+        return None
+
+
+def _refuse_unclear_commas(table: str, rows: list[Row], columns: list[int]) -> None:
+    """A comma is a decimal mark, unless every one of them could as well mark thousands."""
+    found = [(line, cells[i]) for line, cells in rows for i in columns if "," in cells[i]]
+    if found and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for _, cell in found):
+        line, cell = found[0]
+        raise FileError(table, f"line {line}: is the comma in {cell} a decimal mark? Use a point")

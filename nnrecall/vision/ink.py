@@ -1,0 +1,74 @@
+"""Which colour is the ink, and which of it belongs to the shape."""
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask
+from nnrecall.vision.filters import border, window_counts
+
+_FEW_SPECKS = 3  # fewer lone pixels may be the dots of an i or a colon
+
+
+def has_dark_paper(patterns: Mask, *, border_share: float = 0.5) -> Mask:
+    """Tell light ink on dark paper: dark holds the border, and the widest area too.
+
+    A tight crop of a bold 8 is mostly ink with a border of ink, so those alone would mislead.
+    """
+    dark = 1 - border(patterns).mean(axis=1) >= border_share
+    dark[dark] = _widest_square(~patterns[dark]) > _widest_square(patterns[dark])
+    return dark
+
+
+def surrounds(paper: Mask) -> Mask:
+    """Say whether this colour holds most of each picture and most of its border."""
+    both: Mask = (border(paper).mean(axis=1) > 0.5) & (paper.mean(axis=(1, 2)) > 0.5)
+    return both
+
+
+def despeckle(ink: Mask) -> tuple[Mask, Mask]:
+    """Return the ink without specks and far strays, and which pictures were speckled."""
+    around = window_counts(ink, 3)
+    lone = np.count_nonzero(ink & (around == 1), axis=(1, 2))
+    speckled = lone >= _FEW_SPECKS
+    clean = ink.copy()
+    if speckled.any():
+        noisy, near = ink[speckled], around[speckled]
+        # Among pixels with only paper around them, the share of ink is the rate of the noise.
+        rate = lone[speckled] / (lone[speckled] + np.count_nonzero(near == 0, axis=(1, 2)))
+        chance = 25 * rate + 3.5 * np.sqrt(25 * rate * (1 - rate)) + 2
+        dense = window_counts(noisy, 5) > chance[:, None, None]
+        clean[speckled] = dense & ((noisy & (near >= 2)) | (near >= 6))
+    return _without_strays(_without_strays(clean)), speckled
+
+
+def ink_boxes(ink: Mask) -> Array:
+    """Return (top, left, height, width) around each picture's ink; for no ink, the whole picture."""
+    rows, columns = ink.any(axis=2), ink.any(axis=1)
+    top, left = rows.argmax(axis=1), columns.argmax(axis=1)
+    height = rows.shape[1] - rows[:, ::-1].argmax(axis=1) - top
+    width = columns.shape[1] - columns[:, ::-1].argmax(axis=1) - left
+    return np.stack([top, left, height, width], axis=1)
+
+
+def _without_strays(ink: Mask) -> Mask:
+    """Clear, in place, what lies over four standard deviations from the middle of the ink."""
+    offsets, spread = [], np.ones(len(ink))
+    profiles = np.count_nonzero(ink, axis=2), np.count_nonzero(ink, axis=1)
+    for profile in profiles:
+        places, mass = np.arange(profile.shape[1]), np.maximum(profile.sum(axis=1), 1)
+        offsets.append((places - (profile @ places / mass)[:, None]) ** 2)
+        spread = np.maximum(spread, (profile * offsets[-1]).sum(axis=1) / mass)
+    near_rows, near_columns = (offset <= 16 * spread[:, None] for offset in offsets)
+    stray = ((profiles[0] > 0) & ~near_rows).any(axis=1)
+    stray |= ((profiles[1] > 0) & ~near_columns).any(axis=1)
+    ink[stray] &= near_rows[stray, :, None] & near_columns[stray, None, :]
+    return ink
+
+
+def _widest_square(bits: Mask) -> Array:
+    stride = -(-max(bits.shape[1:]) // 128)
+    bits, side = bits[:, ::stride, ::stride], np.zeros(len(bits), dtype=np.int64)
+    while (alive := bits.any(axis=(1, 2))).any():
+        side += alive
+        bits = bits[:, 1:] & bits[:, :-1]
+        bits = bits[:, :, 1:] & bits[:, :, :-1]
+    return side
