@@ -18,7 +18,7 @@ START_UP_SECONDS = 0.3  # importing Numba and loading one cached kernel
 class Kernel(Generic[Loop]):
     """A loop that runs as plain Python (or as its NumPy `twin`) until compiling pays.
 
-    The loop may call `dot`, `add_scaled` and `popcount`, and no other function of ours.
+    The loop may call the arithmetic helpers of this module, and no other function of ours.
     An `exact` kernel gives the same bits either way, so many small calls may add up to
     compiling it. Any other is chosen by the size of the call alone, to stay repeatable.
     """
@@ -49,6 +49,30 @@ def dot(a: Array, b: Array) -> Any:
 def add_scaled(target: Array, factor: Any, step: Array) -> None:
     """Add factor · step to `target`, in place and in the type of `target`."""
     target += target.dtype.type(factor) * step
+
+
+def dots(rows: Array, point: Array) -> Array:
+    """Return row·point for each row, in the type of `rows`."""
+    products: Array = rows @ point
+    return products
+
+
+def add_outer(rows: Array, factors: Array, step: Array) -> None:
+    """Add its own factor · step to each row, in place."""
+    rows += factors[:, None] * step
+
+
+def squared_distances(rows: Array, point: Array) -> Array:
+    """Return ‖point - row‖² for each row. Both have one floating type."""
+    gaps = point - rows
+    squares: Array = np.vecdot(gaps, gaps)
+    return squares
+
+
+def move_towards(rows: Array, shares: Array, point: Array) -> None:
+    """Add share · (point - row) to each row, in place. A share of 0 costs nothing."""
+    moving = np.flatnonzero(shares)
+    rows[moving] += shares[moving, None] * (point - rows[moving])
 
 
 def popcount(word: Any) -> Any:

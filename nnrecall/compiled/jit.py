@@ -5,9 +5,18 @@ from typing import Any, cast
 import numba
 from numba.extending import intrinsic, overload
 from numba.np.numpy_support import as_dtype, from_dtype
-from numpy import result_type
+from numpy import empty, result_type
 
-from nnrecall.compiled import Loop, add_scaled, dot, popcount
+from nnrecall.compiled import (
+    Loop,
+    add_outer,
+    add_scaled,
+    dot,
+    dots,
+    move_towards,
+    popcount,
+    squared_distances,
+)
 
 # Sums must be free to reorder if they are to vectorise. NaN and infinity keep their meaning.
 _REORDER = {"fastmath": {"reassoc", "contract"}}
@@ -43,6 +52,50 @@ def _add_scaled(target: Any, factor: Any, step: Any) -> Any:
     return loop
 
 
+def _dots(rows: Any, point: Any) -> Any:
+    def loop(rows: Any, point: Any) -> Any:
+        products = empty(len(rows), dtype=rows.dtype)
+        for row in range(len(rows)):
+            products[row] = dot(rows[row], point)
+        return products
+
+    return loop
+
+
+def _add_outer(rows: Any, factors: Any, step: Any) -> Any:
+    def loop(rows: Any, factors: Any, step: Any) -> Any:
+        for row, factor in enumerate(factors):
+            add_scaled(rows[row], factor, step)
+
+    return loop
+
+
+def _squared_distances(rows: Any, point: Any) -> Any:
+    narrow = rows.dtype
+
+    def loop(rows: Any, point: Any) -> Any:
+        squares = empty(len(rows), dtype=rows.dtype)
+        for row in range(len(rows)):
+            total = narrow(0)
+            for i in range(len(point)):
+                gap = point[i] - rows[row, i]
+                total += gap * gap
+            squares[row] = total
+        return squares
+
+    return loop
+
+
+def _move_towards(rows: Any, shares: Any, point: Any) -> Any:
+    def loop(rows: Any, shares: Any, point: Any) -> Any:
+        for row, share in enumerate(shares):
+            if share:
+                for i in range(len(point)):
+                    rows[row, i] += share * (point[i] - rows[row, i])
+
+    return loop
+
+
 def _ctpop(typing_context: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
@@ -51,4 +104,8 @@ _count_bits = intrinsic(_ctpop)
 
 overload(dot, jit_options=_REORDER)(_dot)
 overload(add_scaled, jit_options=_REORDER)(_add_scaled)
+overload(dots, jit_options=_REORDER)(_dots)
+overload(add_outer, jit_options=_REORDER)(_add_outer)
+overload(squared_distances, jit_options=_REORDER)(_squared_distances)
+overload(move_towards, jit_options=_REORDER)(_move_towards)
 overload(popcount)(lambda word: lambda word: _count_bits(word))

@@ -1,12 +1,14 @@
 """What the engines that learn step by step have in common."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, spans
+from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
 
 
@@ -22,6 +24,17 @@ def affordable(cost: int, *, budget: float, least: int, most: int) -> int:
     return min(max(int(budget / cost), least), most)
 
 
+def own_axes(rows: Array) -> tuple[Array, Array] | None:
+    """Return (coordinates, axes), whose product is `rows`, if the rows are few and long.
+
+    A rule that only mixes samples into its weights runs the same, and faster, on these axes.
+    """
+    if len(rows) >= min(rows.shape[1], 500):
+        return None
+    axes, coordinates = np.linalg.qr(rows.T.astype(np.float64))
+    return np.ascontiguousarray(coordinates.T), axes.T
+
+
 def given_weights(weights: Any, *shape: int) -> Array:
     """Return a copy of a user's `initial_weights`, whose leading axes may be merged or absent."""
     try:
@@ -33,9 +46,28 @@ def given_weights(weights: Any, *shape: int) -> Array:
     raise NnrecallError(f"initial_weights must be finite numbers of shape {shape}")
 
 
+@contextmanager
+def repeatable_arithmetic() -> Iterator[None]:
+    """Keep BLAS to one thread, since threads round differently. See `require_finite` after."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, user_api="blas"), np.errstate(over="ignore", invalid="ignore"):
+        yield
+
+
 def require_finite(*weights: Array, rate: float) -> None:
     if not all(np.isfinite(each).all() for each in weights):
         raise NnrecallError(f"training diverged at rate {rate:g}: lower it, or scale the samples")
+
+
+def has_learned(engine: Engine, samples: Array, targets: Array) -> bool:
+    """Tell whether each sample's own class is its only winner."""
+    for span in spans(len(samples), samples.shape[1], 1 << 18):
+        scores = engine.class_scores(samples[span])
+        own = np.take_along_axis(scores, targets[span, None], axis=1)
+        if np.count_nonzero(scores >= own) > len(own):
+            return False
+    return True
 
 
 def outcome(name: str, epochs: int, *, converged: bool, advice: str) -> dict[str, Any]:

@@ -1,0 +1,213 @@
+"""A multilayer net of sigmoid units, trained by back-propagation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from math import ceil, log, sqrt
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nnrecall.arrays import Array
+from nnrecall.engines.base import Engine
+from nnrecall.engines.linear import net_inputs
+from nnrecall.engines.options import (
+    epochs_option,
+    number,
+    option,
+    optional,
+    order_option,
+    seed_option,
+    sizes,
+)
+from nnrecall.engines.training import (
+    affordable,
+    given_weights,
+    has_learned,
+    outcome,
+    presentations,
+    repeatable_arithmetic,
+    require_finite,
+)
+from nnrecall.errors import NnrecallError
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+BATCH = 128
+DROPOUT = 0.2  # share of the inputs hidden at each step, so that the net leans on none
+FEW_INPUTS = 64  # a row shorter than this has no inputs to spare
+
+
+def sigmoid(net: Array) -> Array:
+    """Return 1 / (1 + exp(-net)), in a form that cannot overflow."""
+    output: Array = 0.5 + 0.5 * np.tanh(0.5 * net)
+    return output
+
+
+def gradients(layers: list[Array], inputs: Array, desired: Array, theta0: float) -> list[Array]:
+    """Return the gradient of the outputs' cross-entropy, summed over the rows, for each layer.
+
+    A layer has one row a unit: its weights, then its threshold θ.
+    """
+    signals = [inputs]
+    for layer in layers:
+        signals.append(sigmoid((signals[-1] @ layer[:, :-1].T + layer[:, -1]) / theta0))
+
+    slopes = [np.empty_like(layer) for layer in layers]
+    delta = (signals.pop() - desired) / theta0
+    for depth, below in reversed(list(enumerate(signals))):
+        np.matmul(delta.T, below, out=slopes[depth][:, :-1])
+        slopes[depth][:, -1] = delta.sum(axis=0)
+        if depth:
+            delta = delta @ layers[depth][:, :-1] * below * (1 - below) / theta0
+    return slopes
+
+
+@dataclass(kw_only=True, eq=False)
+class Mlp(Engine):
+    """Layers of units 1 / (1 + exp(-(I + θ)/θ0)), with one output a class.
+
+    `weights_`, like `initial_weights`, lists the layers from the input up, each with one row a
+    unit and θ last. A class's score is (I + θ)/θ0 of its output, which never saturates into a
+    false tie. `converged_` says that every training sample is named rightly.
+
+    >>> xor = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> Mlp(hidden=8).fit(xor, [0, 1, 1, 0]).predict(xor)
+    array([0, 1, 1, 0])
+    """
+
+    hidden: int | str | Sequence[int] | None = option(
+        None, "Sizes of the hidden layers, such as 64,32; by default one of 256.", optional(sizes)
+    )
+    epochs: int | None = epochs_option()
+    rate: float = option(0.1, "Size of the steps, before they shrink to 0.", number(above=0))
+    temperature: float = option(1.0, "Width θ0 of the sigmoid.", number(above=0))
+    order: str = order_option("samples")
+    seed: int = seed_option()
+    initial_weights: Sequence[ArrayLike] | None = None
+
+    def learn(self, samples: Array, targets: Array) -> None:
+        options = self.settings()
+        random = np.random.default_rng(options["seed"])
+        with repeatable_arithmetic():
+            standard = _Standard(samples)
+            layers = self._first_layers(options["hidden"], standard, random)
+            batches = ceil(len(samples) / BATCH)
+            least_steps = affordable(layers[0].size, budget=2e8, least=200, most=1000)
+            self.epochs_: int = options["epochs"] or max(15, ceil(least_steps / batches))
+            descent = _Descent(layers, options["rate"], steps=self.epochs_ * batches)
+            masks = _dropout_masks(min(len(samples), BATCH), samples.shape[1], random)
+
+            orders = presentations(len(samples), self.order, options["seed"])
+            for order in islice(orders, self.epochs_):
+                for batch in (order[first::batches] for first in range(batches)):
+                    inputs = standard.inputs(samples[batch])
+                    inputs *= next(masks)[: len(batch)]
+                    desired = targets[batch, None] == np.arange(len(self.classes_))
+                    descent.step(gradients(layers, inputs, desired, options["temperature"]))
+
+            self.weights_: list[Array] = standard.for_raw_inputs(layers)
+            require_finite(*(np.vecdot(each, each) for each in self.weights_), rate=options["rate"])
+        self.converged_: bool = has_learned(self, samples, targets)
+
+    def class_scores(self, samples: Array) -> Array:
+        theta0 = float(self.temperature)
+        for layer in self.weights_[:-1]:
+            samples = sigmoid(net_inputs(samples, layer) / theta0)
+        return net_inputs(samples, self.weights_[-1]).astype(np.float64) / theta0
+
+    def report(self) -> dict[str, Any]:
+        advice = "some examples are still misnamed; more epochs or hidden units may help"
+        facts = outcome("mlp", self.epochs_, converged=self.converged_, advice=advice)
+        return facts | {"layers": [self.n_features_in_, *map(len, self.weights_)]}
+
+    def input_weights(self) -> Array:
+        return self.weights_[0][:, :-1]
+
+    def _first_layers(
+        self, hidden: tuple[int, ...] | None, standard: _Standard, random: np.random.Generator
+    ) -> list[Array]:
+        given = self.initial_weights
+        if hidden is None and given is not None:
+            hidden = tuple(len(np.atleast_2d(layer)) for layer in given[:-1])
+        elif hidden is None:  # huge pictures get fewer units, to bound the memory
+            hidden = (affordable(self.n_features_in_, budget=1 << 23, least=32, most=256),)
+        widths = self.n_features_in_, *hidden, len(self.classes_)
+        shapes = [(units, inputs + 1) for inputs, units in pairwise(widths)]
+        if given is None:
+            return [_random_layer(*shape, random) for shape in shapes]
+        if len(given) != len(shapes):
+            raise NnrecallError(f"initial_weights must list layers of the shapes {shapes}")
+        layers = [given_weights(each, *shape) for each, shape in zip(given, shapes, strict=True)]
+        return standard.for_standard_inputs(layers)
+
+
+def _random_layer(units: int, columns: int, random: np.random.Generator) -> Array:
+    layer = random.standard_normal((units, columns), dtype=np.float32) / sqrt(columns)
+    layer[:, -1] = -log(units)  # units that start nearly silent specialise sooner
+    return layer
+
+
+def _dropout_masks(rows: int, inputs: int, random: np.random.Generator) -> Iterator[Array]:
+    """Yield factors for a batch: windows on one random strip, which is cheaper than new draws."""
+    share, slack = DROPOUT if inputs >= FEW_INPUTS else 0, 1 << 16
+    strip = (random.random(rows * inputs + slack, np.float32) >= share) / np.float32(1 - share)
+    while True:
+        yield strip[random.integers(slack) :][: rows * inputs].reshape(rows, inputs)
+
+
+class _Standard:
+    """Inputs with mean 0 and spread 1, which train best, and the weights that go with them."""
+
+    def __init__(self, samples: Array) -> None:
+        some = samples[:: ceil(len(samples) / 2000)]
+        self.mean = some.mean(axis=0, dtype=np.result_type(samples, np.float32))
+        self.spread = float(np.sqrt(np.mean(np.square(some - self.mean), dtype=np.float64))) or 1.0
+
+    def inputs(self, samples: Array) -> Array:
+        centred: Array = samples - self.mean
+        centred *= 1 / self.spread
+        return centred.astype(np.float32, copy=False)
+
+    def for_raw_inputs(self, layers: list[Array]) -> list[Array]:
+        first = layers[0].astype(self.mean.dtype)
+        first[:, :-1] /= self.spread
+        first[:, -1] -= first[:, :-1] @ self.mean
+        return [first, *layers[1:]]
+
+    def for_standard_inputs(self, layers: list[Array]) -> list[Array]:
+        first = layers[0].copy()
+        first[:, -1] += first[:, :-1] @ self.mean
+        first[:, :-1] *= self.spread
+        return [layer.astype(np.float32) for layer in [first, *layers[1:]]]
+
+
+class _Descent:
+    """Gradient descent in which each unit's step is measured against its recent gradients.
+
+    This is RMSProp with one divisor a unit. It lets one rate suit nets of every shape.
+    """
+
+    MEMORY = 0.99
+    WARM_UP = 0.05  # share of the steps over which the rate rises, before it falls to 0
+    OUTPUT_GAIN = 10  # the outputs hear hidden units that are mostly silent
+
+    def __init__(self, layers: list[Array], rate: float, steps: int) -> None:
+        self.layers, self.steps, self.taken = layers, steps, 0
+        self.rates = [rate] * (len(layers) - 1) + [rate * self.OUTPUT_GAIN]
+        self.powers = [np.zeros(len(layer)) for layer in layers]
+
+    def step(self, slopes: list[Array]) -> None:
+        left = 1 - self.taken / self.steps
+        self.taken += 1
+        pace = min(self.taken / self.steps / self.WARM_UP, left)
+        for layer, slope, rate, power in zip(
+            self.layers, slopes, self.rates, self.powers, strict=True
+        ):
+            power += (1 - self.MEMORY) * (np.vecdot(slope, slope) - power)
+            usual_length = np.sqrt(power / (1 - self.MEMORY**self.taken)) + 1e-6
+            slope *= (pace * rate / usual_length).astype(slope.dtype)[:, None]
+            layer -= slope
