@@ -1,0 +1,127 @@
+"""Connected parts of a drawing, and the boxes around them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask
+
+
+class Boxes(NamedTuple):
+    """One entry a part. `right` and `bottom` lie just outside it."""
+
+    left: Array
+    top: Array
+    right: Array
+    bottom: Array
+
+    @property
+    def width(self) -> Array:
+        return np.asarray(self.right - self.left)
+
+    @property
+    def height(self) -> Array:
+        return np.asarray(self.bottom - self.top)
+
+    def take(self, which: Array) -> "Boxes":
+        return Boxes(*(side[which] for side in self))
+
+
+class Components:
+    """The parts of `ink` whose pixels touch at an edge or a corner, numbered from 0.
+
+    >>> Components(np.array([[1, 0, 0, 1], [0, 1, 0, 1]]) > 0).area
+    array([2, 2])
+    """
+
+    def __init__(self, ink: Mask) -> None:
+        self._ink = ink
+        stride = ink.shape[1] + 2
+        padded = np.zeros((len(ink), stride), dtype=bool)
+        padded[:, 1:-1] = ink
+        flat = padded.ravel()
+        edges = np.flatnonzero(flat[1:] != flat[:-1])
+        starts, stops = edges[::2], edges[1::2]
+        self._lengths = stops - starts
+        self._owners = _join_runs(starts, stops, stride)
+        rows, lefts = np.divmod(starts, stride)
+        self.area = np.bincount(self._owners, self._lengths).astype(np.intp)
+        self.boxes = enclose(self._owners, Boxes(lefts, rows, lefts + self._lengths, rows + 1))
+
+    def paint(self, values: Array) -> Array:
+        """Return a picture with each part filled by its value, on zeros."""
+        picture = np.zeros(self._ink.shape, dtype=values.dtype)
+        picture[self._ink] = np.repeat(values[self._owners], self._lengths)
+        return picture
+
+
+def enclose(owners: Array, boxes: Boxes) -> Boxes:
+    """Return the box around the boxes of each owner."""
+    count = int(owners.max(initial=-1)) + 1
+    sides = np.zeros((4, count), dtype=np.intp)
+    sides[:2] = np.iinfo(np.intp).max
+    for side, values, outermost in zip(sides, boxes, _OUTERMOST, strict=True):
+        outermost.at(side, owners, values)
+    return Boxes(*sides)
+
+
+_OUTERMOST = np.minimum, np.minimum, np.maximum, np.maximum
+
+
+def stretches(flags: Mask) -> tuple[Array, Array]:
+    """Return where each stretch of True starts and stops."""
+    padded = np.zeros(len(flags) + 2, dtype=bool)
+    padded[1:-1] = flags
+    edges = np.flatnonzero(padded[1:] != padded[:-1])
+    return edges[::2], edges[1::2]
+
+
+def run_lengths(ink: Mask) -> Array:
+    """Return for each pixel the length of the horizontal run of ink that it lies in."""
+    starts, stops = stretches(np.pad(ink, ((0, 0), (0, 1))).ravel())
+    lengths = np.zeros(ink.shape, dtype=np.intp)
+    lengths[ink] = np.repeat(stops - starts, stops - starts)
+    return lengths
+
+
+def opened(picture: Array, rows: int, columns: int) -> Array:
+    """Keep of the bright marks only as much as a box of this size fits into."""
+    if rows > picture.shape[0] or columns > picture.shape[1]:
+        return np.zeros_like(picture)
+    core = _slide(np.minimum, _slide(np.minimum, picture, rows).T, columns).T
+    core = np.pad(core, ((rows - 1, rows - 1), (columns - 1, columns - 1)))
+    return _slide(np.maximum, _slide(np.maximum, core, rows).T, columns).T
+
+
+def _slide(extreme: np.ufunc, picture: Array, rows: int) -> Array:
+    """Return the extreme of every `rows` rows in succession; each pass doubles the window."""
+    covered = 1
+    while covered < rows:
+        step = min(covered, rows - covered)
+        picture = extreme(picture[step:], picture[:-step])
+        covered += step
+    return picture
+
+
+def ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """List every (i, j) with starts[i] <= j < stops[i], as two arrays."""
+    counts = np.maximum(stops - starts, 0)
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (starts + counts - counts.cumsum())[owners]
+
+
+def _join_runs(starts: Array, stops: Array, stride: int) -> Array:
+    """Number the horizontal runs of ink so that runs which touch share a number."""
+    lower, upper = ranges(
+        stops.searchsorted(starts - stride), starts.searchsorted(stops - stride, side="right")
+    )
+    root = own = np.arange(len(starts))
+    while len(lower):
+        root = root.copy()
+        np.minimum.at(root, np.maximum(lower, upper), np.minimum(lower, upper))
+        while ((further := root[root]) != root).any():
+            root = further[further]
+        lower, upper = root[lower], root[upper]
+        apart = lower != upper
+        lower, upper = lower[apart], upper[apart]
+    return np.asarray(((root == own).cumsum() - 1)[root])

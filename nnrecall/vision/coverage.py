@@ -1,0 +1,80 @@
+"""How much ink covers each pixel, from 0 to 255, whatever the colours of ink and paper."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image
+
+from nnrecall.arrays import Array, Grey
+from nnrecall.vision.filters import border, running
+from nnrecall.vision.threshold import as_levels, two_level
+
+SOLID = 96  # coverage from which a pixel holds a glyph together; less is only its soft edge
+LEAST_CONTRAST = 12  # grey levels; anything fainter is the grain of the paper
+
+
+def ink_layers(grey: Grey, threshold: int | None = None) -> Iterator[Array]:
+    """Yield the coverage under the likelier polarity, then under the other if it is possible.
+
+    A tight crop can be mostly ink, border included: only reading it tells which is which.
+    """
+    grey = grey_levels(grey, threshold)
+    darkest, lightest = int(grey.min()), int(grey.max())
+    if lightest - darkest < LEAST_CONTRAST:
+        return
+    middle = (darkest + lightest) // 2
+    edge = border(grey[None])
+    light_border = np.count_nonzero(edge > middle) / edge.size
+    light_area = np.count_nonzero(grey > middle) / grey.size
+    likelier = grey if light_border + light_area >= 1 else ~grey
+    yield _coverage(likelier)
+    if 0 < light_border < 1 or 0.35 < light_area < 0.65 or abs(light_border - light_area) > 0.5:
+        yield _coverage(~likelier)
+
+
+def grey_levels(grey: Grey, threshold: int | None) -> Array:
+    """Return 8-bit levels: only black and white, if there is a threshold."""
+    if threshold is None:
+        return np.asarray(as_levels(grey[None])[0])
+    return np.asarray(np.uint8(255) * two_level(grey[None], threshold)[0])
+
+
+def shrink(picture: Array, factor: int) -> Array:
+    """Average the bytes in blocks of `factor` by `factor`."""
+    return np.asarray(Image.fromarray(picture).reduce(factor)) if factor > 1 else picture
+
+
+def stretch(ink: Array, paper: float, full: float) -> Array:
+    """Map the level `paper` to 0 and `full` to 255."""
+    levels = (np.arange(256) - paper) * (255 / max(full - paper, 1))
+    return np.asarray(levels.clip(0, 255).round().astype(np.uint8)[ink])
+
+
+def paper_behind(grey: Array, window: int) -> Array:
+    """Paint over every dark mark that is thinner than `window` (a morphological closing)."""
+    lightest = running(np.maximum, grey[None], window | 1)
+    return np.asarray(running(np.minimum, lightest, window | 1)[0])
+
+
+def _coverage(grey: Array) -> Array:
+    """Return the coverage of dark ink on light paper."""
+    ink = ~grey
+    paper, grain, full = _levels(ink)
+    if grain > 0.04 * (full - paper):  # the light is uneven
+        ink = paper_behind(grey, max(15, min(grey.shape) // 3)) - grey
+        paper, grain, full = _levels(ink)
+    return ink if (paper, full) == (0, 255) else stretch(ink, paper + grain, full - grain)
+
+
+def _levels(ink: Array) -> tuple[int, int, int]:
+    """Return the level of the paper, how far that varies, and the level of full ink."""
+    counts = np.array(Image.fromarray(ink).histogram())
+    used = np.flatnonzero(counts)
+    below = counts.cumsum()
+    paper_pixels = below[(used[0] + used[-1]) // 2]
+    low, paper = below.searchsorted([0.1 * paper_pixels, 0.5 * paper_pixels])
+    if counts[paper] > 0.4 * paper_pixels:  # flat, as on a screen
+        low = paper
+    inked = below[(3 * paper + used[-1]) // 4]
+    full = below.searchsorted(0.1 * inked + 0.9 * below[-1])  # thin strokes seldom fill a pixel
+    return int(paper), int(paper - low), int(full)

@@ -1,0 +1,54 @@
+"""What characters roughly look like, from the font that comes with Pillow.
+
+Teaching needs this to part glyphs that touch, and to place a glyph that has no neighbours.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from nnrecall.arrays import Array
+
+SIZE = 40
+
+
+class Guide(NamedTuple):
+    """A character's usual form. Measures are in heights of a capital, up from the baseline."""
+
+    ink: Array
+    top: float
+    bottom: float
+    width: float
+    known: bool
+
+    @property
+    def height(self) -> float:
+        return self.top - self.bottom
+
+
+@cache
+def guide(label: str) -> Guide:
+    """Return the guide for a label. One that the font lacks is taken to be like a capital."""
+    known = len(label) == 1 and "!" <= label <= "~"
+    ink, (left, top, right, bottom) = _draw(label if known else "H")
+    _, (_, cap_top, _, baseline) = _draw("H")
+    unit = baseline - cap_top
+    return Guide(
+        ink[top - 1 : bottom + 1, left - 1 : right + 1],
+        (baseline - top) / unit,
+        (baseline - bottom) / unit,
+        (right - left) / unit,
+        known,
+    )
+
+
+@cache
+def _draw(character: str) -> tuple[Array, tuple[int, int, int, int]]:
+    picture = Image.new("L", (2 * SIZE, 2 * SIZE))
+    font = ImageFont.load_default(SIZE)
+    ImageDraw.Draw(picture).text((SIZE // 2, SIZE // 2), character, fill=255, font=font)
+    ink = np.asarray(picture)
+    rows, columns = np.nonzero(ink >= 128)
+    return ink, (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
