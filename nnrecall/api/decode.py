@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.api.font import RISE_BITS, Font, Settings
-from nnrecall.api.settings import likely_settings
+from nnrecall.api.line_settings import likely_settings
 from nnrecall.arrays import Array, Mask, pack
 from nnrecall.vision.components import ranges
 from nnrecall.vision.lines import Line, similar_batches
