@@ -32,6 +32,10 @@ def bipolar(bits: Mask) -> Array:
     return bits.astype(np.int8) * np.int8(2) - np.int8(1)
 
 
+def has_layout(array: Array, kind: type, *shape: int) -> bool:
+    return array.dtype == kind and array.shape == shape
+
+
 def spans(count: int, item_size: int, budget: int = 1 << 21) -> list[slice]:
     """Cut `count` items into runs of about `budget` elements, to bound temporary arrays."""
     step = max(1, budget // max(1, item_size))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from nnrecall.errors import NnrecallError
 
@@ -35,10 +35,8 @@ def engine_names() -> list[str]:
 
 def engine_class(name: str) -> type[Engine]:
     """Return the engine of this name. Only a name that is not built in costs a plug-in scan."""
-    found: type[Engine]
     if name in BUILT_IN:
-        found = __getattr__(name.capitalize())
-        return found
+        return cast("type[Engine]", __getattr__(name.capitalize()))
     if name not in (plug_ins := _plug_ins()):
         raise NnrecallError(f"no engine is named {name!r}: there are {', '.join(engine_names())}")
     try:
@@ -47,7 +45,7 @@ def engine_class(name: str) -> type[Engine]:
         raise NnrecallError(f"the plug-in {name!r} failed to import: {error!r}") from error
     if not (isinstance(found, type) and issubclass(found, __getattr__("Engine"))):
         raise NnrecallError(f"the plug-in {name!r} is not a subclass of nnrecall.engines.Engine")
-    return found
+    return cast("type[Engine]", found)
 
 
 def _plug_ins() -> dict[str, Any]:

@@ -12,7 +12,7 @@ from nnrecall.arrays import Array, Mask, Words, bipolar, pack, spans, unpack
 from nnrecall.engines import hopfield_rules as rules
 from nnrecall.engines.memory import Memory, pack_rows
 from nnrecall.engines.options import number, one_of, option, order_option, seed_option, whole_number
-from nnrecall.engines.search import PatternIndex, distances
+from nnrecall.engines.search import PatternIndex
 from nnrecall.errors import NnrecallError
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 RULES = ("dense", "hebb", "projection", "storkey", "continuous")
 STORKEY_MAX_UNITS = 4096  # its matrix is then 128 MB
+ENERGY_TERMS = 64  # further patterns add less than rounding to the dense energy
 AT_REST = 1e-3  # a sweep that moves no unit further than this has changed nothing
 
 Watcher = Callable[[Mask, float], object]
@@ -65,6 +66,7 @@ class Hopfield(Memory):
                 f"the storkey rule takes at most {STORKEY_MAX_UNITS} units, not {units}: "
                 "use smaller pictures or another rule"
             )
+        self._each_pattern = PatternIndex(index.patterns)
         self._built: rules.Weights | rules.Dense | rules.Graded | None = None
         return super().adopt(index, classes, units)
 
@@ -78,14 +80,19 @@ class Hopfield(Memory):
         recall = self.settle(cues)
         return self.similarities(np.where(recall.tied[:, None], cues, recall.states))
 
-    def settle(self, cues: Words, known: Mask | None = None, watch: Watcher | None = None) -> Recall:
+    def settle(
+        self, cues: Words, known: Mask | None = None, watch: Watcher | None = None
+    ) -> Recall:
         """Run the net from packed cues. Units that are not `known` start at 0."""
         states, tied = self._nearest_states(cues, known)
         steps = (states != cues).any(axis=1).astype(np.int64)
         recall = Recall(states, steps, np.zeros_like(tied), steps < self.max_sweeps, tied)
         # One sync sweep of a dense net ends on the nearest pattern, so a search stands in for it.
         searched = self.rule == "dense" and self.update != "async" and watch is None
-        waiting = np.flatnonzero(~(tied | searched) if self.rule == "dense" else np.ones_like(tied))
+        waiting = np.arange(0 if searched else len(cues))
+        if self.rule == "dense" and not searched:  # its sweeps would break a tie, or blend it
+            found = _masked(self._each_pattern, known).nearest(_visible(cues, known), 2, within=0)
+            waiting = np.flatnonzero((found.index >= 0).sum(axis=1) == 1)
         for span in spans(len(waiting), self.n_features_in_ + len(self.index_.patterns), 1 << 18):
             self._iterate(cues, known, waiting[span], recall, watch)
         return recall
@@ -93,9 +100,8 @@ class Hopfield(Memory):
     def energy(self, states: Words) -> Array:
         """Return the energy of packed states; for graded units, of their signs."""
         if self.rule == "dense":
-            return rules.dense_energy(
-                self.n_features_in_ - 2 * distances(states, self.index_.patterns)
-            )
+            near = self._each_pattern.nearest(states, ENERGY_TERMS).distance
+            return rules.dense_energy(self.n_features_in_ - 2 * near, len(self.index_.patterns))
         net = self._net
         return (net.weights if isinstance(net, rules.Graded) else net).energy(self._floats(states))
 
@@ -108,10 +114,8 @@ class Hopfield(Memory):
 
     def _nearest_states(self, cues: Words, known: Mask | None) -> tuple[Words, Mask]:
         """Return each cue's nearest pattern or, on a tie, the cue with what the winners share."""
-        visible = ~np.uint64(0) if known is None else pack(known[None])
         patterns = self.index_.patterns
-        index = self.index_ if known is None else PatternIndex(patterns & visible, self.index_.groups)
-        found = index.leaders(cues & visible, within=0)
+        found = _masked(self.index_, known).leaders(_visible(cues, known), within=0)
         leading = found.distance == found.distance[:, :1]
         states, tied = patterns[found.index[:, 0]], leading.sum(axis=1) > 1
         for row in np.flatnonzero(tied):
@@ -131,7 +135,9 @@ class Hopfield(Memory):
                 watch(np.where(now[0] == 0, start[0], now[0]) > 0, self._net.energy(now)[0])
             states[live] = after = self._net.sweep(now, order)
             moved = np.abs(after - now).max(axis=1) > AT_REST
-            cycled = moved & (before is not None and order is None and (after == before).all(axis=1))
+            cycled = moved & (
+                before is not None and order is None and (after == before).all(axis=1)
+            )
             recall.steps[rows[live]] += moved
             recall.settled[rows[live]], recall.cycled[rows[live]] = ~moved, cycled
             going = moved & ~cycled
@@ -148,7 +154,9 @@ class Hopfield(Memory):
         if at_once or self.rule == "continuous":
             yield from (None for _ in range(self.max_sweeps))
             return
-        arrange = np.arange if self.order == "index" else np.random.default_rng(self.seed).permutation
+        arrange = (
+            np.arange if self.order == "index" else np.random.default_rng(self.seed).permutation
+        )
         yield from (arrange(self.n_features_in_) for _ in range(self.max_sweeps))
 
     @property
@@ -158,11 +166,21 @@ class Hopfield(Memory):
             if self.rule == "continuous":
                 self._built = rules.Graded(rules.projection(x), self.gain)
             else:
-                self._built = rules.Dense(x) if self.rule == "dense" else getattr(rules, self.rule)(x)
+                self._built = (
+                    rules.Dense(x) if self.rule == "dense" else getattr(rules, self.rule)(x)
+                )
         return self._built
 
     def _floats(self, packed: Words) -> Array:
         return bipolar(unpack(packed, self.n_features_in_)).astype(np.float64)
+
+
+def _visible(patterns: Words, known: Mask | None) -> Words:
+    return patterns if known is None else patterns & pack(known[None])
+
+
+def _masked(index: PatternIndex, known: Mask | None) -> PatternIndex:
+    return index if known is None else PatternIndex(_visible(index.patterns, known), index.groups)
 
 
 def repair_shared(cue: Array, winners: Array) -> Array:

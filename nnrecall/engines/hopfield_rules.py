@@ -55,7 +55,13 @@ class Weights(NamedTuple):
 
 
 def _weights_sweep(
-    states: Array, overlaps: Array, order: Array, left: Array, right: Array, own: Array, scale: float
+    states: Array,
+    overlaps: Array,
+    order: Array,
+    left: Array,
+    right: Array,
+    own: Array,
+    scale: float,
 ) -> None:
     for cue in range(len(states)):
         s, m = states[cue], overlaps[cue]
@@ -100,7 +106,7 @@ class Dense(NamedTuple):
     x: Array
 
     def energy(self, s: Array) -> Array:
-        return dense_energy(s @ self.x.T)
+        return dense_energy(s @ self.x.T, len(self.x))
 
     def sweep(self, s: Array, order: Array | None) -> Array:
         beta, overlaps = dense_beta(len(self.x)), s @ self.x.T
@@ -129,9 +135,9 @@ def dense_beta(count: int) -> float:
     return math.log(count) / 2 + 1
 
 
-def dense_energy(overlaps: Array) -> Array:
+def dense_energy(overlaps: Array, count: int) -> Array:
     """E = -log Σ exp(β x·s) / β"""
-    beta, top = dense_beta(overlaps.shape[1]), overlaps.max(axis=1)
+    beta, top = dense_beta(count), overlaps.max(axis=1)
     energy: Array = -top - np.log(np.exp(beta * (overlaps - top[:, None])).sum(axis=1)) / beta
     return energy
 

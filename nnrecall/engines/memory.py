@@ -27,7 +27,8 @@ class Memory(Engine):
         """Return the units on which each query agrees with each class's best example."""
         nearest = np.full((len(self.classes_), len(queries)), self.n_features_in_)
         np.minimum.at(nearest, self.index_.groups, distances(queries, self.index_.patterns).T)
-        return self.n_features_in_ - nearest.T
+        similar: Array = self.n_features_in_ - nearest.T
+        return similar
 
     def nearest_classes(self, queries: Words) -> list[Array]:
         """Return, for each query, the indices of all classes at the least distance, sorted."""

@@ -17,7 +17,7 @@ class Nearest(NamedTuple):
     """Arrays of shape (queries, count), nearest first; equal distances in order of index."""
 
     distance: Array
-    index: Array
+    index: Array  # type: ignore[assignment]  # it hides tuple.index, which is of no use here
 
 
 def distances(queries: Words, patterns: Words) -> Array:

@@ -8,18 +8,17 @@ from contextlib import ExitStack, contextmanager, suppress
 from nnrecall.errors import FileError
 
 
-def write_file(path: str, data: bytes, *, replace: bool = False) -> None:
-    """Write all of `data` or nothing. Different content is overwritten only if `replace`."""
+def write_file(path: str, data: bytes, *, replace: bool) -> bool:
+    """Write all of `data` or nothing. Return False if other content is in the way, and stays."""
     try:
         if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
             with open(path, "wb") as device:  # a device or a pipe is written to, not replaced
                 device.write(data)
         elif not _holds(path, data):
-            _write_atomically(os.path.realpath(path), data, replace)
-    except FileExistsError:
-        raise FileError(path, "exists with other content: use --force to replace it") from None
-    except OSError as error:
+            return _write_atomically(os.path.realpath(path), data, replace)
+    except (OSError, ValueError) as error:
         raise FileError(path, error) from None
+    return True
 
 
 def _holds(path: str, data: bytes) -> bool:
@@ -28,7 +27,7 @@ def _holds(path: str, data: bytes) -> bool:
     return False
 
 
-def _write_atomically(path: str, data: bytes, replace: bool) -> None:
+def _write_atomically(path: str, data: bytes, replace: bool) -> bool:
     folder = os.path.dirname(path)
     if not os.path.exists(folder):
         os.makedirs(folder, exist_ok=True)
@@ -38,7 +37,7 @@ def _write_atomically(path: str, data: bytes, replace: bool) -> None:
             file.write(data)
             if os.path.exists(path):
                 if not replace:
-                    raise FileExistsError
+                    return False
                 os.chmod(draft, os.stat(path).st_mode)
                 file.flush()
                 os.fsync(file.fileno())  # the old content goes only once the new is on the disk
@@ -46,6 +45,7 @@ def _write_atomically(path: str, data: bytes, replace: bool) -> None:
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)
+    return True
 
 
 @contextmanager
@@ -56,6 +56,7 @@ def locked(path: str) -> Iterator[None]:
     """
     with ExitStack() as held:
         try:
+            os.makedirs(home := os.path.dirname(os.path.realpath(path)), exist_ok=True)
             if sys.platform == "win32":  # folders cannot be locked there
                 from filelock import FileLock
 
@@ -63,7 +64,7 @@ def locked(path: str) -> Iterator[None]:
             else:
                 import fcntl
 
-                folder = os.open(os.path.dirname(os.path.realpath(path)), os.O_RDONLY)
+                folder = os.open(home, os.O_RDONLY)
                 held.callback(os.close, folder)
                 fcntl.flock(folder, fcntl.LOCK_EX)
         except OSError as error:
@@ -71,7 +72,7 @@ def locked(path: str) -> Iterator[None]:
         yield
 
 
-def identity(path: str) -> tuple[int, int] | None:
+def identity(path: str | int) -> tuple[int, int] | None:
     """Return what all names of one file share, or None if there is no such file."""
     try:
         status = os.stat(path)

@@ -102,7 +102,9 @@ def _tiff_data_ends(image: Any) -> list[int]:
     for page in range(image.n_frames):
         image.seek(page)
         for offsets, counts in ((273, 279), (324, 325)):  # strips, or tiles
-            ends += map(sum, zip(*(image.tag_v2.get(tag, ()) for tag in (offsets, counts)), strict=False))
+            ends += map(
+                sum, zip(*(image.tag_v2.get(tag, ()) for tag in (offsets, counts)), strict=False)
+            )
     return ends
 
 

@@ -53,7 +53,7 @@ def _deep_grey(image: Any) -> Grey:
     values = np.asarray(image)
     if image.mode == "F" or values.min() < 0 or values.max() > 65535:
         return array_grey(values)
-    levels = values.astype(np.float32) / 257
+    levels: Grey = values.astype(np.float32) / 257
     levels[values == image.info.get("transparency")] = 255
     return levels
 

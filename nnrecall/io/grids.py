@@ -8,7 +8,6 @@ from nnrecall.arrays import Grey, Mask
 from nnrecall.errors import NnrecallError
 from nnrecall.io.text import as_text
 
-MAX_GRID_BYTES = 16_000_000
 _PUNCTUATION = r"""\s,;()\[\]"'/"""
 _CELL = r"[-+]?1|[0#.]"
 
@@ -20,8 +19,6 @@ def looks_like_grid(head: bytes) -> bool:
 
 def parse_grids(data: bytes) -> list[Grey]:
     """Return the grids in a text. A row ends at a line's end or at `/`, a grid at a blank line."""
-    if len(data) > MAX_GRID_BYTES:
-        raise NnrecallError(f"a typed grid may have at most {MAX_GRID_BYTES:,} bytes")
     text = _plain(as_text(data))
     grids: list[list[list[str]]] = [[]]
     for number, line in enumerate(text.splitlines(), start=1):
@@ -42,6 +39,10 @@ def parse_grids(data: bytes) -> list[Grey]:
 
 def format_grid(pattern: Mask) -> str:
     return "".join("".join(row) + "\n" for row in np.where(pattern, ".", "#"))
+
+
+def format_vector(pattern: Mask) -> str:
+    return pattern.tobytes().replace(b"\0", b"-1 ").replace(b"\1", b"1 ")[:-1].decode() + "\n"
 
 
 def _plain(text: str) -> str:

@@ -47,7 +47,10 @@ def _read_archive(file: Any, length: int) -> tuple[dict[str, Any], dict[str, Arr
     try:
         archive = zipfile.ZipFile(file)
         members = archive.infolist()
-        if any(each.compress_type for each in members) or sum(m.file_size for m in members) > length:
+        if (
+            any(each.compress_type for each in members)
+            or sum(m.file_size for m in members) > length
+        ):
             raise ValueError("its members are compressed or of impossible size")
         settings = json.loads(archive.read(_SETTINGS))
         if settings["format"] != "nnrecall":

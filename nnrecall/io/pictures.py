@@ -15,7 +15,9 @@ from nnrecall.io.grey import image_grey
 from nnrecall.io.repairs import open_repaired
 
 MAX_PIXELS = 175_000_000  # just under the count at which Pillow refuses
-MAX_BYTES = 800_000_000
+MAX_BYTES = 650_000_000  # 100 megapixels of 16-bit colour, uncompressed
+MAX_GRID_BYTES = 16_000_000
+_QUALITY: dict[str, Any] = {"WEBP": {"lossless": True}, "JPEG": {"quality": 95}}
 
 
 class Picture(NamedTuple):
@@ -27,7 +29,9 @@ class Picture(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.source if self.part is None else f"{self.source}[{self.part}]"
+        # Whether more will follow the first picture on standard input cannot be known in time.
+        alone = self.part is None or (self.source, self.part) == ("-", 0)
+        return self.source if alone else f"{self.source}[{self.part}]"
 
 
 def read_file(path: str) -> bytes:
@@ -37,22 +41,15 @@ def read_file(path: str) -> bytes:
             head = file.read(HEAD)
             if len(head) < HEAD:
                 return head
-            format_of(head)
-            check_length(os.fstat(file.fileno()).st_size)
-            data = head + file.read(MAX_BYTES) if not file.seekable() else _reread(file)
+            check_length(os.fstat(file.fileno()).st_size, format_of(head))
+            return head + file.read()
     except (OSError, ValueError) as error:
         raise FileError(path, error) from None
-    return data
 
 
-def _reread(file: Any) -> bytes:
-    file.seek(0)
-    return bytes(file.read())
-
-
-def check_length(length: int) -> None:
-    if length > MAX_BYTES:
-        raise NnrecallError(f"the file is larger than the limit of {MAX_BYTES:,} bytes")
+def check_length(length: int, name: str) -> None:
+    if length > (limit := MAX_GRID_BYTES if name == GRID else MAX_BYTES):
+        raise NnrecallError(f"the file is larger than the limit of {limit:,} bytes")
 
 
 def format_of(data: bytes) -> str:
@@ -70,11 +67,14 @@ def format_of(data: bytes) -> str:
     )
 
 
-def decode(source: str, data: bytes) -> Iterator[Picture]:
-    """Yield every picture in a file: its frames, and any pictures joined to its end."""
+def decode(source: str, data: bytes, first_part: int | None = None) -> Iterator[Picture]:
+    """Yield every picture in a file: its frames, and any pictures joined to its end.
+
+    `first_part` is for bytes cut from a stream, whose pictures are numbered on from there.
+    """
     name = None
     try:
-        name, part, start = format_of(data), 0, 0
+        name, part, start = format_of(data), first_part or 0, 0
         if name == GRID:
             from nnrecall.io.grids import parse_grids
 
@@ -83,7 +83,7 @@ def decode(source: str, data: bytes) -> Iterator[Picture]:
                 yield Picture(source, grey, GRID, part if len(grids) > 1 else None)
             return
         while True:
-            # Taking only what the header states keeps a long stream from being copied again and again.
+            # Taking no more than the header states spares copying a long stream over and over.
             length = formats.stated_length(name, data, start) or len(data)
             piece = data[start : start + length + HEAD]
             image = open_repaired(name, piece)
@@ -93,7 +93,7 @@ def decode(source: str, data: bytes) -> Iterator[Picture]:
             for frame in range(frames):
                 image.seek(frame)
                 _check_size(image)
-                alone = frames == 1 and following is None and not start
+                alone = frames == 1 and following is None and not start and first_part is None
                 yield Picture(source, image_grey(image), name, None if alone else part)
                 part += 1
             if following is None:
@@ -103,7 +103,9 @@ def decode(source: str, data: bytes) -> Iterator[Picture]:
     except NnrecallError as error:
         raise FileError(source, error) from None
     except Exception as error:  # Pillow's decoders raise many kinds of error on damaged files
-        raise FileError(source, f"cannot decode this {name} file: {error or 'it is damaged'}") from None
+        raise FileError(
+            source, f"cannot decode this {name} file: {error or 'it is damaged'}"
+        ) from None
 
 
 def _check_size(image: Any) -> None:
@@ -127,15 +129,19 @@ def as_image(pattern: Mask) -> Image.Image:
     return Image.fromarray(pattern)
 
 
+def check_extension(path: str) -> str:
+    extension = os.path.splitext(path)[1].lower()
+    if extension not in (*BY_EXTENSION, ".txt"):
+        raise FileError(
+            path, "the name must end in .png, .bmp, .pbm, .gif, .tif, .jpg, .webp, .xbm or .txt"
+        )
+    return extension
+
+
 def encode(image: Image.Image, extension: str) -> bytes:
     """Return the picture in the format that this extension names."""
     extension = extension.lower()
     name = BY_EXTENSION.get(extension)
-    if name is None and extension != ".txt":
-        raise NnrecallError(
-            f"cannot write {extension or 'a file without an extension'}: "
-            "use .png, .bmp, .pbm, .gif, .tif, .jpg, .webp, .xbm or .txt"
-        )
     if name in (None, "XBM") or extension == ".pbm":
         light = image_grey(image) >= 128
         if name is None:
@@ -147,7 +153,7 @@ def encode(image: Image.Image, extension: str) -> bytes:
         image = image.convert(mode)
     buffer = BytesIO()
     formats.decoder(name)  # importing the plug-in registers its encoder too
-    image.save(buffer, name, **{"WEBP": {"lossless": True}, "JPEG": {"quality": 95}}.get(name, {}))
+    image.save(buffer, name, **_QUALITY.get(name, {}))
     return buffer.getvalue()
 
 
@@ -155,5 +161,7 @@ def encode_animation(frames: list[Image.Image]) -> bytes:
     """Return a looping GIF that lingers on its first and last frames."""
     durations = [1000 if i in (0, len(frames) - 1) else 300 for i in range(len(frames))]
     buffer = BytesIO()
-    frames[0].save(buffer, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    frames[0].save(
+        buffer, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0
+    )
     return buffer.getvalue()

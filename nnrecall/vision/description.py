@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, spans
+from nnrecall.vision.ink import ink_boxes
 
 UNUSUAL_DAMAGE = 8  # bits by which one-sided or patchy damage must beat plain flips
 
@@ -49,11 +50,29 @@ def own_bits(pictures: Mask) -> OwnBits:
 
 def damage_bits(ink: Mask, originals: Mask) -> DamageBits:
     """Describe the pixels in which each picture differs from its supposed original."""
-    counts = _context_counts(ink ^ originals, originals)
+    differences = ink ^ originals
+    counts = _context_counts(differences, originals)
     bits = _account_bits(counts)
-    (kept_paper, added), (kept_ink, lost) = counts.reshape(-1, 2, 16, 2).sum(axis=2).transpose(1, 2, 0)
-    bits[kept_ink * kept_paper <= added * lost] = np.inf  # no more alike than unlike
-    return DamageBits(bits[:, 0], bits[:, 1] + UNUSUAL_DAMAGE, bits[:, 2:].min(axis=1) + UNUSUAL_DAMAGE)
+    (kept_paper, added), (kept_ink, lost) = (
+        counts.reshape(-1, 2, 16, 2).sum(axis=2).transpose(1, 2, 0)
+    )
+    patches = np.minimum(bits[:, 2:].min(axis=1), _cover_bits(ink, differences, added * lost == 0))
+    accounts = np.array([bits[:, 0], bits[:, 1] + UNUSUAL_DAMAGE, patches + UNUSUAL_DAMAGE])
+    accounts[:, kept_ink * kept_paper <= added * lost] = np.inf  # no more alike than unlike
+    accounts[:, added + lost == 0] = [[0], [np.inf], [np.inf]]
+    return DamageBits(*accounts)
+
+
+def _cover_bits(ink: Mask, differences: Mask, one_sided: Mask) -> Array:
+    """Describe the differences as one rectangle painted over the original, where that fits."""
+    bits, rows = np.full(len(ink), np.inf), np.flatnonzero(one_sided)
+    for row, (top, left, height, width) in zip(
+        rows, ink_boxes(differences[rows]).tolist(), strict=True
+    ):
+        covered = ink[row, top : top + height, left : left + width]
+        if covered.all() or not covered.any():
+            bits[row] = 2 * math.log2(ink[0].size)
+    return bits
 
 
 def code_length(zeros: Array, ones: Array) -> Array:

@@ -47,7 +47,7 @@ def _elastic_loop(first: Array, second: Array, pairs: Array, sums: Array) -> Non
                 for i in range(span):
                     step = np.int32(here[i] - there[i])
                     inner[i] += step * step
-            window = unlike[_RING - 2 :]
+            window = unlike[_RING:]
             for i in range(span + 4 * _WIDTH):
                 rows[i] = window[i] + window[i + 1] + window[i + 2] + window[i + 3] + window[i + 4]
             for i in range(span):
@@ -63,7 +63,7 @@ def _elastic_loop(first: Array, second: Array, pairs: Array, sums: Array) -> Non
                 for i in range(_CELLS):
                     least[i] = min(least[i], found[i])
         for side in range(2):
-            total = 0
+            total = np.int64(0)
             for y in range(FINE):
                 for x in range(FINE):
                     total += np.int64(best[side, y * _WIDTH + x]) ** 2

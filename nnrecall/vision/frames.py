@@ -3,6 +3,8 @@
 A box is a row (top, left, height, width): the frame's place, in the picture's pixels.
 """
 
+from typing import Any
+
 import numpy as np
 from PIL import Image
 
@@ -10,6 +12,10 @@ from nnrecall.arrays import Array, Grey, Mask
 from nnrecall.vision.filters import border
 
 Shape = tuple[int, int]
+
+
+def size_text(shape: Any) -> str:
+    return f"{shape[1]}x{shape[0]}"
 
 
 def centred(frame: Shape, picture: Shape) -> Array:
@@ -59,8 +65,17 @@ def resized(grey: Grey, frame: Shape) -> Grey:
     return result
 
 
+def unresized(pattern: Mask, picture: tuple[int, ...]) -> Mask:
+    """Undo `resized`: bring a pattern back to the size of the picture that it came from."""
+    if pattern.shape == picture:
+        return pattern
+    shape = picture[0], picture[1]
+    whole: Mask = out_of_frame(pattern[None], fitted(pattern.shape, shape)[None], shape)[0]
+    return whole
+
+
 class ShiftFinder:
-    """Finds where some stored frames fit best in pictures of one size, trying all shifts at once."""
+    """Finds where some stored frames fit best in pictures of one size, over all shifts at once."""
 
     def __init__(self, frames: Mask, ink_boxes: Array, picture: Shape) -> None:
         # The correlation wraps around, which is harmless while the ink is inside the picture.
@@ -86,6 +101,8 @@ def _sample(source: Mask, which: Array, origin: Array, step: Array, shape: Shape
     count, height, width = source.shape
     if (height, width) == shape and not origin.any() and (step == 1).all():
         return source[which]
+    if not len(which):
+        return np.zeros((0, *shape), dtype=bool)
     padded = np.zeros((count, height + 1, width + 1), dtype=bool)
     padded[:, :-1, :-1] = source
     places = []

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask
+from nnrecall.arrays import Array, Grey, Mask
 from nnrecall.vision.filters import border, window_counts
 
 _FEW_SPECKS = 3  # fewer lone pixels may be the dots of an i or a colon
@@ -13,7 +13,7 @@ def has_dark_paper(patterns: Mask, *, border_share: float = 0.5) -> Mask:
 
     A tight crop of a bold 8 is mostly ink with a border of ink, so those alone would mislead.
     """
-    dark = 1 - border(patterns).mean(axis=1) >= border_share
+    dark: Mask = 1 - border(patterns).mean(axis=1) >= border_share
     dark[dark] = _widest_square(~patterns[dark]) > _widest_square(patterns[dark])
     return dark
 
@@ -40,9 +40,24 @@ def despeckle(ink: Mask) -> tuple[Mask, Mask]:
     return _without_strays(_without_strays(clean)), speckled
 
 
+def shaded(clean: Mask, ink: Mask, greys: Grey) -> Array:
+    """Return how much of each pixel is ink, reading the grey of the shape's smoothed edges."""
+    levels = greys.astype(np.float32)
+    count = np.count_nonzero(ink, axis=(1, 2), keepdims=True)
+    total = levels.sum(axis=(1, 2), keepdims=True, dtype=np.float64)
+    ink_total = (levels * ink).sum(axis=(1, 2), keepdims=True, dtype=np.float64)
+    paper = (total - ink_total) / np.maximum(ink[0].size - count, 1)
+    contrast = ink_total / np.maximum(count, 1) - paper
+    levels -= paper.astype(np.float32)
+    levels /= np.where(contrast == 0, 1, contrast).astype(np.float32)
+    around = window_counts(clean, 3)
+    on_edge = (around > 0) & (around < 9) & (clean == ink)
+    return np.where(on_edge, np.clip(levels, 0, 1), clean)
+
+
 def ink_boxes(ink: Mask) -> Array:
-    """Return (top, left, height, width) around each picture's ink; for no ink, the whole picture."""
-    rows, columns = ink.any(axis=2), ink.any(axis=1)
+    """Return (top, left, height, width) around each picture's ink, or around a blank."""
+    rows, columns = ink.max(axis=2), ink.max(axis=1)
     top, left = rows.argmax(axis=1), columns.argmax(axis=1)
     height = rows.shape[1] - rows[:, ::-1].argmax(axis=1) - top
     width = columns.shape[1] - columns[:, ::-1].argmax(axis=1) - left

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nnrecall.arrays import Array, Grey, Mask, Words, pack, spans
+from nnrecall.arrays import Array, Grey, Words, pack, spans
 
 SIDE = 32
 DIRECTIONS = 8
@@ -21,26 +21,25 @@ CODE_BITS = len(THERMOMETER) * DIRECTIONS * COARSE**2
 _SPAN = 4.4  # standard deviations of the ink that fill the square
 _BLUR = 0.8
 _DESLANT = 0.6  # the share of the slant taken out: the rest tells / from |
+_MOUNT = 6  # the border around a photograph
 _SHEAR_ROOM = 12
 _BATCH = 1 << 16  # pixels at a time, so that the temporaries stay in the cache
 
 
-def describe(ink: Mask) -> Words:
-    """Return the packed stroke code (`CODE_BITS` bits) of each drawing in a batch."""
-    return codes(standard_drawings(ink))
-
-
-def standard_drawings(ink: Mask) -> Array:
+def standard_drawings(ink: Array) -> Array:
     """Centre, scale and straighten each drawing into a SIDE x SIDE square of ink density."""
     parts = spans(len(ink), max(ink[0].size, SIDE**2), 2 * _BATCH)
     return np.concatenate([_standard_drawings(ink[part]) for part in parts])
 
 
 def standard_photographs(greys: Grey) -> Array:
-    """Shrink each whole picture into a SIDE x SIDE square."""
-    rows, columns = (_grid_weights(side, SIDE, _BLUR) for side in greys.shape[1:])
-    squares: Array = rows @ greys.astype(np.float32) @ columns.T
-    return squares
+    """Shrink each whole picture into the middle of a square.
+
+    Nothing centres a photograph's subject; drawn small, it can move further in a comparison.
+    """
+    rows, columns = (_grid_weights(side, SIDE - 2 * _MOUNT, 0.6) for side in greys.shape[1:])
+    small = rows @ greys.astype(np.float32) @ columns.T
+    return np.pad(small, ((0, 0), (_MOUNT, _MOUNT), (_MOUNT, _MOUNT)), mode="edge")
 
 
 def codes(squares: Array) -> Words:
@@ -75,7 +74,7 @@ def other_poses(squares: Array) -> Array:
     return np.stack(poses)
 
 
-def _standard_drawings(ink: Mask) -> Array:
+def _standard_drawings(ink: Array) -> Array:
     density = ink.astype(np.float32)
     y, x = (np.arange(side, dtype=np.float64) for side in ink.shape[1:])
     rows, columns = density.sum(axis=2), density.sum(axis=1)

@@ -127,5 +127,5 @@ def _roughness(paper: Array) -> int:
 def _divide(picture: Array, paper: Array, dark_ink: bool) -> Array:
     if not dark_ink:
         return 255 - _divide(255 - picture, 255 - paper, dark_ink=True)
-    evened: Array = ((picture + np.uint16(1)) * np.uint16(255) // (paper + np.uint16(1)))
+    evened: Array = (picture + np.uint16(1)) * np.uint16(255) // (paper + np.uint16(1))
     return evened.astype(np.uint8)

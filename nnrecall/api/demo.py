@@ -1,0 +1,49 @@
+"""A tour of the product on its own samples."""
+
+import os
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.api.captions import captioned, sheet, tile
+from nnrecall.api.classify import Classification
+from nnrecall.api.outputs import Outputs
+from nnrecall.api.restore import Restoration
+from nnrecall.api.samples import sample_pictures
+from nnrecall.api.storage import model_bytes
+from nnrecall.api.training import train
+from nnrecall.arrays import Mask
+from nnrecall.io.inputs import Inputs
+from nnrecall.io.pictures import as_image, encode
+
+
+class Tour(NamedTuple):
+    noisy: list[Mask]
+    restored: list[Restoration]
+    ties: list[Classification]
+
+
+def demo(folder: str, force: bool = False) -> Tour:
+    """Write the samples, a model of the digits, their restorations and a before-and-after sheet."""
+    outputs, pictures = Outputs(Inputs(), force=force), sample_pictures()
+
+    def path(name: str) -> str:
+        return os.path.join(folder, *name.split("/"))
+
+    def paths(prefix: str) -> list[str]:
+        return [path(name) for name in pictures if name.startswith(prefix)]
+
+    for name, pattern in pictures.items():
+        outputs.write(path(name), encode(as_image(pattern), os.path.splitext(name)[1]))
+    model = train(paths("digits/"))
+    outputs.write(path("model.nnr"), model_bytes(model))
+    noisy = [pattern for name, pattern in pictures.items() if name.startswith("noisy/digits/")]
+    restored = model.restore(paths("noisy/digits/"))
+    tiles = [tile(pattern * 255, 72) for pattern in noisy]
+    for result in restored:
+        assert result.image is not None
+        result.output = path(f"restored/{os.path.basename(result.input)}")
+        outputs.write(result.output, encode(result.image, ".bmp"))
+        tiles.append(captioned(tile(np.asarray(result.image) * 255, 72), "|".join(result.labels)))
+    outputs.write(path("before-after.png"), encode(sheet(tiles, len(noisy)), ".png"))
+    return Tour(noisy, restored, model.classify(paths("ties/")))

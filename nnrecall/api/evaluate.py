@@ -1,0 +1,195 @@
+"""Measuring a model on labelled pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nnrecall.api.batches import Failure, Item, Watch, greys_of, process
+from nnrecall.api.classify import Classifier
+from nnrecall.api.distort import Distorter
+from nnrecall.api.labels import Labels, Origin
+from nnrecall.api.scoring import Answer, score
+from nnrecall.arrays import Array, Grey, spans
+from nnrecall.engines import engine_class
+from nnrecall.engines.base import Engine
+from nnrecall.engines.hopfield import Hopfield
+from nnrecall.engines.memory import Memory
+from nnrecall.errors import NnrecallError
+from nnrecall.io.inputs import Inputs
+from nnrecall.settings import parse_share
+from nnrecall.vision.threshold import two_level
+
+if TYPE_CHECKING:
+    from nnrecall.api.model import Model
+
+MOST_REFITS = 100  # a trained network with more examples is tested in folds
+FOLDS = 10
+
+Answers = list[list[Answer]]
+"""A picture's answers: for each engine, as it is and then at each rate of flips."""
+
+
+def evaluate(
+    model: Model,
+    inputs: Inputs,
+    labels: Labels,
+    *,
+    engines: Sequence[str] = (),
+    noise: Sequence[float | str] = (),
+    seed: int = 0,
+    jobs: int | None = 1,
+    watch: Watch = iter,
+    **options: Any,
+) -> dict[str, Any]:
+    """Return the first engine's scores, with those of every engine under `engines`."""
+    if not model.classes:
+        raise NnrecallError("a map trained without labels cannot be evaluated")
+    rates = [parse_share("noise", rate) for rate in noise]
+    panel = _Panel(model, engines, rates, seed, options)
+    inputs, errors = labels.complete(inputs), []
+    if inputs.items or inputs.files_from:
+        origins, answers = [], []
+        for batch in watch(process(inputs, panel.answer_items, jobs)):
+            for each in batch:
+                if isinstance(each, Failure):
+                    errors.append(each.message)
+                else:
+                    origins.append(each[0])
+                    answers.append(each[1])
+        if not answers:
+            raise NnrecallError(errors[0] if errors else "there are no pictures to evaluate")
+        truths = labels.of(origins, model.settings.label_from, set(model.classes))
+        methods = dict.fromkeys(panel.classifiers, "test pictures")
+    else:
+        truths = [model.classes[target] for target in model.examples.targets]
+        answers, methods = panel.answer_examples(watch)
+    reports = {}
+    for e, name in enumerate(panel.classifiers):
+        clean, *noisy = (
+            score(truths, [each[e][r] for each in answers]) for r in range(len(rates) + 1)
+        )
+        reports[name] = clean | {"engine": name, "method": methods[name]}
+        if rates:
+            brief = [
+                {key: v for key, v in each.items() if isinstance(v, int | float)} for each in noisy
+            ]
+            reports[name]["noise"] = [
+                {"flip": p} | each for p, each in zip(rates, brief, strict=True)
+            ]
+    report = next(iter(reports.values())) | ({"engines": reports} if len(reports) > 1 else {})
+    untrained = sorted(set(truths) - set(model.classes))
+    return report | {"untrained_labels": untrained, "errors": errors}
+
+
+class _Panel:
+    """The engines under test, which are all shown the same pictures and the same damage."""
+
+    def __init__(
+        self, model: Model, names: Sequence[str], rates: list[float], seed: int, options: Any
+    ) -> None:
+        self._model, self._options = model, options
+        self._distorters = [Distorter(flip=rate, seed=seed) for rate in rates]
+        self.classifiers = {
+            name: Classifier(model, engine=self._engine(name), **options)
+            for name in names or [model.default_engine]
+        }
+
+    def answer_items(self, items: list[Item]) -> list[tuple[Origin, Answers]]:
+        names, greys = [item.picture.name for item in items], greys_of(items)
+        clean = [_answers(each, names, greys) for each in self.classifiers.values()]
+        answers = self._with_noise(names, greys, clean)
+        return [(Origin.of(item.source), each) for item, each in zip(items, answers, strict=True)]
+
+    def answer_examples(self, watch: Watch) -> tuple[list[Answers], dict[str, str]]:
+        """Test each example on a model without it, and its damaged copies on the whole model."""
+        examples, methods, clean = self._model.examples, {}, []
+        for name, classifier in self.classifiers.items():
+            found: dict[int, Answer] = {}
+            for batch in watch(self._left_out(classifier)):
+                found.update(batch)
+            clean.append(found)
+            folds = self._folds(classifier.judge.engine)
+            methods[name] = "leave-one-out" if folds in (1, len(examples)) else f"{folds} folds"
+        answers: dict[int, Answers] = {}
+        for which in self._batches(np.arange(len(examples))):
+            own = [[found[i] for i in which] for found in clean]
+            names = [examples.names[i] for i in which]
+            answers.update(
+                zip(which, self._with_noise(names, examples.greys(which), own), strict=True)
+            )
+        return [answers[i] for i in range(len(examples))], methods
+
+    def _left_out(self, classifier: Classifier) -> Iterator[list[tuple[int, Answer]]]:
+        model, engine, everything = (
+            self._model,
+            classifier.judge.engine,
+            np.arange(len(self._model.examples)),
+        )
+        if len(everything) < 2:
+            raise NnrecallError("leaving one out needs at least two examples: name test pictures")
+        folds = self._folds(engine)
+        for fold in range(folds):
+            held = everything % folds == fold
+            if folds > 1:
+                classifier = self._trained_on(engine, np.flatnonzero(~held), classifier)
+            for which in self._batches(everything[held]):
+                names, greys = [model.examples.names[i] for i in which], model.examples.greys(which)
+                yield list(zip(which, _answers(classifier, names, greys, which), strict=True))
+
+    def _trained_on(self, engine: Engine, kept: Array, whole: Classifier) -> Classifier:
+        model, match = self._model, whole.judge.settings.match
+        samples = model.training_set("pixels" if isinstance(engine, Memory) else match, kept)
+        classifier = Classifier(
+            model, engine=engine if isinstance(engine, Memory) else "hamming", **self._options
+        )
+        classifier.judge.engine = replace(engine).fit(*samples)
+        return classifier
+
+    def _folds(self, engine: Engine) -> int:
+        """A search can skip an example. Weights must be learned again without it."""
+        if isinstance(engine, Memory) and not (
+            isinstance(engine, Hopfield) and engine.rule != "dense"
+        ):
+            return 1
+        count = len(self._model.examples)
+        return count if count <= MOST_REFITS else FOLDS
+
+    def _batches(self, which: Array) -> Iterable[Array]:
+        for places in self._model.examples.by_shape(which):
+            yield from (which[places[span]] for span in spans(len(places), 1, 256))
+
+    def _with_noise(
+        self, names: list[str], greys: Grey, clean: list[list[Answer]]
+    ) -> list[Answers]:
+        table = [[answers] for answers in clean]
+        threshold = next(iter(self.classifiers.values())).judge.settings.threshold
+        patterns = two_level(greys, threshold) if self._distorters else greys
+        for distorter in self._distorters:
+            damaged = np.array([distorter.damage(each) for each in patterns]) * np.uint8(255)
+            for row, classifier in zip(table, self.classifiers.values(), strict=True):
+                row.append(_answers(classifier, names, damaged))
+        return [[[rate[i] for rate in row] for row in table] for i in range(len(names))]
+
+    def _engine(self, name: str) -> Engine:
+        """An engine that the model lacks is trained for the comparison, with its defaults."""
+        engine = engine_class(name)()
+        has_it = name in self._model.engines or isinstance(engine, Memory)
+        return self._model.classifier(name) if has_it else engine
+
+
+def _answers(
+    classifier: Classifier, names: list[str], greys: Grey, skip: Array | None = None
+) -> list[Answer]:
+    return [
+        Answer(
+            each.input,
+            each.status,
+            each.label,
+            None if each.distance is None else each.distance / classifier.bits_compared(each.by),
+        )
+        for each in classifier.classify(names, greys, skip)
+    ]

@@ -1,0 +1,62 @@
+"""`nnrecall classify`"""
+
+from typing import Any
+
+import click
+
+from nnrecall.cli import options
+from nnrecall.cli.records import report
+from nnrecall.cli.terminal import write_picture
+
+
+@click.command()
+@options.model
+@options.output("Write copies, captioned with their labels.")
+@options.engine
+@options.match
+@click.option("--top", metavar="K", type=click.IntRange(1), help="Also list the best K classes.")
+@click.option("--max-distance", metavar="N|N%", help="Call anything further away unknown.")
+@click.option(
+    "--sort-into", metavar="DIR", type=options.PATH, help="Copy each picture to DIR/LABEL/."
+)
+@options.trace
+@options.pictures
+@options.records
+def classify(
+    paths: tuple[str, ...],
+    files_from: str | None,
+    null: bool,
+    model_path: str,
+    output: str | None,
+    sort_into: str | None,
+    form: str | None,
+    force: bool,
+    jobs: int | None,
+    quiet: bool,
+    **settings: Any,
+) -> None:
+    """Name pictures, and say when they tie or match nothing.
+
+    \b
+      nnrecall classify scans/ -o labelled/
+      nnrecall classify 7.bmp --top 3 --format json
+
+    Records: input, status, label, distance, margin, by.
+    """
+    from nnrecall.api.classify import Classification, Classifier
+    from nnrecall.api.outputs import Outputs, Packer
+    from nnrecall.api.storage import load
+
+    inputs = options.inputs(paths, files_from, null)
+    classifier = Classifier(load(model_path), caption=output is not None, **settings)
+    outputs = Outputs(inputs, force=force, also_read=[model_path], stdout=write_picture)
+    packers: list[Packer[Classification]] = []
+    if sort_into is not None:
+        from nnrecall.api.sorting import sorter
+
+        packers.append(sorter(outputs, sort_into))
+    if output is not None:
+        packers.append(outputs.pictures_to(output, "labelled"))
+    columns = Classification.COLUMNS + (("top",) if settings["top"] else ())
+    batches = outputs.run(classifier, Classification, packers, jobs)
+    report(batches, columns, inputs, form, quiet, pictures_on_stdout=output == "-")

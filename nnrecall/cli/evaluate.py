@@ -1,0 +1,145 @@
+"""`nnrecall evaluate`"""
+
+import os
+import sys
+from functools import partial
+from typing import Any
+
+import click
+
+from nnrecall.cli import options
+from nnrecall.cli.records import as_json
+from nnrecall.cli.summaries import section
+from nnrecall.cli.terminal import complain, say, with_progress, write
+
+USUAL_NOISE = "0,0.1,0.2,0.3,0.35,0.4,0.45,0.5"
+_FIGURES = ("total", "correct", "unsure", "ties", "unknown", "accuracy", "sure_and_wrong")
+
+
+@click.command()
+@options.model
+@click.option(
+    "-e",
+    "--engine",
+    "engines",
+    metavar="NAME",
+    multiple=True,
+    help="Repeat it to compare engines; one that the model lacks is trained for the occasion.",
+)
+@options.match
+@click.option("--max-distance", metavar="N|N%", help="Call anything further away unknown.")
+@click.option(
+    "--noise",
+    metavar="[P,P...]",
+    is_flag=False,
+    flag_value=USUAL_NOISE,
+    help="Also test with these shares of the pixels flipped.",
+)
+@click.option("--capacity", is_flag=True, help="Instead, compare the Hopfield rules' capacities.")
+@click.option(
+    "--plot",
+    metavar="FILE",
+    type=options.PATH,
+    help="Draw the confusion matrix, or the noise or capacity curves.",
+)
+@options.seed
+@options.labels
+@options.pictures
+@options.records
+def evaluate(
+    paths: tuple[str, ...],
+    files_from: str | None,
+    null: bool,
+    model_path: str,
+    noise: str | None,
+    capacity: bool,
+    plot: str | None,
+    label: str | None,
+    table: str | None,
+    label_from: str | None,
+    form: str | None,
+    force: bool,
+    quiet: bool,
+    **settings: Any,
+) -> None:
+    """Measure accuracy and confusions on labelled pictures.
+
+    \b
+      nnrecall evaluate test/
+      nnrecall evaluate -e hamming -e perceptron --noise --plot noise.png
+
+    With no pictures, each of the model's examples is tested against all the others.
+    """
+    from nnrecall.api import plots
+    from nnrecall.api.capacity import capacity as measure_capacity
+    from nnrecall.api.evaluate import evaluate
+    from nnrecall.api.labels import Labels
+    from nnrecall.api.outputs import Outputs
+    from nnrecall.api.storage import load
+    from nnrecall.io.inputs import Inputs
+
+    if plot is not None:
+        plots.check_plot(plot)
+    if noise is not None and not noise.replace(".", "").isdigit() and os.path.exists(noise):
+        paths, noise = (noise, *paths), USUAL_NOISE  # a bare --noise swallowed the first path
+    labels = Labels(label, table, label_from)
+    inputs = labels.complete(Inputs(paths, files_from, null))
+    inputs.watches_outputs = plot is not None
+    if capacity:
+        report: dict[str, Any] = {"capacity": measure_capacity(settings["seed"])}
+    else:
+        watch = partial(with_progress, total=lambda: inputs.count() or None, quiet=quiet)
+        rates = noise.split(",") if noise else []
+        report = evaluate(load(model_path), inputs, labels, noise=rates, watch=watch, **settings)
+    for error in report.get("errors", ()):
+        complain(error)
+    if not quiet:
+        _print(report, form)
+    if plot is not None:
+        Outputs(inputs, force=force, also_read=[model_path, table]).write(
+            plot, plots.plot(report, plot)
+        )
+    sys.exit(2 if report.get("errors") else 0)
+
+
+def _print(report: dict[str, Any], form: str | None) -> None:
+    """Print everything for people, by default; as TSV or CSV, only the main table."""
+    if form == "json":
+        write(as_json(report) + "\n")
+        return
+    form = form or "table"
+    if curves := report.get("capacity"):
+        rows = [
+            {"patterns/units": load}
+            | {rule: shares[i] for rule, shares in curves["recalled"].items()}
+            for i, load in enumerate(curves["loads"])
+        ]
+        section(rows, form=form)
+        return
+    engines = list(report.get("engines", {"": report}).values())
+    main = [
+        _figures(each) | {"engine": each["engine"], "method": each["method"]} for each in engines
+    ]
+    noisy = [
+        {"flip": row["flip"]} | _figures(row) | {"engine": each["engine"]}
+        for each in engines
+        for row in each.get("noise", ())
+    ]
+    if form != "table":
+        section(noisy or main, form=form)
+        return
+    section(main)
+    section(noisy, "With pixels flipped:")
+    for each in engines:
+        section(each["worst_confusions"], f"Worst confusions of {each['engine']}:")
+        if limit := each["max_distance"]:
+            refused = f"{limit['refuses_wrong']} wrong and {limit['refuses_right']} right answers"
+            write(f"\n{each['engine']}: --max-distance {limit['suggested']} refuses {refused}.\n")
+    if untrained := report["untrained_labels"]:
+        say([f"warning: the model lacks {len(untrained)} of the labels, such as {untrained[0]}"])
+    if report["method"] != "test pictures" and not report["correct"]:
+        say(["warning: leaving one out needs several examples a class: name test pictures"])
+
+
+def _figures(scores: dict[str, Any]) -> dict[str, Any]:
+    return {name: round(scores[name], 4) for name in _FIGURES}

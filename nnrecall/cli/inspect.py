@@ -1,0 +1,48 @@
+"""`nnrecall inspect`"""
+
+import click
+
+from nnrecall.cli import options
+from nnrecall.cli.records import Printer, as_json
+from nnrecall.cli.summaries import facts
+from nnrecall.cli.terminal import write
+
+
+@click.command()
+@options.model
+@click.option(
+    "-o",
+    "--output",
+    metavar="PICTURE",
+    type=options.PATH,
+    help="Draw the stored patterns, the learned weights or the map.",
+)
+@options.engine
+@options.form
+@options.force
+def inspect(
+    model_path: str, output: str | None, engine: str | None, form: str | None, force: bool
+) -> None:
+    """Say what a model holds: classes, settings, engines and closest pairs.
+
+    \b
+      nnrecall inspect -o patterns.png
+    """
+    from nnrecall.api.storage import load
+
+    model = load(model_path)
+    if output is not None:
+        from nnrecall.api.portraits import save_portrait
+
+        save_portrait(model, engine, output, force=force, also_read=[model_path])
+    held = model.inspect()
+    if form == "json":
+        write(as_json(held) + "\n")
+        return
+    engines, pairs, _ = (held.pop(key) for key in ("engines", "closest_pairs", "examples_by_class"))
+    for name, learned in engines.items():
+        held[name] = facts(learned.pop("options") | learned)
+    rows = [{"property": name, "value": value} for name, value in held.items()]
+    for each in pairs:
+        rows.append({"property": f"differ in {each['distance']} pixels", "value": each["labels"]})
+    Printer(["property", "value"], form).print(rows)

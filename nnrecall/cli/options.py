@@ -1,0 +1,124 @@
+"""Arguments and options that several commands share."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from nnrecall.settings import LABEL_SOURCES, MATCHES
+
+if TYPE_CHECKING:
+    from nnrecall.io.inputs import Inputs
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(readable=False)  # completes in the shell; the job itself reports bad files
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _limit_threads(ctx: click.Context, param: click.Parameter, count: int | None) -> int | None:
+    if count is not None and not ctx.resilient_parsing:
+        from nnrecall.api.batches import use_cores
+
+        use_cores(count)
+    return count
+
+
+pictures = _together(
+    click.argument("paths", metavar="[IMAGE]...", nargs=-1, type=PATH),
+    click.option("--files-from", metavar="FILE|-", type=PATH, help="Read more paths, one a line."),
+    click.option("-0", "--null", is_flag=True, help="Those paths end in NUL, not a newline."),
+    click.option("--threshold", metavar="auto|0..255", help="Darker than this is dark."),
+)
+labels = _together(
+    click.option("--label", metavar="TEXT", help="The label of every picture."),
+    click.option(
+        "--labels", "table", metavar="FILE", type=PATH, help="CSV or TSV of paths and labels."
+    ),
+    click.option(
+        "--label-from",
+        type=click.Choice(LABEL_SOURCES),
+        help="auto takes the folder's name if there are several, else the file's stem.",
+    ),
+)
+model = click.option(
+    "-m",
+    "--model",
+    "model_path",
+    metavar="FILE",
+    type=PATH,
+    default="model.nnr",
+    envvar="NNRECALL_MODEL",
+    show_default=True,
+    show_envvar=True,
+    help="The model file.",
+)
+engine = click.option("-e", "--engine", metavar="NAME", help="Which of the model's engines to use.")
+match = click.option(
+    "--match",
+    type=click.Choice(MATCHES),
+    help="How pictures are compared; pixels is the textbook. [default: the model's, else auto]",
+)
+form = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "tsv", "csv", "json"]),
+    help="[default: table on a terminal, else tsv]",
+)
+force = click.option("--force", is_flag=True, help="Replace files that hold something else.")
+jobs = click.option(
+    "-j",
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(1, 1024),
+    callback=_limit_threads,
+    help="Cores to use. [default: all]",
+)
+quiet = click.option("-q", "--quiet", is_flag=True, help="Print only errors; the exit code tells.")
+seed = click.option(
+    "--seed", metavar="N", type=click.IntRange(0), default=0, help="Seed of every random choice."
+)
+trace = click.option("--trace", is_flag=True, help="Print the network's steps to standard error.")
+records = _together(form, force, jobs, quiet)
+
+
+def output(help: str) -> Callable[[F], F]:
+    return click.option("-o", "--output", metavar="FILE|DIR|-", type=PATH, help=help)
+
+
+def inputs(paths: Sequence[str], files_from: str | None, null: bool) -> Inputs:
+    """Return the inputs named, or else the pictures piped in."""
+    from nnrecall.io.inputs import STDIN, Inputs
+
+    if not paths and not files_from:
+        if not _stdin_has_data():
+            context = click.get_current_context()
+            example = (context.command.help or "").partition("\b")[2].strip().splitlines()[0]
+            raise click.UsageError(f"there is nothing to read. For example: {example}")
+        paths = [STDIN]
+    if files_from == STDIN and STDIN in paths:
+        raise click.UsageError("standard input cannot hold both pictures and their names")
+    return Inputs(paths, files_from, null)
+
+
+def writes_to_stdout(target: str | None, inputs: Inputs) -> bool:
+    """Say whether pictures go to standard output, so that records must go to standard error."""
+    return target == "-" or (target is None and "-" in inputs.paths)
+
+
+def _stdin_has_data() -> bool:
+    stdin: Any = sys.stdin
+    if stdin is None or stdin.isatty():
+        return False
+    return not hasattr(stdin.buffer, "peek") or bool(stdin.buffer.peek(1))

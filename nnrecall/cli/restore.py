@@ -1,0 +1,61 @@
+"""`nnrecall restore`"""
+
+from typing import Any
+
+import click
+
+from nnrecall.cli import options
+from nnrecall.cli.records import report
+from nnrecall.cli.terminal import write_picture
+
+
+@click.command()
+@options.model
+@options.output("[default: STEM.restored.EXT beside the input]")
+@options.engine
+@options.match
+@click.option(
+    "--mask", metavar="IMAGE", type=options.PATH, help="Its dark pixels are missing in the input."
+)
+@options.trace
+@click.option("--animate", metavar="FILE.gif", type=options.PATH, help="Film the net settling.")
+@options.pictures
+@options.records
+def restore(
+    paths: tuple[str, ...],
+    files_from: str | None,
+    null: bool,
+    model_path: str,
+    output: str | None,
+    animate: str | None,
+    form: str | None,
+    force: bool,
+    jobs: int | None,
+    quiet: bool,
+    **settings: Any,
+) -> None:
+    """Repair damaged pictures.
+
+    \b
+      nnrecall restore noisy.bmp
+      nnrecall distort 7.bmp --flip 0.3 -o - | nnrecall restore -o 7.png
+
+    Records: input, status, label, output, flipped, margin, steps, energy.
+    """
+    from nnrecall.api.outputs import Outputs, Packer
+    from nnrecall.api.restore import Restoration, Restorer
+    from nnrecall.api.storage import load
+
+    inputs = options.inputs(paths, files_from, null)
+    restorer = Restorer(load(model_path), animate=animate is not None, **settings)
+    also_read = [model_path, settings["mask"]]
+    outputs = Outputs(inputs, force=force, also_read=also_read, stdout=write_picture)
+    packers: list[Packer[Restoration]] = [outputs.pictures_to(output, "restored")]
+    if animate is not None:
+        from nnrecall.api.animation import animator
+
+        packers.append(animator(animate))
+    batches = outputs.run(restorer, Restoration, packers, jobs)
+    report(
+        batches, Restoration.COLUMNS, inputs, form, quiet, options.writes_to_stdout(output, inputs)
+    )

@@ -1,0 +1,127 @@
+"""Writing to the standard streams, such that a user's text stays text."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO, TypeVar
+
+import click
+
+from nnrecall.errors import FileError, NnrecallError
+
+T = TypeVar("T")
+
+PROGRESS_AFTER_SECONDS = 0.5
+
+# Controls, line separators, direction overrides, and raw bytes that a terminal takes for controls.
+_UNPRINTABLE = r"\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\udc80-\udc9f"
+_SHORT_ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", "\\": r"\\", "|": r"\|"}
+_bars: list[Any] = []
+
+
+def escaped(text: str, also: str = "") -> str:
+    """Return text that fits on one line and cannot drive a terminal.
+
+    >>> print(escaped("a\\tb|\\x1b", also="|"))
+    a\\tb\\|\\x1b
+    """
+    if text.isprintable() and not any(character in text for character in also):
+        return text
+    return re.sub(f"[{_UNPRINTABLE}{re.escape(also)}]", _escape, text)
+
+
+def _escape(found: re.Match[str]) -> str:
+    code = ord(found[0]) - (0xDC00 if found[0] >= "\udc80" else 0)
+    return _SHORT_ESCAPES.get(found[0]) or (f"\\x{code:02x}" if code < 256 else f"\\u{code:04x}")
+
+
+def write(data: str | bytes, stream: TextIO | None = None) -> None:
+    """Write and flush. A name that is not UTF-8 goes out as the bytes that it came in as."""
+    stream = stream or sys.stdout
+    if isinstance(data, str):
+        data = data.encode("utf-8", "surrogateescape")
+    try:
+        with _bars_hidden(stream):
+            stream.buffer.write(data)
+            stream.buffer.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or exit would fail again
+        raise FileError("standard output", error) from None
+
+
+def write_picture(data: bytes) -> None:
+    if sys.stdout.isatty():
+        raise NnrecallError("a picture is not written to a terminal: pipe it on, or give -o FILE")
+    write(data)
+
+
+def say(lines: Iterable[str]) -> None:
+    """Write remarks to standard error."""
+    for line in lines:
+        write(escaped(line) + "\n", sys.stderr)
+
+
+def complain(message: str) -> None:
+    say([f"nnrecall: {message}"])
+
+
+def styled(text: str, stream: TextIO, **style: Any) -> str:
+    coloured = stream.isatty() and not os.environ.get("NO_COLOR")
+    return click.style(text, **style) if coloured else text
+
+
+def with_progress(
+    batches: Iterable[list[T]], total: Callable[[], int | None], quiet: bool
+) -> Iterator[list[T]]:
+    """Pass batches through, with a bar on a terminal's standard error once the work proves long."""
+    start, done = time.monotonic(), 0
+    try:
+        for batch in batches:
+            done += len(batch)
+            if _bars:
+                _bars[0].update(_bars[0].task_ids[0], completed=done, refresh=True)
+            elif (
+                not quiet
+                and time.monotonic() - start > PROGRESS_AFTER_SECONDS
+                and sys.stderr.isatty()
+            ):
+                _bars.append(_progress_bar(done, total()))
+            yield batch
+    finally:
+        while _bars:
+            _bars.pop().stop()
+
+
+def _progress_bar(done: int, total: int | None) -> Any:
+    from rich import console, progress
+
+    bar = progress.Progress(
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=console.Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    bar.add_task("", completed=done, total=total)
+    bar.start()
+    bar.console.show_cursor()  # a closed pipe would leave it hidden
+    return bar
+
+
+@contextmanager
+def _bars_hidden(stream: TextIO) -> Iterator[None]:
+    hidden = _bars if stream.isatty() else []
+    for bar in hidden:
+        bar.stop()
+    yield
+    for bar in hidden:
+        bar.start()
+        bar.console.show_cursor()

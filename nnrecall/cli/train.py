@@ -1,0 +1,142 @@
+"""`nnrecall train`"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from nnrecall.cli import options
+from nnrecall.cli.records import as_json
+from nnrecall.cli.summaries import facts
+from nnrecall.cli.terminal import escaped, say, with_progress, write
+from nnrecall.errors import NnrecallError
+
+if TYPE_CHECKING:
+    from nnrecall.api.model import Model
+
+MOST_CLASSES_LISTED = 100
+
+
+class WithEngineOptions(click.Command):
+    """Adds one flag for each option that an installed engine declares."""
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        own = super().get_params(ctx)
+        taken = {name for param in own for name in param.opts}
+        return own + [flag for flag in self._engine_flags if flag.opts[0] not in taken]
+
+    @cached_property
+    def _engine_flags(self) -> list[click.Parameter]:
+        from nnrecall.engines import engine_class, engine_names
+        from nnrecall.engines.options import declared_options
+
+        helps: dict[str, dict[str, list[str]]] = {}
+        switches = set()
+        for engine in engine_names():
+            try:
+                declared = declared_options(engine_class(engine))
+            except NnrecallError:  # a broken plug-in, which says so when it is asked for
+                continue
+            for option in declared:
+                default = "" if option.default is None else f" [default: {option.default}]"
+                help = option.metadata["help"] + default
+                helps.setdefault(option.name, {}).setdefault(help, []).append(engine)
+                if isinstance(option.default, bool):
+                    switches.add(option.name)
+        return [_flag(name, each, name in switches) for name, each in helps.items()]
+
+
+def _flag(name: str, helps: dict[str, list[str]], is_switch: bool) -> click.Option:
+    flag = name.replace("_", "-")
+    help = " ".join(f"({', '.join(engines)}) {text}" for text, engines in helps.items())
+    spelling = f"--{flag}/--no-{flag}" if is_switch else f"--{flag}"
+    metavar = None if is_switch else "VALUE"
+    return click.Option([spelling, f"engine_{name}"], default=None, help=help, metavar=metavar)
+
+
+@click.command(cls=WithEngineOptions)
+@options.model
+@click.option(
+    "-e",
+    "--engine",
+    "engines",
+    metavar="NAME",
+    multiple=True,
+    help="hopfield, hamming, perceptron, rosenblatt, lms, mlp, kohonen or a plug-in; repeatable. "
+    "[default: hopfield and hamming]",
+)
+@options.match
+@click.option("--size", metavar="WxH", help="Resize every picture to this, now and later.")
+@click.option("--add", is_flag=True, help="Add to the model instead of starting anew.")
+@click.option("--remove", metavar="LABEL", multiple=True, help="Drop a class from the model.")
+@options.labels
+@click.option("--text", metavar="TEXT", help="Learn a font from a strip that shows this text.")
+@click.option("--grid", metavar="COLSxROWS", help="With --text: the picture is a sheet of cells.")
+@options.trace
+@options.pictures
+@options.records
+def train(
+    paths: tuple[str, ...],
+    files_from: str | None,
+    null: bool,
+    model_path: str,
+    add: bool,
+    label: str | None,
+    table: str | None,
+    label_from: str | None,
+    trace: bool,
+    form: str | None,
+    force: bool,
+    jobs: int | None,
+    quiet: bool,
+    **asked: Any,
+) -> None:
+    """Learn from files and folders, and write a model.
+
+    \b
+      nnrecall train samples/digits
+      nnrecall train --add new-seven.png --label 7
+      nnrecall train strip.png --text "0123456789.-"
+
+    The model holds the training pictures. An engine's option applies to every named engine
+    that has it.
+    """
+    from nnrecall.api.inspection import summary, warnings
+    from nnrecall.api.labels import Labels
+    from nnrecall.api.training import Plan, Training, train_file
+    from nnrecall.io.inputs import Inputs
+
+    flags = {name: asked.pop(name) for name in list(asked) if name.startswith("engine_")}
+    given = {name.removeprefix("engine_"): v for name, v in flags.items() if v is not None}
+    plan, labels = Plan(options=given, **asked), Labels(label, table, label_from)
+    needs_no_pictures = table or plan.remove or (add and (plan.engines or given or plan.match))
+    if needs_no_pictures and not paths and not files_from:
+        inputs = Inputs()
+    else:
+        inputs = options.inputs(paths, files_from, null)
+    inputs = labels.complete(inputs)
+    watch = partial(with_progress, total=inputs.count, quiet=quiet)
+    training = Training(plan, inputs, labels, jobs, watch, say if trace else None)
+    model = train_file(model_path, training, add=add or bool(plan.remove), force=force)
+    say(f"warning: {each}" for each in ([] if quiet else warnings(model, training.full_names)))
+    if form == "json":
+        write(as_json({"model": model_path} | summary(model, closest_pairs=False)) + "\n")
+    elif not quiet:
+        write("".join(escaped(line) + "\n" for line in _account(model_path, model)))
+
+
+def _account(path: str, model: Model) -> Iterator[str]:
+    height, width = model.gallery.frame
+    classes = model.classes
+    yield f"{path}: {len(model.examples)} pictures of {width}x{height} in {len(classes)} classes"
+    if classes:
+        more = len(classes) - MOST_CLASSES_LISTED
+        yield f"classes: {', '.join(classes[:MOST_CLASSES_LISTED])}" + f" and {more} more" * (
+            more > 0
+        )
+    for name, engine in model.engines.items():
+        if learned := {key: value for key, value in engine.report().items() if key != "warning"}:
+            yield f"{name}: {facts(learned)}"

@@ -1,0 +1,242 @@
+"""Finding the inputs: files, folders, lists of names, standard input, and pictures in memory."""
+
+import os
+import re
+import stat
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext, suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from nnrecall.errors import FileError, NnrecallError
+from nnrecall.io import formats
+from nnrecall.io.files import identity
+from nnrecall.io.grey import array_grey, image_grey
+from nnrecall.io.pictures import Picture, check_length, decode, format_of, read_file
+
+STDIN = "-"
+UNKNOWN_SIZE = 1 << 40
+_OUR_OUTPUT = re.compile(r"\.restored\.[^.]+$", re.IGNORECASE)
+
+
+class Source(NamedTuple):
+    """Something that holds pictures and has not been decoded yet."""
+
+    name: str
+    content: Any = None
+    """Bytes, an image or an array; an error met in finding it; or None for the file `name`."""
+    argument: int = 0
+    """Which of the caller's inputs it came from."""
+    root: str = ""
+    """The folder in whose walk it was found."""
+    part: int | None = None
+    """Its place in a stream."""
+
+    def size(self) -> int:
+        """Return a rough measure of the work that it holds."""
+        if self.content is not None:
+            return len(self.content) if isinstance(self.content, bytes) else _area(self.content)
+        with suppress(OSError, ValueError):
+            status = os.stat(self.name)
+            return status.st_size if stat.S_ISREG(status.st_mode) else UNKNOWN_SIZE
+        return 0
+
+    def pictures(self) -> Iterator[Picture]:
+        content = read_file(self.name) if self.content is None else self.content
+        if isinstance(content, bytes):
+            yield from decode(self.name, content, self.part)
+        elif isinstance(content, Exception):
+            raise FileError(self.name, content)
+        else:
+            try:
+                is_image = isinstance(content, Image.Image)
+                grey = image_grey(content) if is_image else array_grey(np.asarray(content))
+            except (OSError, ValueError) as error:
+                raise FileError(self.name, error) from None
+            yield Picture(self.name, grey)
+
+
+class Inputs:
+    """The inputs of one job, which may be read while they are still arriving."""
+
+    def __init__(self, items: Any = (), files_from: str | None = None, null: bool = False) -> None:
+        alone = isinstance(items, str | os.PathLike | Image.Image) or getattr(items, "ndim", 0) == 2
+        self.items = [_text_if_path(item) for item in ([items] if alone else items)]
+        self.paths = [item for item in self.items if isinstance(item, str)]
+        self.files_from = files_from
+        self.passed_over: list[str] = []
+        """Output folders, which a walk does not enter."""
+        self.watches_outputs = False
+        """Set by a job that writes files: only then need listed files be remembered."""
+        self._lists = iter(() if files_from is None else _name_lists(files_from, null))
+        self._read_ahead: deque[list[str]] = deque()
+        self._listed_files: set[int] = set()
+
+    @property
+    def several(self) -> bool:
+        """Whether there may be more than one source."""
+        return len(self.items) > 1 or bool(self.files_from) or any(map(os.path.isdir, self.paths))
+
+    def arrivals(self) -> Iterator[Iterable[Source]]:
+        """Yield runs of sources. Only the step from one run to the next may have to wait."""
+        start = 0
+        for place in [i for i, item in enumerate(self.items) if _is_stdin(item)]:
+            yield self._expand(self.items[start:place], start)
+            yield from _standard_input(place)
+            start = place + 1
+        yield self._expand(self.items[start:], start)
+        while (
+            names := self._read_ahead.popleft() if self._read_ahead else self._list()
+        ) is not None:
+            yield self._expand(names, None)
+
+    def count(self) -> int | None:
+        """Return the number of sources, if it can be known beforehand."""
+        if self.files_from or STDIN in self.paths:
+            return None
+        return sum(1 for _ in self._expand(self.items, 0))
+
+    def holds(self, path: str) -> bool:
+        """Say whether this file is an input under any name. A list is read to its end for that."""
+        while (names := self._list()) is not None:
+            self._read_ahead.append(names)
+        key = hash(identity(path))
+        return key in self._named_files or key in self._listed_files
+
+    @cached_property
+    def _named_files(self) -> set[int]:
+        names = [source.name for source in self._expand(self.paths, 0)]
+        files = {
+            hash(identity(name)) for name in [*names, self.files_from or STDIN] if name != STDIN
+        }
+        if STDIN in (*self.paths, self.files_from):
+            files.add(hash(identity(0)))
+        return files
+
+    def _list(self) -> list[str] | None:
+        names = next(self._lists, None)
+        if self.watches_outputs:
+            self._listed_files.update(
+                hash(identity(each.name)) for each in self._expand(names or (), None)
+            )
+        return names
+
+    def _expand(self, items: Iterable[Any], first: int | None) -> Iterator[Source]:
+        for offset, item in enumerate(items):
+            argument = -1 if first is None else first + offset
+            if not isinstance(item, str):
+                yield Source(f"<{argument}>", item if item is not None else (), argument)
+            elif os.path.isdir(item):
+                found = False
+                for path, error in self._walk(item, ()):
+                    found = True
+                    yield Source(path, error, argument, item)
+                if not found and first is not None:
+                    yield Source(item, NnrecallError("the folder holds no pictures"), argument)
+            else:
+                yield Source(item, None, argument)
+
+    def _walk(self, folder: str, above: tuple[Any, ...]) -> Iterator[tuple[str, OSError | None]]:
+        here = identity(folder)
+        if here in above or (above and here in map(identity, self.passed_over)):
+            return
+        try:
+            with os.scandir(folder) as entries:
+                # The mark on a folder sorts before every character, so the order is that of names.
+                names = sorted(each.name + "\0" * each.is_dir() for each in entries)
+        except OSError as error:
+            yield folder, error
+            return
+        for name in names:
+            path = os.path.join(folder, name.rstrip("\0"))
+            if name.startswith(".") or _OUR_OUTPUT.search(name):
+                continue
+            if name.endswith("\0"):
+                yield from self._walk(path, (*above, here))
+            elif os.path.splitext(name)[1].lower() in formats.BY_EXTENSION or _looks_like_picture(
+                path
+            ):
+                yield path, None
+
+
+def _looks_like_picture(path: str) -> bool:
+    with suppress(OSError, NnrecallError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return bool(format_of(file.read(formats.HEAD)))
+    return False
+
+
+def _standard_input(argument: int) -> Iterator[list[Source]]:
+    """Yield pictures that state their length as they arrive, and any others at the end."""
+    pending, part = bytearray(), 0
+    try:
+        for block in _blocks(STDIN):
+            pending += block
+            if len(pending) >= formats.HEAD:
+                check_length(len(pending), format_of(bytes(pending[: formats.HEAD]).lstrip()))
+            whole = []
+            while True:
+                del pending[: len(pending[:64]) - len(pending[:64].lstrip()) if part else 0]
+                length = formats.stated_length(formats.identify(pending) or "", pending)
+                if length is None or length > len(pending):
+                    break
+                whole.append(Source(STDIN, bytes(pending[:length]), argument, part=part))
+                del pending[:length]
+                part += 1
+            yield whole
+        if pending or not part:
+            rest = bytes(pending) or NnrecallError("nothing came on standard input")
+            yield [Source(STDIN, rest, argument, part=part or None)]
+    except NnrecallError as error:
+        yield [Source(STDIN, error, argument)]
+
+
+def _name_lists(path: str, null: bool) -> Iterator[list[str]]:
+    separator, pending = b"\0" if null else b"\n", b""
+    for block in _blocks(path):
+        *lines, pending = (pending + block).split(separator)
+        if b"\0" in block and not null:
+            raise FileError(path, "holds NUL bytes: give -0 for such a list, or save it as UTF-8")
+        if len(pending) > 1 << 16:
+            raise FileError(path, "is not a list of file names")
+        yield _names(lines, null)
+    yield _names([pending], null)
+
+
+def _names(lines: list[bytes], null: bool) -> list[str]:
+    names = [os.fsdecode(line) for line in lines]
+    if null:
+        return [name for name in names if name]
+    # Editors add byte order marks, carriage returns and spaces; "Copy as path" adds quotes.
+    tidied = (name if os.path.exists(name) else name.strip('\ufeff\r\t "') for name in names)
+    return [name for name in tidied if name]
+
+
+def _blocks(path: str) -> Iterator[bytes]:
+    """Yield whatever has arrived, without waiting for more."""
+    try:
+        file: Any
+        with nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb") as file:
+            while block := file.read1(1 << 20):
+                yield block
+    except OSError as error:
+        raise FileError(path, error) from None
+
+
+def _is_stdin(item: Any) -> bool:
+    return isinstance(item, str) and item == STDIN
+
+
+def _text_if_path(item: Any) -> Any:
+    return os.fsdecode(item) if isinstance(item, os.PathLike) else item
+
+
+def _area(content: Any) -> int:
+    size = getattr(content, "size", 0)
+    return int(size[0] * size[1] if isinstance(size, tuple) else size)

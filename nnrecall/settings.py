@@ -1,0 +1,67 @@
+"""Settings that the command line and the Python API take in the same forms."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from nnrecall.errors import NnrecallError
+
+MATCHES = ("auto", "pixels", "aligned", "strokes")
+LABEL_SOURCES = ("auto", "name", "folder", "none")
+DEFAULT_ENGINES = ("hopfield", "hamming")
+
+
+def check_choice(name: str, value: str, choices: Sequence[str]) -> str:
+    if value not in choices:
+        raise NnrecallError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return value
+
+
+def parse_threshold(value: int | str | None) -> int | None:
+    """Return the level below which a pixel is dark, or None to find it for each picture."""
+    if value in (None, "auto"):
+        return None
+    if not re.fullmatch(r"[0-9]{1,3}", str(value)) or int(str(value)) > 255:
+        raise NnrecallError(f"threshold must be auto or a level from 0 to 255, not {value!r}")
+    return int(str(value))
+
+
+def parse_numbers(name: str, form: str, value: Any, least: float = -math.inf) -> tuple[int, ...]:
+    """Return whole numbers given as a sequence or as text in a form such as WxH or DX,DY."""
+    count = 1 + form.count(",") + form.count("x")
+    try:
+        numbers = tuple(map(int, re.split("[,xX×]", value) if isinstance(value, str) else value))
+    except (TypeError, ValueError):
+        numbers = ()
+    if len(numbers) != count or min(numbers) < least:
+        bound = f" of {least} or more" if least > -math.inf else ""
+        raise NnrecallError(f"{name} must be {form}, in whole numbers{bound}, not {value!r}")
+    return numbers
+
+
+def parse_share(name: str, value: float | str) -> float:
+    """Return a share from 0 to 1, given as such or as a percentage like 30%."""
+    text = str(value).strip()
+    share = _number(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 0 <= share <= 1:
+        raise NnrecallError(f"{name} must be from 0 to 1, or from 0% to 100%, not {value!r}")
+    return share
+
+
+def parse_limit(value: float | str | None) -> tuple[float, float]:
+    """Return the greatest distance allowed: in bits, and as a share of the bits compared."""
+    if value is None:
+        return math.inf, math.inf
+    if str(value).endswith("%"):
+        return math.inf, parse_share("max-distance", value)
+    if not _number(str(value)) >= 0:
+        raise NnrecallError(f"max-distance must be a number of bits or a percentage, not {value!r}")
+    return float(value), math.inf
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
