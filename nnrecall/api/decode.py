@@ -8,19 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.api.font import RISE_BITS, Font, Settings
+from nnrecall.api.font import QUIET_BITS, RISE_BITS, Font, Settings
 from nnrecall.api.line_settings import likely_settings
 from nnrecall.arrays import Array, Mask, pack
 from nnrecall.vision.components import ranges
 from nnrecall.vision.lines import Line, similar_batches
 from nnrecall.vision.paths import cheapest_path, linked
 from nnrecall.vision.pieces import Pieces, Runs
-from nnrecall.vision.slant import slant_of, straighten
 
 # A misfit is a Hamming distance as a share of the bits that glyph and form set between them.
 CLOSE = 0.06  # a glyph that fits so well is not worth cutting
-GOOD = 0.09  # a line that fits so well is not worth another setting, slant or polarity
-QUIET_BITS = 40  # keep the misfit of a point from swinging on a few bits
+GOOD = 0.09  # a line that fits so well is not worth another setting or polarity
 
 # Costs are in bits.
 GLYPH_COST = 6  # one glyph is a plainer explanation than two
@@ -37,6 +35,7 @@ class Found(NamedTuple):
     """The nearest form of each of the nearest classes."""
     distances: list[int]
     misfit: float
+    blemish: float
     lead: float
     """Over the next class, as a share of what a perfect copy of the form would have."""
     left: int
@@ -57,6 +56,11 @@ class Decoding(NamedTuple):
     cost: float
     """The misfit of the whole line."""
 
+    @property
+    def mere_marks(self) -> bool:
+        """Whether it has only points and dashes, as any blot or hole is at some zoom."""
+        return all(self.font.height[found.forms[0]] < 0.4 for found in self.glyphs)
+
 
 class _Scores(NamedTuple):
     """One entry for each candidate run."""
@@ -73,12 +77,11 @@ class _Scores(NamedTuple):
 def decode(font: Font, lines: Sequence[Line]) -> list[Decoding]:
     """Read each line as it stands and, unless that fits well, with its slant undone."""
     best = _decode_upright(font, lines)
-    upright = {}
-    for index, line in enumerate(lines):
-        if best[index].cost > GOOD and abs(slant := slant_of(line.ink)) > 0.04:
-            ink, back = straighten(line.ink, slant)
-            if ink.max() > 127:
-                upright[index] = Line(ink, line.to_page @ back)
+    upright = {
+        index: straight
+        for index, line in enumerate(lines)
+        if best[index].cost > CLOSE and (straight := line.upright())
+    }
     for index, found in zip(upright, _decode_upright(font, [*upright.values()]), strict=True):
         best[index] = min(best[index], found, key=lambda each: each.cost)
     return best
@@ -121,7 +124,7 @@ def _decodings(
     yield from found.items()
     if not poor.any():
         return
-    slices = pieces.sliced(poor, thickest=0.45 * settings.unit[pieces.line])
+    slices = pieces.sliced(poor, settings.unit[pieces.line].clip(1), thickest=0.45)
     runs = _candidates(font, slices, settings, np.bincount(pieces.line, poor) > 0)
     halves = runs.take((slices.joints[runs.first] == 0) | (slices.joints[runs.stop] == 0))
     found, poor = _cheapest(font, slices, settings, halves)
@@ -136,7 +139,7 @@ def _cheapest(
     """Choose among the runs, and flag the pieces of glyphs that fit worse than their line."""
     scores = _score(font, pieces, runs, settings.take(pieces.line[runs.first]))
     names = np.where(scores.speck, -1, font.classes[scores.forms[:, 0]])
-    path, contested = cheapest_path(runs.first, runs.stop, scores.cost, names, RIVALRY)
+    path, contested = cheapest_path(runs.first, runs.stop, runs.x, scores.cost, names, RIVALRY)
     runs, scores = runs.take(path), _Scores(*(each[path] for each in scores))
     line = pieces.line[runs.first]
     cost = np.bincount(line, scores.cost - GLYPH_COST) / (
@@ -149,6 +152,7 @@ def _cheapest(
         scores.forms,
         scores.distances,
         scores.misfit,
+        font.blemish(scores.codes, scores.forms[:, 0]),
         lead,
         runs.left,
         runs.right,

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -18,7 +17,7 @@ from nnrecall.vision.spacing import Spacing
 
 LEVELS = 0.5, 0.41, 0.32, 0.6  # shares of a lit segment's strength at which to read
 STROKES = np.geomspace(0.05, 0.24, 9)
-TOLERANCE = Tolerance(always_sure=0.08, never_sure=0.17, known=0.3)
+TOLERANCE = Tolerance(misfit=0.08, blemish=1, never_sure=0.17, known=0.3)
 TOLLS = {".": 0, "-": 10, ":": 40, UNREAD: 23}
 DIGIT_TOLL = 20
 SPACING = Spacing(gap=0.35, pitch=0.85, least_space=0.35)  # only a blank digit is a space
@@ -42,7 +41,7 @@ def read_display(grey: Array) -> Text:
     rivals = {each.text for each in readings if each.status == "match"} - {best.text}
     if best.status != "match" or (votes[best.text] > 1 and not rivals):
         return best
-    return Text(best.text, [replace(glyph, status="unsure") for glyph in best.glyphs])
+    return Text(best.text, [glyph._replace(status="unsure") for glyph in best.glyphs])
 
 
 def _decode(relief: Relief, level: float) -> list[Decoding]:

@@ -15,7 +15,8 @@ from nnrecall.vision.spacing import spacing_of
 CELLS = 12  # of a frame, in the height of a capital
 LEVELS = 5  # bits for the coverage of one cell
 RISE_BITS = 128  # for heights from half a capital below the baseline to one and a half above
-CUT_SLACK = 0.07  # of misfit, for a form that had to be cut from its neighbours in the strip
+QUIET_BITS = 40  # keep the misfit of a point from swinging on a few bits
+ROUGH_SLACK = 0.07  # of misfit, for a form whose edges are a guess
 SHAPE = 14, 16  # the frame in which a glyph is compared without regard to its size
 
 
@@ -37,10 +38,10 @@ class Font:
     def __init__(self, forms: Sequence[Form]) -> None:
         self.labels = np.array([form.label for form in forms])
         self.classes = np.unique(self.labels, return_inverse=True)[1]
-        unit, baseline, left, right, gap, cut = np.array([form.metrics for form in forms]).T
+        unit, baseline, left, right, gap, rough = np.array([form.metrics for form in forms]).T
         self.tolls = np.array([form.toll for form in forms])
         self.forms = forms
-        self.slack = CUT_SLACK * cut
+        self.slack = ROUGH_SLACK * rough
         self.unit = float(np.median(unit))
 
         batches = spans(len(forms), max(form.ink.size for form in forms))
@@ -95,6 +96,15 @@ class Font:
         outside = (runs.mass / cell**2 - frames.sum(axis=(1, 2))).clip(0) * LEVELS / full
         frames /= full.astype(np.float32)[:, None, None]
         return self._code(frames, (settings.baseline - runs.y) / settings.unit), outside
+
+    def blemish(self, codes: Mask, forms: Array) -> Array:
+        """Return the part of each misfit that is more than one level deep.
+
+        Soft edges that fell differently on the pixels are shallow; a stroke too many is not.
+        """
+        wrong = (codes ^ self.codes[forms])[:, :-RISE_BITS].reshape(len(codes), LEVELS, -1)
+        deep = (wrong[:, 1:] & wrong[:, :-1]).sum(axis=(1, 2))
+        return np.asarray(deep / (2 * self.bits[forms] + QUIET_BITS))
 
     def tied_labels(self, code: Mask) -> list[str]:
         """Return every nearest class of a code, sorted."""

@@ -28,8 +28,8 @@ class Metrics(NamedTuple):
     right: float = -DEEPEST / 2
     gap: float = USUAL_GAP
     """The usual distance between glyphs in its strip, in units."""
-    cut: float = 0.0
-    """1 if it touched a neighbour there, so that its edges are a guess."""
+    rough: float = 0.0
+    """1 if its edges are a guess: it touched a neighbour there, or was taught at another zoom."""
 
 
 class Form(NamedTuple):
@@ -81,15 +81,31 @@ def _in_step(strip: list[Form], main: list[Form]) -> list[Form]:
         for form in tall or strip
         if (twin := known.get(form.label))
     ]
-    unit = float(np.median(units)) if units else (tall or main)[0].metrics.unit
+    if units:
+        unit = float(np.median(units))
+    else:
+        unit = tall[0].metrics.unit if tall else _unit_of_marks(strip, main)
+    zoomed = abs(unit / main[0].metrics.unit - 1) > 0.1
     in_step = []
     for form in strip:
         # A few glyphs show neither spacing nor baseline, so they take those of their twins.
         like = known.get(form.label, form) if len(strip) < 4 else form
         above = (like.metrics.baseline - _extent(like)[1]) / like.metrics.unit
         metrics = like.metrics._replace(unit=unit, baseline=_extent(form)[1] + above * unit)
-        in_step.append(form._replace(metrics=metrics))
+        in_step.append(form._replace(metrics=metrics._replace(rough=form.metrics.rough or zoomed)))
     return in_step
+
+
+def _unit_of_marks(strip: list[Form], main: list[Form]) -> float:
+    """Take marks to have the zoom of the main strip, unless they are too thick or thin for it."""
+    zoom = float(np.median([*map(_stroke, strip)]) / np.median([*map(_stroke, main)])) / 0.7
+    return main[0].metrics.unit * (1.0 if 0.78 < zoom < 1.22 else zoom)
+
+
+def _stroke(form: Form) -> float:
+    """Return twice the area over the outline: a stroke's thickness, or 0.7 of that for a mark."""
+    ink = np.pad(form.ink.astype(np.float32), 1)
+    return float(2 * ink.sum() / np.hypot(np.diff(ink)[1:], np.diff(ink.T).T[:, 1:]).sum())
 
 
 def _extent(form: Form) -> tuple[int, int]:

@@ -10,10 +10,10 @@ from nnrecall.api.forms import Metrics
 from nnrecall.api.transcript import Transcript, transcribe
 from nnrecall.arrays import Array, Grey
 from nnrecall.errors import FileError, NnrecallError
-from nnrecall.vision.components import Boxes
+from nnrecall.vision.components import Boxes, Components
 from nnrecall.vision.coverage import SOLID, ink_layers
 from nnrecall.vision.guide import guide
-from nnrecall.vision.lines import Line, split_lines
+from nnrecall.vision.lines import Line, placement, split_lines
 from nnrecall.vision.pieces import Pieces
 from nnrecall.vision.spacing import apparent_margins, bearings
 
@@ -36,7 +36,7 @@ def strip_examples(name: str, grey: Grey, text: str, threshold: int | None) -> l
     labels = [label for word in words for label in word]
     if not labels:
         raise NnrecallError("the text is empty: give the characters that the picture shows")
-    layers = [lines for ink in ink_layers(grey, threshold) if (lines := list(split_lines(ink)))]
+    layers = [lines for ink in ink_layers(grey, threshold) if (lines := _lines(ink, len(labels)))]
     if not layers:
         raise FileError(name, f"found no glyphs, but the text has {len(labels)}")
     found = min((transcribe(lines, labels) for lines in layers), key=lambda each: each.cost)
@@ -83,6 +83,17 @@ def sheet_examples(
         raise NnrecallError("the text is empty: give the characters that the picture shows")
     measured = zip(samples, _measure(samples), strict=True)
     return [_example(name, sample.label, sample.ink, metrics) for sample, metrics in measured]
+
+
+def _lines(ink: Array, count: int) -> list[Line]:
+    """Return the lines of a strip that should hold `count` glyphs."""
+    lines = list(split_lines(ink))
+    if len(lines) > count:  # a lone colon is one glyph, not two lines
+        lines = [Line(ink, placement())]
+    # Slanted segments would mingle with those of the neighbours.
+    if sum(len(Components(line.ink >= SOLID).area) for line in lines) < 2 * count:
+        return lines
+    return [line.upright() or line for line in lines]
 
 
 def _characters(text: str) -> list[str]:

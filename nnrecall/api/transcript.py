@@ -10,6 +10,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, pack
 from nnrecall.engines.search import distances
+from nnrecall.vision.coverage import SOLID
 from nnrecall.vision.guide import guide
 from nnrecall.vision.lines import Line, weighted_median
 from nnrecall.vision.pieces import Pieces, Runs, thermometer, tone
@@ -55,7 +56,7 @@ def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
     found = np.concatenate([each.boxes.height for each in stacks])
     unit = weighted_median(found, found**2.0) / weighted_median(heights, heights**2)
     pieces = [
-        each.sliced(np.ones(each.count, dtype=bool), np.full(each.count, 0.6 * unit))
+        each.sliced(np.ones(each.count, dtype=bool), np.full(each.count, unit), 0.6)
         for each in whole
     ]
     mass = sum(each.mass.sum() for each in stacks)
@@ -66,14 +67,15 @@ def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
     runs = _Candidates(*map(np.concatenate, zip(*rows, strict=True)))
 
     usual = np.array([guide(label).width for label in labels])
-    known = np.array([guide(label).known for label in labels])
     seen = np.concatenate([each.boxes.width for each in stacks])
-    stretch = min(float(np.median(seen)), seen.sum() / len(labels) * 1.1) / unit / np.median(usual)
+    shared = max(seen.sum() / len(labels) * 1.1, 0.85 * unit * np.median(usual))  # if many touch
+    in_parts = len(seen) > len(labels) and not any(guide(label).known for label in labels)
+    stretch = (shared if in_parts else min(np.median(seen), shared)) / unit / np.median(usual)
     even = np.where(heights > 0.6, np.maximum(usual.clip(max=0.72), 0.55), usual)  # if monospaced
     alignments = []
     for widths in usual * stretch, even * stretch * np.median(usual) / np.median(even):
         surprise = np.log((runs.width[:, None] + 0.25) / (widths + 0.25)) ** 2
-        alignments.append(_align(runs, runs.unlikeness + np.where(known, 2.5, 1) * surprise))
+        alignments.append(_align(runs, runs.unlikeness + 2.5 * surprise))
     cost, steps = min(alignments)
 
     if _mismatched(runs, steps) and len(found) == len(labels):  # odd shapes, but as many as told
@@ -130,13 +132,16 @@ def _candidates(
     shape += (
         1.2 * _lopsidedness(pieces, runs)[:, None] * (_lopsidedness(drawn, drawn.singles()) < 0.05)
     )
-    unlikeness = np.where(known, 1.5 * shape + (place - 0.2).clip(0), 0.4 + 0.3 * place)
+    unlikeness = np.where(known, 1.5 * shape + (2.5 * (place - 0.25)).clip(0, 1), 0.4 + 0.3 * place)
     weights = drawn.singles().mass
     weights *= mass / weights.sum()
     unlikeness += known * (
         abs(np.log((runs.mass[:, None] + 0.03 * unit**2) / (weights + 0.03 * unit**2))) - 0.5
     ).clip(0)
-    unlikeness += (cut[runs.first] + 3 * gaps + 0.2 * speck)[:, None]
+    halved = (joints[runs.first] > 0) & (runs.boxes.height > 0.5 * unit)
+    unlikeness += (cut[runs.first] + 0.3 * halved + 0.2 * speck)[:, None]
+    in_one = known & np.array([(each.ink[:, 1:-1] >= SOLID).any(axis=0).all() for each in guides])
+    unlikeness += np.where(in_one, (3 * gaps + 0.5 * (gaps > 0))[:, None], gaps[:, None])
     uncut = (joints[runs.first] == 0) & (joints[runs.stop] == 0)
     unmatched = np.where(uncut, np.where(speck, SPECK, UNMATCHED + 3 * gaps), np.inf)
     rows = np.full(len(speck), row)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,15 +13,14 @@ from nnrecall.arrays import bipolar
 from nnrecall.vision.spacing import spaces_between
 
 if TYPE_CHECKING:
-    from nnrecall.api.decode import Decoding
+    from nnrecall.api.decode import Decoding, Found
     from nnrecall.engines.base import Engine
 
 STATUSES = "match", "unsure", "tie", "unknown"
 LEAST_LEAD = 0.25  # of the distance from the winning form to the nearest one of another class
 
 
-@dataclass(frozen=True)
-class Glyph:
+class Glyph(NamedTuple):
     """One glyph of a reading."""
 
     label: str | None
@@ -53,12 +51,20 @@ class Text(NamedTuple):
 
 
 class Tolerance(NamedTuple):
-    """The misfits up to which a glyph is sure, and up to which it is known at all."""
+    """How badly a glyph may fit. The first two grow with the usual misfit of its line."""
 
-    always_sure: float
+    misfit: float
+    blemish: float
     never_sure: float
-    """Between the two, a glyph may fit about as loosely as the rest of its line."""
     known: float
+
+    def allows(self, found: Found, usual: float, slack: float) -> bool:
+        return (
+            found.misfit <= min(self.misfit + 2.5 * usual + slack, self.never_sure)
+            and found.blemish <= self.blemish + 0.2 * usual + slack / 2
+            and found.lead >= LEAST_LEAD
+            and not found.contested
+        )
 
 
 def judge(line: Decoding, tolerance: Tolerance, engine: Engine | None = None) -> Text:
@@ -66,7 +72,7 @@ def judge(line: Decoding, tolerance: Tolerance, engine: Engine | None = None) ->
     if not line.glyphs:
         return Text("", [])
     usual = sorted(found.misfit for found in line.glyphs)[(len(line.glyphs) - 1) // 2]
-    sure = -1 if _mere_marks(line) else tolerance.always_sure + 2.5 * usual
+    blots = line.mere_marks and abs(line.unit / line.font.unit - 1) > 0.25
     named = engine and engine.winners(bipolar(np.array([found.code for found in line.glyphs])))
     glyphs = []
     for index, found in enumerate(line.glyphs):
@@ -82,17 +88,11 @@ def judge(line: Decoding, tolerance: Tolerance, engine: Engine | None = None) ->
         elif len(labels) > 1:
             glyphs.append(Glyph(None, labels, "tie", box))
         else:
-            loose = found.misfit > min(sure + line.font.slack[found.forms[0]], tolerance.never_sure)
-            doubtful = loose or found.contested or found.lead < LEAST_LEAD or labels != nearest
-            glyphs.append(Glyph(labels[0], labels, "unsure" if doubtful else "match", box))
+            sure = tolerance.allows(found, usual, line.font.slack[found.forms[0]])
+            status = "match" if sure and labels == nearest and not blots else "unsure"
+            glyphs.append(Glyph(labels[0], labels, status, box))
     written = zip([0, *_spaces(line)], glyphs, strict=True)
     return Text("".join(" " * count + (glyph.label or UNREAD) for count, glyph in written), glyphs)
-
-
-def _mere_marks(line: Decoding) -> bool:
-    """Tell a line of nothing but marks at another zoom: any blot is a point at some size."""
-    zoomed = abs(line.unit / line.font.unit - 1) > 0.25
-    return zoomed and all(line.font.height[found.forms[0]] < 0.4 for found in line.glyphs)
 
 
 def _spaces(line: Decoding) -> list[int]:

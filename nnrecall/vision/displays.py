@@ -79,7 +79,8 @@ def digit_rows(relief: Relief, level: float) -> list[Row]:
     lit = relief.strength > level
     if not lit.any():
         return []
-    stroke = _stroke(lit)
+    if (stroke := _stroke(lit)) < 2.2:  # mere grain
+        return []
     thinnest = max(round(0.35 * stroke), 1)
     lit = opened(lit, thinnest, thinnest)
     ink = ((relief.strength - level) * (255 / 0.3) + SOLID).clip(0, 255).astype(np.uint8)
@@ -89,7 +90,7 @@ def digit_rows(relief: Relief, level: float) -> list[Row]:
         banded = _only(ink, _within_band(lit, top, bottom, stroke))
         upright, unslant = straighten(banded, slant_of(banded))
         digits = _digits_among(upright >= SOLID, top, bottom, stroke)
-        if digits.any():
+        if 0 < len(Components(digits).area) < 25 * digits.shape[1] / (bottom - top):  # or noise
             line = Line(_only(upright, digits), relief.to_page @ unslant)
             rows.append(
                 Row(

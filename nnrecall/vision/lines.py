@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array
-from nnrecall.vision.components import Components, stretches
+from nnrecall.vision.components import Boxes, Components, enclose, stretches
 from nnrecall.vision.coverage import SOLID, shrink, stretch
 from nnrecall.vision.filters import running
+from nnrecall.vision.slant import slant_of, straighten
 
 TALLEST = 64  # rows; a taller line is shrunk, since no glyph needs more
 BATCH = 1 << 17  # pixels
@@ -20,6 +21,13 @@ class Line(NamedTuple):
     ink: Array
     to_page: Array
     """The 3 x 3 matrix that takes a point (x, y, 1) of `ink` to the page."""
+
+    def upright(self) -> "Line | None":
+        """Return the line with its slant undone, if it has one."""
+        if abs(slant := slant_of(self.ink)) < 0.04:
+            return None
+        ink, back = straighten(self.ink, slant)
+        return Line(ink, self.to_page @ back) if ink.max() >= SOLID else None
 
 
 def placement(left: float = 0, top: float = 0, zoom: float = 1) -> Array:
@@ -35,17 +43,18 @@ def split_lines(ink: Array) -> Iterator[Line]:
     if not rows:
         return
     top, bottom = rows[0], rows[-1] + 1
-    # Most pictures are one plain band of rows, too low for frames and with no long rule.
-    if len(rows) == bottom - top <= TALLEST and counts.max() < 0.95 * solid.any(axis=0).sum():
+    # Most pictures are one plain band of rows, with no waist between two lines and no rule.
+    middle = counts[top + len(rows) // 3 : bottom - len(rows) // 3]
+    plain = 8 * middle.min() > counts.max() and counts.max() < 0.95 * solid.any(axis=0).sum()
+    if plain and len(rows) == bottom - top <= TALLEST:
         yield _line(ink, top, bottom)
         return
     parts = Components(solid)
     rules, letters = _sort_parts(parts)
     if rules.any():
         ink = ink * ~running(np.maximum, parts.paint(rules)[None], 3)[0]
-    depth = np.bincount(parts.boxes.top[letters], minlength=len(ink) + 1)
-    depth -= np.bincount(parts.boxes.bottom[letters], minlength=len(ink) + 1)
-    for top, bottom in _with_margins(_join_bands(*stretches(depth.cumsum() > 0)), len(ink)):
+    bands = _join_bands(_bands(parts.boxes.take(letters), parts.area[letters]))
+    for top, bottom in _with_margins(bands, len(ink)):
         factor = -(-(bottom - top) // (3 * TALLEST))
         band = shrink(ink[top:bottom], factor)
         band = stretch(band, 0, band.max())
@@ -85,19 +94,37 @@ def _sort_parts(parts: Components) -> tuple[Array, Array]:
     return rules, ~rules & (size >= min(0.1 * usual + 0.6, size[~rules].max(initial=0)))
 
 
-def _join_bands(tops: Array, bottoms: Array) -> list[tuple[int, int]]:
-    """Join the bands of rows that make one line: the dots of i, accents, rows of segments."""
-    bands = list(zip(tops.tolist(), bottoms.tolist(), strict=True))
+def _bands(boxes: Boxes, area: Array) -> list[tuple[int, int, bool]]:
+    """Return the top and bottom of each row of parts, and whether most are plain bars or dots.
+
+    Only the middle rows of a part count, since descenders may reach into the next line.
+    """
+    inset = boxes.height // 6
+    depth = np.bincount(boxes.top + inset, minlength=boxes.bottom.max() + 1)
+    depth -= np.bincount(boxes.bottom - inset, minlength=len(depth))
+    band = stretches(depth.cumsum() > 0)[0].searchsorted(boxes.top + inset, side="right") - 1
+    sides = np.sort([boxes.width, boxes.height], axis=0)
+    plain = (sides[1] > 2.2 * sides[0]) | (area > 0.75 * sides.prod(axis=0))
+    mostly_plain = np.bincount(band, plain) > 0.7 * np.bincount(band)
+    _, tops, _, bottoms = enclose(band, boxes)
+    return list(zip(tops.tolist(), bottoms.tolist(), mostly_plain.tolist(), strict=True))
+
+
+def _join_bands(bands: list[tuple[int, int, bool]]) -> list[tuple[int, int]]:
+    """Join the bands that make one line: the dots of i, accents, rows of segments."""
     while len(bands) > 1:
-        top, bottom = np.array(bands).T
+        top, bottom, plain = np.array(bands).T
         gap, height = top[1:] - bottom[:-1], bottom - top
         tall, short = np.maximum(height[1:], height[:-1]), np.minimum(height[1:], height[:-1])
-        apartness = gap / tall / np.where(short < 0.4 * tall, 0.5, 0.13)
-        closest = int(apartness.argmin())
-        if apartness[closest] > 1:
+        reach = tall * np.select(
+            [short < 0.4 * tall, (plain[1:] | plain[:-1]) > 0], [0.5, 0.15], -0.25
+        )
+        pair = int(np.where(gap <= reach, gap, np.inf).argmin())
+        if gap[pair] > reach[pair]:
             break
-        bands[closest : closest + 2] = [(bands[closest][0], bands[closest + 1][1])]
-    return bands
+        (upper, middle, first), (inner, lower, second) = bands[pair : pair + 2]
+        bands[pair : pair + 2] = [(min(upper, inner), max(middle, lower), first and second)]
+    return [(top, bottom) for top, bottom, _ in bands]
 
 
 def _with_margins(bands: list[tuple[int, int]], rows: int) -> Iterator[tuple[int, int]]:

@@ -15,12 +15,12 @@ def linked(first: Array, stop: Array, uncut: Mask) -> Mask:
 
 
 def cheapest_path(
-    first: Array, stop: Array, costs: Array, names: Array, rivalry: float
+    first: Array, stop: Array, x: Array, costs: Array, names: Array, rivalry: float
 ) -> tuple[Array, Mask]:
     """Return the runs that cover all pieces at the least cost, and which of them are contested.
 
     The runs come sorted by `first`. One is contested if a path that costs at most `rivalry`
-    more has a run of another name that lies mostly within it. A negative name is no glyph.
+    more has a run of another name nearest to it in `x`. A negative name is no glyph.
     """
     # Pieces that no run covers are passed over; any other stop must be the start of a run.
     places = np.flatnonzero(np.bincount(first, minlength=stop.max() + 1))
@@ -46,7 +46,7 @@ def cheapest_path(
 
     through = np.array(before)[start] + costs + np.array(after)[finish]
     rivals = np.flatnonzero((through <= before[end] + rivalry) & (names >= 0))
-    opposite = stop[path].searchsorted((first[rivals] + stop[rivals]) / 2)
+    opposite = ((x[path[1:]] + x[path[:-1]]) / 2).searchsorted(x[rivals])
     contested = np.zeros(len(path), dtype=bool)
     contested[opposite[names[rivals] != names[path[opposite]]]] = True
     return path, contested

@@ -11,6 +11,8 @@ from nnrecall.vision.coverage import SOLID
 from nnrecall.vision.lines import Line
 
 CORNER = 0.4  # what two pixels that meet only at a corner count for, as a joint
+FINEST = 26  # cuts in the width of one unit
+LONGEST = 64  # pieces in a run, so that noise cannot make the work grow as its square
 FAINT = 40  # coverage of a hairline that falls between two pixels
 SOFTNESS = 1.0  # of a frame's cells; hides where a glyph happened to fall on the pixel grid
 
@@ -113,11 +115,12 @@ class Pieces:
         rows, columns = np.nonzero(sheet.ink)
         return cls(sheet, rows, columns, sheet.lefts.searchsorted(columns, side="right"))
 
-    def sliced(self, which: Mask, thickest: Array) -> "Pieces":
-        """Cut the chosen pieces between all columns that meet in at most `thickest` pixels."""
+    def sliced(self, which: Mask, unit: Array, thickest: float) -> "Pieces":
+        """Cut the chosen pieces between columns that meet in at most `thickest` of their unit."""
         piece, column = ranges(self.boxes.left, np.where(which, self.boxes.right, 0))
         joint = self._joint(piece, column)
-        cuts = (column > self.boxes.left[piece]) & (joint <= thickest[piece])
+        cuts = (column > self.boxes.left[piece]) & (joint <= thickest * unit[piece])
+        cuts &= (column - self.boxes.left[piece]) % np.ceil(unit[piece] / FINEST) == 0
         width = self.ink.shape[1]
         cut_places = (piece * width + column)[cuts]
         starts = np.sort(np.concatenate([np.arange(self.count) * width, cut_places]))
@@ -151,6 +154,7 @@ class Pieces:
             self.boxes.left + width, side="right"
         )
         reach = np.minimum(reach, self.line.searchsorted(self.line, side="right"))
+        reach = np.minimum(reach, first + LONGEST)
         first, last = ranges(first, reach)
         return self.runs(first, last + 1)
 

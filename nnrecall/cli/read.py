@@ -1,0 +1,79 @@
+"""`nnrecall read`"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
+
+import click
+
+from nnrecall.cli import options
+from nnrecall.cli.records import exit_code, report
+from nnrecall.cli.terminal import complain, escaped, write, write_picture
+
+if TYPE_CHECKING:
+    from nnrecall.api.read import Reading
+
+
+@click.command()
+@options.model
+@click.option(
+    "--font", type=click.Choice(["seven-segment"]), help="A built-in font; needs no model."
+)
+@click.option("--crop", metavar="X,Y,W,H", help="Read only this region.")
+@click.option(
+    "--length", metavar="N", type=click.IntRange(1), help="Refuse any other number of glyphs."
+)
+@options.output("Write copies with a labelled box around each glyph.")
+@options.pictures
+@options.records
+def read(
+    paths: tuple[str, ...],
+    files_from: str | None,
+    null: bool,
+    model_path: str,
+    output: str | None,
+    form: str | None,
+    force: bool,
+    jobs: int | None,
+    quiet: bool,
+    **settings: Any,
+) -> None:
+    """Read whole lines of glyphs as text.
+
+    \b
+      nnrecall read screenshot.png --crop 40,10,200,24
+      nnrecall read meter.jpg --font seven-segment
+
+    Teach the font first: nnrecall train strip.png --text "0123456789.-"
+
+    Prints the bare text, with U+FFFD for a glyph that is tied or unknown. With --format, the
+    records are: input, status, text.
+    """
+    from nnrecall.api.outputs import Outputs
+    from nnrecall.api.read import Reader, Reading
+    from nnrecall.api.storage import load
+
+    inputs = options.inputs(paths, files_from, null)
+    model = None if settings["font"] else load(model_path)
+    reader = Reader(model, draw=output is not None, **settings)
+    outputs = Outputs(inputs, force=force, also_read=[model_path], stdout=write_picture)
+    packers = [] if output is None else [outputs.pictures_to(output, "read")]
+    batches = outputs.run(reader, Reading, packers, jobs)
+    if form or quiet:
+        report(batches, Reading.COLUMNS, inputs, form, quiet, pictures_on_stdout=output == "-")
+    _print_text(batches, sys.stderr if output == "-" else sys.stdout)
+
+
+def _print_text(batches: Iterable[list[Reading]], stream: TextIO) -> NoReturn:
+    """Print a line or more for every picture. The text shows no status, so doubt goes to stderr."""
+    code = 0
+    for batch in batches:
+        lines = [line for reading in batch for line in reading.text.split("\n")]
+        write("".join(escaped(line) + "\n" for line in lines), stream)
+        for reading in batch:
+            if reading.status != "match":
+                complain(reading.error or f"{reading.input}: {reading.status}")
+            code = max(code, exit_code(reading.status))
+    sys.exit(code)
