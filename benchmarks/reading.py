@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import string
 import subprocess
 import sys
@@ -14,13 +15,14 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 import nnrecall
+from benchmarks.data import MissingInputError, outside
 from benchmarks.drawn_displays import draw_segments, draw_with_font, photograph, random_number
 from benchmarks.timing import Race, best_of
 
 ALPHABET = string.digits + string.ascii_uppercase + ".-"
 SIZES = 14, 16, 20, 32
 FONT_FOLDER = Path("/usr/share/fonts")
-# None of these fonts, and none of these seeds, was used in choosing the reader's constants.
+# The reader's constants were chosen on other fonts and seeds; see docs/reading.md.
 FONTS = {
     "monospaced": [
         "FiraCode-Regular",
@@ -121,7 +123,7 @@ def _write_codes(
     """Write pictures of random codes, and beside them the model of their font."""
     rng = np.random.default_rng(FIRST_SEED + seed)
     fine = 4 if rendering == "sub-pixel" else 1
-    face = ImageFont.truetype(next(FONT_FOLDER.rglob(f"{font}.[ot]tf")), size * fine)
+    face = ImageFont.truetype(_font_file(font), size * fine)
     # Fonts for programmers would else join ".-" or "--" into one glyph.
     features = ["-calt", "-liga"] if face.layout_engine == ImageFont.Layout.RAQM else None
 
@@ -142,6 +144,12 @@ def _write_codes(
     return codes, paths
 
 
+def _font_file(name: str) -> Path:
+    for path in FONT_FOLDER.rglob(f"{name}.[ot]tf"):
+        return path
+    raise MissingInputError(f"the font {name} is not installed")
+
+
 def _display_sets(folder: Path, count: int) -> Iterator[tuple[str, list[str], list[Path]]]:
     fonts = sorted(FONT_FOLDER.rglob(DISPLAY_FONTS))
     numbers, paths = [], [folder / f"{index}.png" for index in range(count)]
@@ -154,13 +162,15 @@ def _display_sets(folder: Path, count: int) -> Iterator[tuple[str, list[str], li
             photo = photograph(*draw_segments(number, rng), rng, slant=rng.uniform(0, 0.2))
         photo.save(path)
     yield "made-up displays", numbers, paths
-    if data := os.environ.get("NNRECALL_DATA"):
-        photos = Path(data, "data", "displays").resolve()
+    if os.environ.get("NNRECALL_DATA"):
+        photos = outside("data/displays").resolve()
         table = [line.split("\t") for line in (photos / "truth.tsv").read_text().splitlines()[1:]]
         yield "display photos", [row[1] for row in table], [photos / row[0] for row in table]
 
 
 def _run(*command: object, folder: Path | None = None, given: str = "") -> str:
+    if not shutil.which(str(command[0])):
+        raise MissingInputError(f"{command[0]} is not installed")
     arguments, environment = list(map(str, command)), os.environ | ONE_THREAD
     done = subprocess.run(
         arguments, cwd=folder, env=environment, input=given, capture_output=True, text=True
@@ -178,8 +188,9 @@ def _ours(paths: list[Path], *options: str) -> list[Answer]:
 
 def _tesseract(paths: list[Path], alphabet: str) -> list[Answer]:
     """One line a picture, only the alphabet, no dictionaries, no second try in negative."""
-    settings = f"tessedit_char_whitelist={alphabet} load_system_dawg=0 load_freq_dawg=0 tessedit_do_invert=0"
-    options = [part for setting in settings.split() for part in ("-c", setting)]
+    settings = ["load_system_dawg=0", "load_freq_dawg=0", "tessedit_do_invert=0"]
+    settings.append(f"tessedit_char_whitelist={alphabet}")
+    options = [part for setting in settings for part in ("-c", setting)]
     pages = _run(
         "tesseract", "-", "-", "--psm", 7, *options, given="".join(f"{path}\n" for path in paths)
     )

@@ -32,7 +32,8 @@ def read_display(grey: Array) -> Text:
     if not polarities:
         return Text("", [])
     rows, relief = max(polarities, key=lambda each: sum(map(_explained, each[0])))
-    pages = [rows, *(_decode(relief, level) for level in LEVELS[1:])]
+    hopeless = rows and all(row.cost > TOLERANCE.known for row in rows)
+    pages = [rows, *(_decode(relief, level) for level in LEVELS[1:] if not hopeless)]
     readings = [Text.join(judge(row, TOLERANCE) for row in page) for page in pages]
     votes = Counter(each.text for each in readings)
     best = max(

@@ -12,6 +12,7 @@ from nnrecall.arrays import Array, Grey
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.vision.components import Boxes, Components
 from nnrecall.vision.coverage import SOLID, ink_layers
+from nnrecall.vision.filters import border
 from nnrecall.vision.guide import guide
 from nnrecall.vision.lines import Line, placement, split_lines
 from nnrecall.vision.pieces import Pieces
@@ -36,7 +37,12 @@ def strip_examples(name: str, grey: Grey, text: str, threshold: int | None) -> l
     labels = [label for word in words for label in word]
     if not labels:
         raise NnrecallError("the text is empty: give the characters that the picture shows")
-    layers = [lines for ink in ink_layers(grey, threshold) if (lines := _lines(ink, len(labels)))]
+    layers = []
+    for ink in ink_layers(grey, threshold):
+        if lines := _lines(ink, len(labels)):
+            layers.append(lines)
+        if border(ink[None]).max() < SOLID:  # paper all round, so the polarity is not in doubt
+            break
     if not layers:
         raise FileError(name, f"found no glyphs, but the text has {len(labels)}")
     found = min((transcribe(lines, labels) for lines in layers), key=lambda each: each.cost)

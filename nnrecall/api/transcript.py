@@ -71,9 +71,11 @@ def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
     shared = max(seen.sum() / len(labels) * 1.1, 0.85 * unit * np.median(usual))  # if many touch
     in_parts = len(seen) > len(labels) and not any(guide(label).known for label in labels)
     stretch = (shared if in_parts else min(np.median(seen), shared)) / unit / np.median(usual)
-    even = np.where(heights > 0.6, np.maximum(usual.clip(max=0.72), 0.55), usual)  # if monospaced
+    serifed = np.where(heights > 0.6, usual.clip(0.42), usual)
+    monospaced = np.where(heights > 0.6, usual.clip(0.55, 0.72), usual)
     alignments = []
-    for widths in usual * stretch, even * stretch * np.median(usual) / np.median(even):
+    for style in usual, serifed, monospaced:
+        widths = style * stretch * np.median(usual) / np.median(style)
         surprise = np.log((runs.width[:, None] + 0.25) / (widths + 0.25)) ** 2
         alignments.append(_align(runs, runs.unlikeness + 2.5 * surprise))
     cost, steps = min(alignments)
@@ -123,8 +125,11 @@ def _candidates(
     shape = distances(pack(ours), pack(theirs)) / (ours.sum(axis=1)[:, None] + theirs.sum(axis=1))
     place = abs((baseline - runs.top[:, None]) / unit - tops)
     place += abs((baseline - runs.bottom[:, None]) / unit - bottoms)
-    cut = np.where(joints > 0, 0.12 + 0.8 * joints / unit, 0)
-    blank = np.r_[0, np.cumsum(~pieces.solid_columns())]
+    columns = np.count_nonzero(pieces.ink >= SOLID, axis=0)
+    # Serifs that touch make one even bar, which is best cut away from the stems at its ends.
+    beside = np.maximum(columns[runs.left], columns[runs.left - 1])
+    cut = (joints[runs.first] > 0) * (0.8 * joints[runs.first] + 0.3 * beside) / unit
+    blank = np.r_[0, np.cumsum(columns == 0)]
     gaps = (blank[runs.right] - blank[runs.left]) / unit
     stroke = np.median(stacks.mass) / (2.6 * unit)
     speck = runs.mass < max(0.4 * stroke**2, 1.1)
@@ -139,7 +144,7 @@ def _candidates(
         abs(np.log((runs.mass[:, None] + 0.03 * unit**2) / (weights + 0.03 * unit**2))) - 0.5
     ).clip(0)
     halved = (joints[runs.first] > 0) & (runs.boxes.height > 0.5 * unit)
-    unlikeness += (cut[runs.first] + 0.3 * halved + 0.2 * speck)[:, None]
+    unlikeness += (cut + 0.35 * halved + 0.2 * speck)[:, None]
     in_one = known & np.array([(each.ink[:, 1:-1] >= SOLID).any(axis=0).all() for each in guides])
     unlikeness += np.where(in_one, (3 * gaps + 0.5 * (gaps > 0))[:, None], gaps[:, None])
     uncut = (joints[runs.first] == 0) & (joints[runs.stop] == 0)

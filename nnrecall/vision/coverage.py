@@ -10,6 +10,7 @@ from nnrecall.vision.filters import border, running
 from nnrecall.vision.threshold import as_levels, two_level
 
 SOLID = 96  # coverage from which a pixel holds a glyph together; less is only its soft edge
+SMALL = 1 << 15  # pixels; only in so small a picture can one glyph hold the whole border
 LEAST_CONTRAST = 12  # grey levels; anything fainter is the grain of the paper
 
 
@@ -28,7 +29,7 @@ def ink_layers(grey: Grey, threshold: int | None = None) -> Iterator[Array]:
     light_area = np.count_nonzero(grey > middle) / grey.size
     likelier = grey if light_border + light_area >= 1 else ~grey
     yield _coverage(likelier)
-    if 0 < light_border < 1 or 0.35 < light_area < 0.65 or abs(light_border - light_area) > 0.5:
+    if 0 < light_border < 1 or grey.size <= SMALL:
         yield _coverage(~likelier)
 
 

@@ -90,7 +90,7 @@ def digit_rows(relief: Relief, level: float) -> list[Row]:
         banded = _only(ink, _within_band(lit, top, bottom, stroke))
         upright, unslant = straighten(banded, slant_of(banded))
         digits = _digits_among(upright >= SOLID, top, bottom, stroke)
-        if 0 < len(Components(digits).area) < 25 * digits.shape[1] / (bottom - top):  # or noise
+        if 0 < len(Components(digits).area) < 20 * digits.shape[1] / (bottom - top):  # or noise
             line = Line(_only(upright, digits), relief.to_page @ unslant)
             rows.append(
                 Row(

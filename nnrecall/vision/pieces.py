@@ -189,9 +189,6 @@ class Pieces:
         low, high = corners.min(axis=2), corners.max(axis=2)
         return np.hstack([low, high - low])
 
-    def solid_columns(self) -> Mask:
-        return np.asarray((self.ink >= SOLID).any(axis=0))
-
     def cut_out(self, first: int, stop: int) -> Array:
         """Return the line's ink with nothing but one run left in it."""
         return np.asarray(self.ink * ((self._owner_map >= first) & (self._owner_map < stop)).T)

@@ -42,8 +42,9 @@ def bearings(
     usual = float(np.median(gaps[joined]))
     gap = _without_space(usual) if spaced else usual
     cell = np.quantile(width, 0.6)
-    if width.max() > 1.45 * cell and usual > SPREAD_OUT:
-        return claims, gap  # a proportional font, spread out: the gaps say little about it
+    steps = np.diff(left + right)[joined] / 2
+    if width.max() > 1.45 * cell and np.ptp(steps) < 0.5 * cell and usual > SPREAD_OUT:
+        return claims, gap  # a proportional font on a grid: the gaps say nothing about it
     lack = np.maximum(cell - width, 0) + 0.01
     excess = np.where(joined, np.minimum(gaps - usual, lack[:-1] + lack[1:]).clip(0), np.nan)
     room = np.full((len(width), 2), np.nan)

@@ -1,0 +1,64 @@
+"""Reading seven-segment displays with the built-in font."""
+
+import numpy as np
+import pytest
+from PIL import ImageOps
+
+import nnrecall
+from benchmarks.data import outside
+from benchmarks.drawn_displays import draw_segments, photograph, random_number
+
+
+def read(pictures):
+    return [(each.text, each.status) for each in nnrecall.read(pictures, font="seven-segment")]
+
+
+def drawn(text, seed=0):
+    lit, _ = draw_segments(text, np.random.default_rng(seed))
+    return ImageOps.expand(lit.crop(lit.getbbox()), 25)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_digit_in_its_usual_forms(seed):
+    led = drawn("-0123456.789", seed)
+    assert read([led if seed else ImageOps.invert(led)]) == [("-0123456.789", "match")]
+
+
+def test_only_a_blank_digit_makes_a_space():
+    assert read([drawn("7111.1"), drawn("12 34")]) == [("7111.1", "match"), ("12 34", "match")]
+
+
+def test_a_letter_is_not_taken_for_the_nearest_digit():
+    assert read([drawn("E52")]) == [("\ufffd52", "unknown")]
+
+
+def test_degraded_photos_are_read_or_refused():
+    random = np.random.default_rng(1)
+    numbers = [random_number(random) for _ in range(10)]
+    photos = [photograph(*draw_segments(each, random), random, slant=0.15) for each in numbers]
+    sure = [
+        (text, number)
+        for (text, status), number in zip(read(photos), numbers, strict=True)
+        if status == "match"
+    ]
+    assert len(sure) >= 8
+    assert all(text == number for text, number in sure)
+
+
+def test_blanks_and_noise_say_nothing():
+    noise = np.random.default_rng(0).integers(0, 256, (150, 200), dtype=np.uint8)
+    assert read([np.zeros((40, 90), dtype=np.uint8)]) == [("", "unknown")]
+    assert read([noise])[0][1] == "unknown"
+
+
+def test_real_photos():
+    folder = outside("data/displays")
+    truth = [line.split("\t")[:2] for line in (folder / "truth.tsv").read_text().splitlines()[1:]]
+    readings = read([folder / name for name, _ in truth])
+    sure = [
+        (text, true)
+        for (text, status), (_, true) in zip(readings, truth, strict=True)
+        if status == "match"
+    ]
+    assert len(sure) >= 7
+    assert all(text == true for text, true in sure)
