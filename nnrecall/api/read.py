@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 from PIL import Image
 
 from nnrecall.api.batches import Failure, Item, failure
-from nnrecall.api.decode import GOOD, decode
-from nnrecall.api.font import Font
-from nnrecall.api.forms import taught_forms
 from nnrecall.api.outputs import Outputs
+from nnrecall.api.reading.decode import GOOD, decode
+from nnrecall.api.reading.font import Font
+from nnrecall.api.reading.forms import taught_forms
+from nnrecall.api.reading.verdicts import Glyph, Text, Tolerance, judge
 from nnrecall.api.results import Result
-from nnrecall.api.verdicts import Glyph, Text, Tolerance, judge
 from nnrecall.arrays import Grey, bipolar
 from nnrecall.engines.memory import Memory
 from nnrecall.errors import FileError, NnrecallError
@@ -115,7 +115,7 @@ class Reader:
         if self._font:
             texts = self._read_pages(self._font, regions)
         else:
-            from nnrecall.api.displays import read_display
+            from nnrecall.api.reading.displays import read_display
 
             texts = [read_display(grey_levels(region, self._threshold)) for region in regions]
         return [self._reading(*each, text) for each, text in zip(pictures, texts, strict=True)]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.api.examples import Example
-from nnrecall.api.forms import Metrics
-from nnrecall.api.transcript import Transcript, transcribe
+from nnrecall.api.reading.forms import Metrics
+from nnrecall.api.reading.transcript import Transcript, transcribe
 from nnrecall.arrays import Array, Grey
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.vision.components import Boxes, Components

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from nnrecall.api.forms import UNREAD
+from nnrecall.api.reading.forms import UNREAD
 from nnrecall.arrays import bipolar
 from nnrecall.vision.spacing import spaces_between
 
 if TYPE_CHECKING:
-    from nnrecall.api.decode import Decoding, Found
+    from nnrecall.api.reading.decode import Decoding, Found
     from nnrecall.engines.base import Engine
 
 STATUSES = "match", "unsure", "tie", "unknown"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnrecall.api.font import Font, Settings, shape_codes, shape_frames
+from nnrecall.api.reading.font import Font, Settings, shape_codes, shape_frames
 from nnrecall.arrays import pack
 from nnrecall.vision.pieces import Pieces, tone
 

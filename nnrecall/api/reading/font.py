@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.api.forms import Form
+from nnrecall.api.reading.forms import Form
 from nnrecall.arrays import Array, Mask, pack, spans
 from nnrecall.engines.search import PatternIndex
 from nnrecall.vision.pieces import Pieces, Runs, thermometer, tone

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from nnrecall.api.decode import Decoding, decode_as_set
-from nnrecall.api.font import Font
-from nnrecall.api.forms import UNREAD, Form, Metrics
-from nnrecall.api.verdicts import Text, Tolerance, judge
+from nnrecall.api.reading.decode import Decoding, decode_as_set
+from nnrecall.api.reading.font import Font
+from nnrecall.api.reading.forms import UNREAD, Form, Metrics
+from nnrecall.api.reading.verdicts import Text, Tolerance, judge
 from nnrecall.arrays import Array
 from nnrecall.vision.displays import Relief, digit_rows, reliefs
 from nnrecall.vision.segments import HEIGHT, segment_glyphs

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.api.font import QUIET_BITS, RISE_BITS, Font, Settings
-from nnrecall.api.line_settings import likely_settings
+from nnrecall.api.reading.font import QUIET_BITS, RISE_BITS, Font, Settings
+from nnrecall.api.reading.line_settings import likely_settings
 from nnrecall.arrays import Array, Mask, pack
 from nnrecall.vision.components import ranges
 from nnrecall.vision.lines import Line, similar_batches
