@@ -1,8 +1,10 @@
 """Giving each picture its label."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.files import identity
@@ -27,43 +29,49 @@ class Labels:
     """Labels from one of: a text for all, one for each input, a table, or the files' paths."""
 
     def __init__(
-        self, given: Any = None, table: str | None = None, source: str | None = None
+        self,
+        label: str | None = None,
+        table: str | None = None,
+        source: str | None = None,
+        each: Iterable[Any] | None = None,
     ) -> None:
-        if sum(each is not None for each in (given, table, source)) > 1:
+        if sum(way is not None for way in (label, table, source, each)) > 1:
             raise NnrecallError("give only one of --label, --labels and --label-from")
+        self.label, self.table = label, table
         self.source = source and check_choice("label-from", source, LABEL_SOURCES)
-        self.given = given if given is None or isinstance(given, str) else list(map(str, given))
-        self.table = table
-        self.rows: dict[str, str] = {}
+        self.each = None if each is None else list(map(str, each))
+        if label == "" or "" in (self.each or ()):
+            raise NnrecallError("a label cannot be empty")
+        self._rows: dict[str, str] = {}
         if table is not None:
             from nnrecall.io.tables import read_labels
 
-            self.rows = read_labels(table)
+            self._rows = read_labels(table)
+
+    @classmethod
+    def for_inputs(cls, inputs: Inputs, labels: Any, source: str | None = None) -> "Labels":
+        """Take the labels of a Python call: one an input, and a lone input's need be no list."""
+        if labels is None:
+            return cls(source=source)
+        alone = len(inputs.items) == 1 and (isinstance(labels, str) or not np.iterable(labels))
+        each = [labels] if alone else list(labels)
+        if len(each) != len(inputs.items):
+            raise NnrecallError(f"there are {len(inputs.items)} images but {len(each)} labels")
+        return cls(source=source, each=each)
 
     def complete(self, inputs: Inputs) -> Inputs:
         """Return the inputs, which are the table's pictures if no others were named."""
-        if isinstance(self.given, list) and len(self.given) != len(inputs.items):
-            raise NnrecallError(
-                f"there are {len(inputs.items)} images but {len(self.given)} labels"
-            )
-        if self.given is not None and "" in (
-            self.given if isinstance(self.given, list) else [self.given]
-        ):
-            raise NnrecallError("a label cannot be empty")
-        return (
-            Inputs(list(self.rows))
-            if self.rows and not (inputs.items or inputs.files_from)
-            else inputs
-        )
+        named = inputs.items or inputs.files_from
+        return Inputs(list(self._rows)) if self._rows and not named else inputs
 
     def of(
         self, origins: Sequence[Origin], usual: str | None = None, known: Collection[str] = ()
     ) -> list[str]:
         """Return the labels. Paths are read in the `usual` way, or so as to hit `known` classes."""
-        if isinstance(self.given, str):
-            return [self.given] * len(origins)
-        if self.given is not None:
-            return [self.given[each.argument] for each in origins]
+        if self.label is not None:
+            return [self.label] * len(origins)
+        if self.each is not None:
+            return [self.each[origin.argument] for origin in origins]
         if self.table is not None:
             return self._from_table(origins)
         if self.source is None and known:
@@ -77,10 +85,10 @@ class Labels:
         return _from_paths(origins, self.source or "name")
 
     def _from_table(self, origins: Sequence[Origin]) -> list[str]:
-        by_file = {identity(path): label for path, label in self.rows.items()}
+        by_file = {identity(path): label for path, label in self._rows.items()}
         labels = []
         for origin in origins:
-            if (label := self.rows.get(origin.name) or by_file.get(identity(origin.name))) is None:
+            if (label := self._rows.get(origin.name) or by_file.get(identity(origin.name))) is None:
                 raise FileError(origin.name, f"has no label in {self.table}")
             labels.append(label)
         return labels

@@ -92,7 +92,8 @@ class Model:
         from nnrecall.api.evaluate import evaluate
         from nnrecall.api.labels import Labels
 
-        return evaluate(self, Inputs(images), Labels(given=labels), **options)
+        inputs = Inputs(images)
+        return evaluate(self, inputs, Labels.for_inputs(inputs, labels), **options)
 
     def read(self, images: Any, **options: Any) -> list[Reading]:
         """Read each picture's lines of text. Options: `crop`, `length`, `threshold`."""

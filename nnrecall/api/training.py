@@ -70,7 +70,8 @@ def train(
     named = [engines] if isinstance(engines, str | Engine) else engines
     removed = [remove] if isinstance(remove, str) else remove
     plan = Plan(named, options, match, size, threshold, removed, text, grid)
-    return Training(plan, Inputs(images), Labels(labels, source=label_from), jobs).run(add_to)
+    inputs = Inputs(images)
+    return Training(plan, inputs, Labels.for_inputs(inputs, labels, label_from), jobs).run(add_to)
 
 
 def train_file(path: str, training: Training, *, add: bool, force: bool) -> Model:
@@ -154,7 +155,11 @@ class Training:
         texts = [""] * len(found)
         if found and self.plan.text is None:
             nameless = not any(origin.is_file for origin in origins)
-            if nameless and list(self._engines) == ["kohonen"] and labels.given is None:
+            if (
+                nameless
+                and list(self._engines) == ["kohonen"]
+                and not (labels.label or labels.each)
+            ):
                 labels.source = "none"
             texts = labels.of(origins, self._settings.label_from)
             if self._settings.label_from is None:

@@ -93,12 +93,12 @@ def evaluate(
         report = evaluate(load(model_path), inputs, labels, noise=rates, watch=watch, **settings)
     for error in report.get("errors", ()):
         complain(error)
-    if not quiet:
-        _print(report, form)
     if plot is not None:
         Outputs(inputs, force=force, also_read=[model_path, table]).write(
             plot, plots.plot(report, plot)
         )
+    if not quiet:
+        _print(report, form)
     sys.exit(2 if report.get("errors") else 0)
 
 

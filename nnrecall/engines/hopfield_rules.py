@@ -164,5 +164,6 @@ class Graded(NamedTuple):
         return u
 
 
-WEIGHTS_SWEEP = Kernel(_weights_sweep)
-DENSE_SWEEP = Kernel(_dense_sweep)
+# Only the signs of the fields are kept, and ZERO is far above any difference in rounding.
+WEIGHTS_SWEEP = Kernel(_weights_sweep, exact=True)
+DENSE_SWEEP = Kernel(_dense_sweep, exact=True)

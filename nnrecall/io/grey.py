@@ -69,7 +69,7 @@ def _shallow_grey(image: Any) -> Grey:
         if most > 0 and least < 255:  # an alpha of all zeros is padding, not transparency
             image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
             if least < most and min(low for low, _ in image.getextrema()) > 252:
-                return 255 - np.asarray(alpha)  # white on transparent
+                return np.asarray(alpha.point(lambda level: 255 - level))  # white on transparent
     return _luminance(image if image.mode == "RGB" else image.convert("RGB"))
 
 

@@ -14,9 +14,10 @@ from nnrecall.vision.ink import ink_boxes, shaded
 
 SHORTLIST = 16
 SHARPNESS = 6  # examples vote with their distance to this negative power
-SURE_RATIO = 0.58  # a sure winner's distance is below this share of the next class's
+SURE_RATIO = 0.62  # a sure winner's distance is below this share of the next class's
+SURE_RATIO_A_VOTE = 0.02  # and each further example that beats that class allows this much more
 SECOND_LOOK_RATIO = 0.7  # a closer race is run again with the picture in other poses
-UNRELATED = 22_000.0  # the elastic distance between shapes that have little in common
+UNRELATED = 4000.0  # the elastic distance between shapes that have little in common
 
 
 class Shapes:
@@ -83,6 +84,9 @@ class Shapes:
         )
         columns = self._gallery.targets[examples].tolist(), examples.tolist(), bits.tolist()
         classes, boxes = np.isfinite(distances).sum(axis=1).tolist(), self._boxes(shapes)
+        targets = self._gallery.targets[self._examples[shapes]]
+        backers = np.cumprod(targets == self._gallery.targets[examples[:, :1]], axis=1).sum(axis=1)
+        ratios = (SURE_RATIO + SURE_RATIO_A_VOTE * np.maximum(backers - 1, 0)).tolist()
         matches = []
         for i, (ranked, *ranks) in enumerate(zip(distances.tolist(), *columns, strict=True)):
             best, second = ranked[0], ranked[1] if classes[i] > 1 else np.inf
@@ -91,7 +95,7 @@ class Shapes:
                 tuple(map(Rank, *(column[: classes[i]] for column in ranks))),
                 winners=ranked.count(best),
                 margin=round(second - best) if classes[i] > 1 else None,
-                sure=best < SURE_RATIO * min(second, UNRELATED),
+                sure=best < ratios[i] * min(second, UNRELATED),
                 box=boxes[i],
                 negative=bool(self._readings.negative[self.rows[shapes[i]]]),
                 code=self._codes[shapes[i]],
