@@ -47,7 +47,7 @@ Row = dict[str, Any]
 Answer = tuple[str, bool]  # the text, and whether it was given as sure
 
 
-def lines(count: int = 50) -> list[Row]:
+def lines(count: int = 40) -> list[Row]:
     """Teach each font and size from one strip without spaces, then read `count` random codes."""
     rows = []
     for kind, fonts in FONTS.items():

@@ -177,7 +177,7 @@ def _mismatch(found: Transcript, labels: list[str]) -> str:
     hints += [f"no character fits the glyph at {places[index]}" for index in found.extra[:3]]
     return (
         f"found {len(places)} glyphs, but the text has {len(labels)}: {'; '.join(hints)} "
-        f"(the glyphs are at x,y = {listed})"
+        f"(the glyphs are at x,y = {listed}). If they touch, type the strip with spaces"
     )
 
 

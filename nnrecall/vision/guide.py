@@ -10,8 +10,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from nnrecall.arrays import Array
+from nnrecall.vision.coverage import SOLID
 
 SIZE = 40
+STROKE_LENGTH = 2.6  # of all the strokes of a typical glyph, in heights of a capital
 
 
 class Guide(NamedTuple):
@@ -26,6 +28,11 @@ class Guide(NamedTuple):
     @property
     def height(self) -> float:
         return self.top - self.bottom
+
+    @property
+    def in_one(self) -> bool:
+        """Whether it is known to have no blank column, as a quotation mark has."""
+        return self.known and bool((self.ink[:, 1:-1] >= SOLID).any(axis=0).all())
 
 
 @cache

@@ -51,6 +51,8 @@ def split_lines(ink: Array) -> Iterator[Line]:
         return
     parts = Components(solid)
     rules, letters = _sort_parts(parts)
+    if not letters.any():
+        return
     if rules.any():
         ink = ink * ~running(np.maximum, parts.paint(rules)[None], 3)[0]
     bands = _join_bands(_bands(parts.boxes.take(letters), parts.area[letters]))

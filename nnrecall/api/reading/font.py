@@ -9,6 +9,7 @@ import numpy as np
 from nnrecall.api.reading.forms import Form
 from nnrecall.arrays import Array, Mask, pack, spans
 from nnrecall.engines.search import PatternIndex
+from nnrecall.vision.guide import STROKE_LENGTH
 from nnrecall.vision.pieces import Pieces, Runs, thermometer, tone
 from nnrecall.vision.spacing import spacing_of
 
@@ -50,7 +51,7 @@ class Font:
         self.width, self.height = runs.boxes.width / unit, runs.boxes.height / unit
         self.mass, self.spread = runs.mass / unit**2, runs.y_spread / unit
         self.rise = (baseline - runs.y) / unit
-        stroke = np.median(self.mass) / 2.6  # a typical glyph is a stroke of about that length
+        stroke = np.median(self.mass) / STROKE_LENGTH
         self.dot = float(min(stroke**2, self.mass.min()))
         reach = [runs.y - runs.top, runs.bottom - runs.y], [runs.x - runs.left, runs.right - runs.x]
         down, across = (2 * np.ceil((reach / unit).max(axis=(1, 2)) * CELLS + 1)).astype(int)

@@ -11,12 +11,16 @@ import numpy as np
 from nnrecall.arrays import Array, pack
 from nnrecall.engines.search import distances
 from nnrecall.vision.coverage import SOLID
-from nnrecall.vision.guide import guide
+from nnrecall.vision.guide import STROKE_LENGTH, Guide, guide
 from nnrecall.vision.lines import Line, weighted_median
 from nnrecall.vision.pieces import Pieces, Runs, thermometer, tone
 
 UNMATCHED = 1.3  # the cost of a character without a glyph, or of a glyph without a character
 SPECK = 0.02  # the cost of passing over one
+TALL = 0.6  # of a capital; anything lower is a mark
+
+Step = tuple[int, int]
+"""A run and a character; -1 for the side that is left out."""
 
 
 class Transcript(NamedTuple):
@@ -52,106 +56,120 @@ def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
     """Match the characters to runs of ink, in order."""
     whole = [Pieces.of([line]) for line in lines]
     stacks = [pieces.stacks() for pieces in whole]
-    heights = np.array([guide(label).height for label in labels])
-    found = np.concatenate([each.boxes.height for each in stacks])
-    unit = weighted_median(found, found**2.0) / weighted_median(heights, heights**2)
-    pieces = [
-        each.sliced(np.ones(each.count, dtype=bool), np.full(each.count, unit), 0.6)
-        for each in whole
-    ]
-    mass = sum(each.mass.sum() for each in stacks)
-    offsets = np.cumsum([0] + [each.count for each in pieces])
-    rows = [
-        _candidates(row, each, offsets[row], unit, mass, labels) for row, each in enumerate(pieces)
-    ]
-    runs = _Candidates(*map(np.concatenate, zip(*rows, strict=True)))
-
-    usual = np.array([guide(label).width for label in labels])
-    seen = np.concatenate([each.boxes.width for each in stacks])
-    shared = max(seen.sum() / len(labels) * 1.1, 0.85 * unit * np.median(usual))  # if many touch
-    in_parts = len(seen) > len(labels) and not any(guide(label).known for label in labels)
-    stretch = (shared if in_parts else min(np.median(seen), shared)) / unit / np.median(usual)
-    serifed = np.where(heights > 0.6, usual.clip(0.42), usual)
-    monospaced = np.where(heights > 0.6, usual.clip(0.55, 0.72), usual)
-    alignments = []
-    for style in usual, serifed, monospaced:
-        widths = style * stretch * np.median(usual) / np.median(style)
-        surprise = np.log((runs.width[:, None] + 0.25) / (widths + 0.25)) ** 2
-        alignments.append(_align(runs, runs.unlikeness + 2.5 * surprise))
-    cost, steps = min(alignments)
-
-    if _mismatched(runs, steps) and len(found) == len(labels):  # odd shapes, but as many as told
-        glyphs = [
-            (row, first, stop)
-            for row, each in enumerate(stacks)
-            for first, stop in zip(each.first.tolist(), each.stop.tolist(), strict=True)
+    seen = Runs(*map(np.concatenate, zip(*stacks, strict=True)))
+    heights, height = np.array([guide(label).height for label in labels]), seen.boxes.height
+    unit = weighted_median(height, height**2.0) / weighted_median(heights, heights**2)
+    styles = _likely_widths(labels, seen.boxes.width / unit)
+    attempts = []
+    for least in 0.6 * unit, 0:  # slices of narrow parts would mingle where a J hooks under an I
+        pieces = [
+            each.sliced(each.boxes.width > least, np.full(each.count, unit), thickest=0.6)
+            for each in whole
         ]
-        return Transcript(lines, whole, glyphs, [], [], cost)
+        runs = _all_candidates(pieces, unit, seen.mass.sum(), labels)
+        for widths in styles:
+            surprise = np.log((runs.width[:, None] + 0.25) / (widths + 0.25)) ** 2
+            # A mark is too easily cut from anything, so it is sooner believed to be missing.
+            missing = UNMATCHED * np.where(heights > TALL, 1.45, 1)
+            cost, steps = _align(runs, runs.unlikeness + 2.5 * surprise, missing)
+            attempts.append(_transcript(lines, pieces, runs, steps, cost))
+    best = min(attempts, key=lambda each: each.cost)
+    if best.complete or len(seen.mass) != len(labels):
+        return best
+    glyphs = [  # the shapes are unusual, but there are as many as told
+        (row, first, stop)
+        for row, each in enumerate(stacks)
+        for first, stop in zip(each.first.tolist(), each.stop.tolist(), strict=True)
+    ]
+    return Transcript(lines, whole, glyphs, [], [], best.cost)
+
+
+def _likely_widths(labels: list[str], seen: Array) -> list[Array]:
+    """Return the width of each character in a plain, a serifed and a monospaced font."""
+    guides = [guide(label) for label in labels]
+    plain, heights = np.array([(each.width, each.height) for each in guides]).T
+    typical = max(1.1 * seen.sum() / len(labels), 0.85 * np.median(plain))  # even if many touch
+    if len(seen) <= len(labels) or any(each.known for each in guides):
+        typical = min(typical, np.median(seen))
+    serifed, monospaced = plain.clip(0.42), plain.clip(0.55, 0.72)
+    styles = [np.where(heights > TALL, each, plain) for each in (plain, serifed, monospaced)]
+    return [each * typical / np.median(each) for each in styles]
+
+
+def _transcript(
+    lines: list[Line], pieces: list[Pieces], runs: _Candidates, steps: list[Step], cost: float
+) -> Transcript:
+    offsets = np.cumsum([0] + [each.count for each in pieces])[runs.row]
+    places = np.array([runs.row, runs.first - offsets, runs.stop - offsets]).T
     kept = [
         (run, place)
         for run, place in steps
         if run >= 0 and (place >= 0 or runs.unmatched[run] > SPECK)
     ]
-    glyphs = [
-        (
-            int(row := runs.row[run]),
-            int(runs.first[run] - offsets[row]),
-            int(runs.stop[run] - offsets[row]),
-        )
-        for run, _ in kept
-    ]
+    glyphs = [tuple(places[run].tolist()) for run, _ in kept]
     missing = [place for run, place in steps if run < 0]
     extra = [index for index, (_, place) in enumerate(kept) if place < 0]
     return Transcript(lines, pieces, glyphs, missing, extra, cost)
 
 
-def _mismatched(runs: _Candidates, steps: list[tuple[int, int]]) -> bool:
-    return any(run < 0 or (place < 0 and runs.unmatched[run] > SPECK) for run, place in steps)
+def _all_candidates(rows: list[Pieces], unit: float, mass: float, labels: list[str]) -> _Candidates:
+    offsets = np.cumsum([0] + [each.count for each in rows])
+    found = [
+        _candidates(row, each, offsets[row], unit, mass, labels) for row, each in enumerate(rows)
+    ]
+    return _Candidates(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def _candidates(
     row: int, pieces: Pieces, offset: int, unit: float, mass: float, labels: list[str]
 ) -> _Candidates:
-    joints = pieces.joints
+    """Price every run of a line as each character. `mass` is the ink of the whole strip."""
     runs = pieces.with_parts(pieces.runs_within(2 * unit))
     guides = [guide(label) for label in labels]
-    known = np.array([each.known for each in guides])
+    stroke = np.median(pieces.stacks().mass) / (STROKE_LENGTH * unit)
+    speck = runs.mass < max(0.4 * stroke**2, 1.1)
+    columns = np.count_nonzero(pieces.ink >= SOLID, axis=0)
+
+    # Serifs that touch make one even bar, which is best cut away from the stems at its ends.
+    joint = pieces.joints[runs.first]
+    beside = np.maximum(columns[runs.left], columns[runs.left - 1])
+    halving = (runs.boxes.height > 0.5 * unit) * np.where(joint > 1.4 * stroke, 1.0, 0.35)
+    cutting = (joint > 0) * ((0.8 * joint + 0.3 * beside) / unit + halving)
+
+    blank = np.append(0, np.cumsum(columns == 0))
+    gaps = (blank[runs.right] - blank[runs.left]) / unit
+    joining = np.where(
+        [each.in_one for each in guides], (3 * gaps + 0.5 * (gaps > 0))[:, None], gaps[:, None]
+    )
+
+    costs = (
+        _unlikeness(pieces, runs, guides, unit, mass) + joining + (cutting + 0.2 * speck)[:, None]
+    )
+    uncut = joint + pieces.joints[runs.stop] == 0
+    unmatched = np.where(uncut, np.where(speck, SPECK, UNMATCHED + 3 * gaps), np.inf)
+    rows, width = np.full(len(speck), row), runs.boxes.width / unit
+    return _Candidates(rows, runs.first + offset, runs.stop + offset, costs, width, unmatched)
+
+
+def _unlikeness(pieces: Pieces, runs: Runs, guides: list[Guide], unit: float, mass: float) -> Array:
+    """Compare each run with each guide in shape, place and amount of ink."""
+    drawn = Pieces.side_by_side([each.ink for each in guides])
+    usual = drawn.singles()
+    ours, theirs = _codes(pieces, runs), _codes(drawn, usual)
+    shape = distances(pack(ours), pack(theirs)) / (ours.sum(axis=1)[:, None] + theirs.sum(axis=1))
+    # A cut in the wrong place shows best in a letter that ought to be its own mirror image.
+    shape += 1.2 * _lopsidedness(pieces, runs)[:, None] * (_lopsidedness(drawn, usual) < 0.05)
+
     tops, bottoms = np.array([(each.top, each.bottom) for each in guides]).T
     stacks = pieces.stacks()
     baseline = weighted_median(stacks.bottom, stacks.mass) + np.median(bottoms) * unit
-
-    drawn = Pieces.side_by_side([each.ink for each in guides])
-    ours, theirs = _codes(pieces, runs), _codes(drawn, drawn.singles())
-    shape = distances(pack(ours), pack(theirs)) / (ours.sum(axis=1)[:, None] + theirs.sum(axis=1))
     place = abs((baseline - runs.top[:, None]) / unit - tops)
     place += abs((baseline - runs.bottom[:, None]) / unit - bottoms)
-    columns = np.count_nonzero(pieces.ink >= SOLID, axis=0)
-    # Serifs that touch make one even bar, which is best cut away from the stems at its ends.
-    beside = np.maximum(columns[runs.left], columns[runs.left - 1])
-    cut = (joints[runs.first] > 0) * (0.8 * joints[runs.first] + 0.3 * beside) / unit
-    blank = np.r_[0, np.cumsum(columns == 0)]
-    gaps = (blank[runs.right] - blank[runs.left]) / unit
-    stroke = np.median(stacks.mass) / (2.6 * unit)
-    speck = runs.mass < max(0.4 * stroke**2, 1.1)
-    # A cut in the wrong place shows best in a letter that ought to be its own mirror image.
-    shape += (
-        1.2 * _lopsidedness(pieces, runs)[:, None] * (_lopsidedness(drawn, drawn.singles()) < 0.05)
-    )
-    unlikeness = np.where(known, 1.5 * shape + (2.5 * (place - 0.25)).clip(0, 1), 0.4 + 0.3 * place)
-    weights = drawn.singles().mass
-    weights *= mass / weights.sum()
-    unlikeness += known * (
-        abs(np.log((runs.mass[:, None] + 0.03 * unit**2) / (weights + 0.03 * unit**2))) - 0.5
-    ).clip(0)
-    halved = (joints[runs.first] > 0) & (runs.boxes.height > 0.5 * unit)
-    unlikeness += (cut + 0.35 * halved + 0.2 * speck)[:, None]
-    in_one = known & np.array([(each.ink[:, 1:-1] >= SOLID).any(axis=0).all() for each in guides])
-    unlikeness += np.where(in_one, (3 * gaps + 0.5 * (gaps > 0))[:, None], gaps[:, None])
-    uncut = (joints[runs.first] == 0) & (joints[runs.stop] == 0)
-    unmatched = np.where(uncut, np.where(speck, SPECK, UNMATCHED + 3 * gaps), np.inf)
-    rows = np.full(len(speck), row)
-    width = runs.boxes.width / unit
-    return _Candidates(rows, runs.first + offset, runs.stop + offset, unlikeness, width, unmatched)
+
+    dot, expected = 0.03 * unit**2, usual.mass * mass / usual.mass.sum()
+    weight = abs(np.log((runs.mass[:, None] + dot) / (expected + dot)))
+    unlike = 1.5 * shape + (2.5 * (place - 0.25)).clip(0, 1) + (weight - 0.5).clip(0)
+    return np.where([each.known for each in guides], unlike, 0.4 + 0.3 * place)
 
 
 def _codes(pieces: Pieces, runs: Runs) -> Array:
@@ -170,11 +188,11 @@ def _lopsidedness(pieces: Pieces, runs: Runs) -> Array:
     )
 
 
-def _align(runs: _Candidates, costs: Array) -> tuple[float, list[tuple[int, int]]]:
-    """Return the cheapest order of steps (run, character); -1 marks the side that is left out."""
+def _align(runs: _Candidates, costs: Array, missing: Array) -> tuple[float, list[Step]]:
+    """Return the cheapest steps through runs and characters, and their cost first."""
     count = costs.shape[1]
     total = np.full((runs.stop.max() + 1, count + 1), np.inf)
-    total[0] = UNMATCHED * np.arange(count + 1)
+    total[0] = np.append(0, missing.cumsum())
     by_stop = np.argsort(runs.stop, kind="stable")
     arriving = np.split(by_stop, runs.stop[by_stop].searchsorted(np.arange(1, len(total))))
 
@@ -188,7 +206,7 @@ def _align(runs: _Candidates, costs: Array) -> tuple[float, list[tuple[int, int]
         return ways
 
     for stop in range(1, len(total)):
-        direct = arrivals(stop).min(axis=(0, 1))
+        direct = arrivals(stop).min(axis=(0, 1), initial=np.inf)
         total[stop] = np.minimum.accumulate(direct - total[0]) + total[0]
 
     steps, stop, place = [], len(total) - 1, count
