@@ -1,5 +1,7 @@
 """How a race between nnrecall and a peer is timed."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -22,3 +24,31 @@ def best_of(runs: int, work: Callable[[], Any]) -> tuple[float, Any]:
         result = work()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+    """The peak resident memory of the largest process."""
+    output: str
+
+
+# A child inherits its parent's peak memory, so a small process stands between.
+_METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.run(sys.argv[1:]).returncode
+seconds = time.perf_counter() - start
+print(seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024, file=sys.stderr)
+sys.exit(code > 1)
+"""
+
+
+def measure(command: list[Any], **options: Any) -> Usage:
+    """Run a whole process, on Linux. An exit code above 1 is an error."""
+    meter = [sys.executable, "-c", _METER, *map(str, command)]
+    run = subprocess.run(meter, capture_output=True, text=True, **options)
+    if run.returncode:
+        raise RuntimeError(run.stderr)
+    seconds, megabytes = map(float, run.stderr.split()[-2:])
+    return Usage(seconds, megabytes, run.stdout)

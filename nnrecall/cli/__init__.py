@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from nnrecall import __version__
-from nnrecall.cli.terminal import complain
+from nnrecall.cli.terminal import complain, lost_output
 from nnrecall.errors import NnrecallError
 
 COMMANDS = (
@@ -48,7 +48,7 @@ class Commands(click.Group):
             sys.exit(130)
         except MemoryError:
             complain("there is not enough memory for this job")
-        except NnrecallError as error:
+        except (NnrecallError, OSError) as error:
             complain(str(error))
         sys.exit(2)
 
@@ -74,6 +74,9 @@ def main() -> None:
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     try:
         cli(_expanded(sys.argv[1:]), prog_name="nnrecall", windows_expand_args=False)
+    except OSError as error:  # from Click's own printing, since the commands report their own
+        complain(str(lost_output(sys.stdout, error)))
+        sys.exit(2)
     finally:
         gc.freeze()  # nor is there any point in collecting on the way out
 

@@ -50,8 +50,12 @@ def write(data: str | bytes, stream: TextIO | None = None) -> None:
             stream.buffer.write(data)
             stream.buffer.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or exit would fail again
-        raise FileError("standard output", error) from None
+        raise lost_output(stream, error) from None
+
+
+def lost_output(stream: TextIO, error: OSError) -> FileError:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or the exit would fail again
+    return FileError("standard output", error)
 
 
 def write_picture(data: bytes) -> None:

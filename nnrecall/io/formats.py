@@ -1,7 +1,9 @@
 """The picture formats: how each is told from its first bytes, and where each picture ends."""
 
 import re
+from collections.abc import Iterator
 from importlib import import_module
+from io import BytesIO
 from typing import Any, NamedTuple
 
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
@@ -9,6 +11,7 @@ _PNM_HEADER = re.compile(
     rb"P(?:([14])%b(\d{1,9})%b(\d{1,9})|([2356])%b(\d{1,9})%b(\d{1,9})%b(\d{1,9}))\s"
     % ((_GAP,) * 5)
 )
+_PLAIN_PNM = re.compile(rb"P[1-3](?:[\s\d]++|#[^\r\n]*+)*+")
 
 
 class Format(NamedTuple):
@@ -48,9 +51,9 @@ def decoder(name: str) -> Any:
     return getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")
 
 
-def stated_length(name: str, data: bytes | bytearray, start: int = 0) -> int | None:
-    """Return the length of a picture whose header states it, so that a stream can be cut there."""
-    if name != "PPM" or not (header := _PNM_HEADER.match(data, start)):
+def stated_length(data: bytes | bytearray, start: int = 0) -> int | None:
+    """Return the length of a binary PBM, PGM or PPM, which can be cut from a stream unread."""
+    if not (header := _PNM_HEADER.match(data, start)):
         return None
     kind, width, height, *top = (int(part) for part in header.groups() if part)
     if kind < 4:
@@ -59,55 +62,47 @@ def stated_length(name: str, data: bytes | bytearray, start: int = 0) -> int | N
     return header.end() - start + row * height
 
 
-def next_picture(name: str, data: bytes, image: Any) -> int | None:
-    """Return where another picture starts, if one is joined to the end of this opened one."""
+def next_picture(name: str, data: bytes, start: int) -> int | None:
+    """Return where another picture starts, if one is joined to the end of the one at `start`."""
     match name:
         case "PNG":
-            end = data.find(b"IEND\xaeB`\x82") + 8
+            end = data.find(b"IEND\xaeB`\x82", start) + 8
         case "BMP":
-            end = int.from_bytes(data[2:6], "little")
+            end = start + int.from_bytes(data[start + 2 : start + 6], "little")
         case "WEBP":
-            end = int.from_bytes(data[4:8], "little") + 8
+            end = start + int.from_bytes(data[start + 4 : start + 8], "little") + 8
         case "XBM":
-            end = data.find(b"};") + 2
+            end = data.find(b"};", start) + 2
         case "GIF":
-            trailers = (found.end() for found in re.finditer(rb"\0;", data))
-            return next((end for end in trailers if _SIGNATURES.match(data, end)), None)
+            trailers = (found.end() for found in re.compile(rb"\0;").finditer(data, start))
+            end = next((end for end in trailers if _SIGNATURES.match(data, end)), 0)
         case "JPEG":
-            return _after_jpeg(data, image)
-        case "TIFF":
-            return _search(data, max(_tiff_data_ends(image)))
+            end = _end_of_jpeg(data, start)
+        case "TIFF":  # it has no end mark, and its tags may follow its pixels
+            found = _SIGNATURES.search(data, start + max(_tiff_data_ends(data[start:])))
+            end = found.start() if found else 0
         case _:
-            end = stated_length(name, data) or _plain_pnm_length(data)
+            plain = _PLAIN_PNM.match(data, start)
+            end = start + (stated_length(data, start) or (len(plain[0]) if plain else 0))
     while data[end : end + 1].isspace():
         end += 1
-    return end if end > 8 and _SIGNATURES.match(data, end) else None
+    return end if end > start + 7 and _SIGNATURES.match(data, end) else None
 
 
-def _plain_pnm_length(data: bytes) -> int:
-    body = re.match(rb"P.(?:[\s\d]++|#[^\r\n]*+)*+", data)
-    return body.end() if body else 0
-
-
-def _after_jpeg(data: bytes, image: Any) -> int | None:
+def _end_of_jpeg(data: bytes, start: int) -> int:
     # Previews lie before the scan. Phones list their depth and gain maps, which follow it.
-    end = image.fp.tell()
-    for _ in range((image._getmp() or {}).get(0xB001, 1)):
-        end = data.find(b"\xff\xd9", end) + 2
-    return end if end > 8 and _SIGNATURES.match(data, end) else None
+    stream = BytesIO(data[start:])
+    listed = (decoder("JPEG")(stream)._getmp() or {}).get(0xB001, 1)
+    end = start + stream.tell()
+    while listed and end > 1:
+        end, listed = data.find(b"\xff\xd9", end) + 2, listed - 1
+    return end
 
 
-def _tiff_data_ends(image: Any) -> list[int]:
-    ends = [8]
-    for page in range(image.n_frames):
-        image.seek(page)
-        for offsets, counts in ((273, 279), (324, 325)):  # strips, or tiles
-            ends += map(
-                sum, zip(*(image.tag_v2.get(tag, ()) for tag in (offsets, counts)), strict=False)
-            )
-    return ends
-
-
-def _search(data: bytes, start: int) -> int | None:
-    found = _SIGNATURES.search(data, start)
-    return found.start() if found else None
+def _tiff_data_ends(data: bytes) -> Iterator[int]:
+    yield 8
+    tiff = decoder("TIFF")(BytesIO(data))
+    for page in range(tiff.n_frames):
+        tiff.seek(page)
+        for tags in ((273, 279), (324, 325)):  # the offsets and lengths of strips, or of tiles
+            yield from map(sum, zip(*(tiff.tag_v2.get(tag, ()) for tag in tags), strict=False))

@@ -74,17 +74,23 @@ def _shallow_grey(image: Any) -> Grey:
 
 
 def _luminance(colours: Any) -> Grey:
-    """Return brightness or, where the colours are about equally bright, what tells them apart."""
+    """Return brightness. Colours that are about equally bright are told apart by a trace of it."""
     grey = colours.convert("L")
     darkest, lightest = grey.getextrema()
     if lightest - darkest >= 128:
         return np.asarray(grey)
     sample = colours.resize([min(side, 256) for side in colours.size], Image.Resampling.NEAREST)
     rgb = np.asarray(sample, dtype=np.float32).reshape(-1, 3)
-    mean = rgb.mean(axis=0)
-    axis = np.linalg.eigh((rgb - mean).T @ (rgb - mean))[1][:, -1]
+    mean, brightness = rgb.mean(axis=0), np.asarray(sample.convert("L"), dtype=np.float32).ravel()
+    axis = np.linalg.eigh((rgb - mean).T @ (rgb - mean))[1][:, -1]  # the main change of colour
     along = (rgb - mean) @ axis
-    if np.ptp(along) < 32 or along.std() < 8 * np.asarray(sample.convert("L")).std():
+    if np.ptp(along) < 32 or brightness.std() > min(3, along.std() / 8):
         return np.asarray(grey)
-    axis *= -0.5 if np.median(along) < 0 else 0.5  # the commoner colour is the paper
-    return np.asarray(colours.convert("L", (*axis.tolist(), float(128 - axis @ mean))))
+    slope = along @ (brightness - brightness.mean()) / (along @ along)
+    if abs(slope) * np.ptp(along) < 2:  # with nothing else to go by, the commoner colour is paper
+        slope = (2 if np.median(along) > 0 else -2) / np.ptp(along)
+    place = np.asarray(colours.convert("L", (*(axis / 4).tolist(), float(128 - axis @ mean / 4))))
+    levels: Grey = (brightness.mean() + 4 * slope * (np.arange(256) - 128)).astype(np.float32)[
+        place
+    ]
+    return levels

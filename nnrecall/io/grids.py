@@ -13,8 +13,11 @@ _CELL = r"[-+]?1|[0#.]"
 
 
 def looks_like_grid(head: bytes) -> bool:
-    text = _plain(as_text(head, errors="ignore"))
-    return bool(re.fullmatch(rf"[-+01#.{_PUNCTUATION}]+", text) and re.search("[01#.]", text))
+    """Say whether most lines are rows of a grid, so that a slip in one is reported as such."""
+    lines = [line for line in _plain(as_text(head, errors="ignore")).splitlines() if line.strip()]
+    rows = [line for line in lines if re.fullmatch(rf"[-+01#.{_PUNCTUATION}]+", line)]
+    widths = [len(re.findall(_CELL, row)) for row in rows]
+    return any(widths) and (len(rows) == len(lines) or sum(w > 1 for w in widths) >= len(lines) / 2)
 
 
 def parse_grids(data: bytes) -> list[Grey]:
@@ -33,8 +36,12 @@ def parse_grids(data: bytes) -> list[Grey]:
                     f"line {number} of the grid has {len(cells)} cells, not {len(grids[-1][0])}"
                 )
             grids[-1].append(cells)
+    grids = [rows for rows in grids if rows]
+    heights, widths = ({len(rows) for rows in grids}, {len(rows[0]) for rows in grids})
+    if len(grids) > 1 and len(widths) == 1 and (len(heights) > 1 or heights == {1}):
+        raise NnrecallError("is this one grid or several? Remove the blank lines inside a grid")
     dark = _dark_cell(text)
-    return [np.where(np.array(rows) == dark, 0, 255).astype(np.uint8) for rows in grids if rows]
+    return [np.where(np.array(rows) == dark, 0, 255).astype(np.uint8) for rows in grids]
 
 
 def format_grid(pattern: Mask) -> str:
@@ -46,9 +53,9 @@ def format_vector(pattern: Mask) -> str:
 
 
 def _plain(text: str) -> str:
-    """Undo what word processors and spreadsheets do to minus signs, dots and whole numbers."""
+    """Undo what word processors, spreadsheets and NumPy do to dashes, dots and whole numbers."""
     text = re.sub("[\u2212\u2013]", "-", text).replace("\u2026", "...")
-    return re.sub(r"(?<=[01])\.0*(?![\d#.])", "", text)
+    return re.sub(r"\Asep=.|(?<=[01])\.0*([eE]\+?0+)?(?![\d#.])", "", text)
 
 
 def _dark_cell(text: str) -> str:

@@ -183,7 +183,7 @@ def _standard_input(argument: int) -> Iterator[list[Source]]:
             whole = []
             while True:
                 del pending[: len(pending[:64]) - len(pending[:64].lstrip()) if part else 0]
-                length = formats.stated_length(formats.identify(pending) or "", pending)
+                length = formats.stated_length(pending)
                 if length is None or length > len(pending):
                     break
                 whole.append(Source(STDIN, bytes(pending[:length]), argument, part=part))
@@ -198,9 +198,9 @@ def _standard_input(argument: int) -> Iterator[list[Source]]:
 
 
 def _name_lists(path: str, null: bool) -> Iterator[list[str]]:
-    separator, pending = b"\0" if null else b"\n", b""
+    separator, pending = b"\0" if null else b"[\r\n]", b""
     for block in _blocks(path):
-        *lines, pending = (pending + block).split(separator)
+        *lines, pending = re.split(separator, pending + block)
         if b"\0" in block and not null:
             raise FileError(path, "holds NUL bytes: give -0 for such a list, or save it as UTF-8")
         if len(pending) > 1 << 16:
@@ -213,8 +213,8 @@ def _names(lines: list[bytes], null: bool) -> list[str]:
     names = [os.fsdecode(line) for line in lines]
     if null:
         return [name for name in names if name]
-    # Editors add byte order marks, carriage returns and spaces; "Copy as path" adds quotes.
-    tidied = (name if os.path.exists(name) else name.strip('\ufeff\r\t "') for name in names)
+    # Editors add byte order marks and spaces; "Copy as path" adds quotes.
+    tidied = (name if os.path.exists(name) else name.strip('\ufeff\t "') for name in names)
     return [name for name in tidied if name]
 
 

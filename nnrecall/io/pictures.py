@@ -83,12 +83,9 @@ def decode(source: str, data: bytes, first_part: int | None = None) -> Iterator[
                 yield Picture(source, grey, GRID, part if len(grids) > 1 else None)
             return
         while True:
-            # Taking no more than the header states spares copying a long stream over and over.
-            length = formats.stated_length(name, data, start) or len(data)
-            piece = data[start : start + length + HEAD]
-            image = open_repaired(name, piece)
+            following = formats.next_picture(name, data, start)
+            image = open_repaired(name, data[start:following])
             _check_size(image)
-            following = formats.next_picture(name, piece, image)
             frames = getattr(image, "n_frames", 1)
             for frame in range(frames):
                 image.seek(frame)
@@ -98,7 +95,7 @@ def decode(source: str, data: bytes, first_part: int | None = None) -> Iterator[
                 part += 1
             if following is None:
                 return
-            start += following
+            start = following
             name = format_of(data[start : start + HEAD])
     except NnrecallError as error:
         raise FileError(source, error) from None

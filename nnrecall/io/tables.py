@@ -11,6 +11,7 @@ from nnrecall.errors import FileError
 from nnrecall.io.formats import BY_EXTENSION
 from nnrecall.io.text import Row, read_table
 
+_ROW_HEADINGS = ("", "#", "id", "index", "name", "no", "no.", "nr", "point")
 _LABEL_HEADINGS = ("label", "class", "category")
 
 
@@ -63,15 +64,17 @@ def read_points(table: str) -> tuple[Array, list[str] | None]:
     Where the headings name x and y (and z), other columns are no coordinates.
     """
     rows = read_table(table, delimiters="\t;, ")
-    first = next((i for i, row in enumerate(rows) if _holds_point(row)), None)
+    first = next((i for i, row in enumerate(rows) if _holds_point(row, rows)), None)
     if first is None:
         raise FileError(table, "no row holds a point: each needs its coordinates, such as 0.5,2")
     header = [cell.lower() for cell in rows[first - 1].cells] if first else []
     rows, width = rows[first:], len(rows[first].cells)
     named = all(_number(row.cells[0]) is None for row in rows)
     columns = list(range(named, width))
-    if len(header) == width and {"x", "y"} <= set(header):
-        columns = [header.index(axis) for axis in "xyz" if axis in header]
+    if {"x", "y"} <= set(header):
+        width, columns = len(header), [header.index(axis) for axis in "xyz" if axis in header]
+    elif len(header) == width and header[0] in _ROW_HEADINGS:
+        columns = list(range(1, width))
     points = np.empty((len(rows), len(columns)))
     for point, (line, cells) in zip(points, rows, strict=True):
         if len(cells) != width:
@@ -84,9 +87,10 @@ def read_points(table: str) -> tuple[Array, list[str] | None]:
     return points, [row.cells[0] for row in rows] if named else None
 
 
-def _holds_point(row: Row) -> bool:
-    numbers = sum(_number(cell) is not None for cell in row.cells)
-    return numbers >= 2 or (numbers == 1 and len(row.cells) == 1)
+def _holds_point(row: Row, rows: list[Row]) -> bool:
+    """Tell a point, even a faulty one, from a title or the headings."""
+    numeric = [_number(cell) is not None for cell in row.cells]
+    return all(numeric) or (any(numeric) and len(row.cells) == len(rows[-1].cells))
 
 
 def _number(cell: str) -> float | None:

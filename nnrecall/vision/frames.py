@@ -87,12 +87,19 @@ class ShiftFinder:
         self._spectra[:, 0, 0] = 0
 
     def best_corners(self, ink: Mask, count: int) -> Array:
-        """Return the (top, left) of the `count` frames that correlate best, each at its best."""
+        """Return where the frames fit best on average, then the `count` best fits of any one.
+
+        Each is a row (top, left).
+        """
         spectrum = np.fft.rfft2(ink.astype(np.float32), self._size)
         fits = np.fft.irfft2(self._spectra * spectrum, self._size).reshape(len(self._spectra), -1)
         best = np.argsort(-fits.max(axis=1), kind="stable")[:count]
-        corners = np.stack(np.unravel_index(fits[best].argmax(axis=1), self._size), axis=1)
-        unwrapped: Array = (corners + self._middles[best]) % self._size - self._middles[best]
+        peaks = [fits.sum(axis=0).argmax(), *fits[best].argmax(axis=1)]
+        corners, middles = (
+            np.stack(np.unravel_index(peaks, self._size), axis=1),
+            self._middles[[best[0], *best]],
+        )
+        unwrapped: Array = (corners + middles) % self._size - middles
         return unwrapped
 
 

@@ -116,7 +116,8 @@ def _paper(picture: Array, dark_ink: bool) -> Array:
     """Wipe out all strokes narrower than a third of the picture."""
     size = min(picture.shape[1:]) // 3 | 1
     wipe, shrink = (np.maximum, np.minimum) if dark_ink else (np.minimum, np.maximum)
-    return running(shrink, running(wipe, picture, size), size)
+    padded = np.pad(picture, ((0, 0), (size, size), (size, size)), mode="edge")
+    return running(shrink, running(wipe, padded, size), size)[:, size:-size, size:-size]
 
 
 def _roughness(paper: Array) -> int:

@@ -34,6 +34,7 @@ class Copies:
             stored = gallery.ink(guesses.example[span])
             originals = frames.out_of_frame(stored, guesses.box[span], readings.shape)
             damage[:, span] = damage_bits(readings.ink[guesses.reading[span]], originals)
+        self._exact = damage[0] == 0
         damage += placement_bits(gallery.frame, readings.shape, guesses.box)
         damage += NEGATIVE_BITS * readings.negative[guesses.reading]
         self._flip_bits, self._bits = damage[0], damage.min(axis=0)
@@ -70,6 +71,11 @@ class Copies:
         for i, match in zip(chosen, plain_matches(gallery, seen, found), strict=True):
             match, lead = self._placed(match, rivals[i], bits)
             sure = min(lead, saved[i]) >= SURE_BITS and lead >= patch_bits[i]
+            if self._exact[best[i]]:  # only another exact copy can rival it
+                exact = rivals[i][
+                    self._exact[rivals[i]] & (bits[rivals[i]] < bits[best[i]] + SURE_BITS)
+                ]
+                sure = np.ptp(gallery.targets[self._guesses.example[exact]]) == 0
             matches[int(pictures[i])] = match._replace(sure=bool(sure))
         return matches, near_misses
 

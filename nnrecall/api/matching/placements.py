@@ -15,7 +15,6 @@ FEW_EXAMPLES = 256
 PEAKS = 4  # best-fitting shifts that are tried for a picture
 KEPT = 4  # guesses kept from each search
 ONE_SIDED = 0.8  # how far a search for one-sided damage discounts lost or added ink
-_NEARBY = np.array([(y, x) for y in range(-2, 3) for x in range(-2, 3)])
 
 
 class Guesses(NamedTuple):
@@ -61,7 +60,10 @@ def guess_placements(
     if searched.any():
         rows = np.flatnonzero(searched)
         for boxes in _likely_boxes(gallery, readings, rows):
-            guesses += _search(gallery, readings.ink, rows, boxes, readings.skip)
+            guesses += (found := _search(gallery, readings.ink, rows, boxes, readings.skip))
+        if len(gallery) > MAX_PROBES:  # the best shift was another pattern's, and may be just off
+            reading, example, box = (each[:: len(each) // len(rows)] for each in found[0])
+            guesses += [Guesses(reading, example, box + (*step, 0, 0)) for step in _square(1)]
     return Guesses.join(guesses)
 
 
@@ -73,8 +75,14 @@ def _likely_boxes(gallery: Gallery, readings: Readings, rows: Array) -> Iterator
     finder = gallery.shift_finder(readings.shape)
     corners = np.stack([finder.best_corners(readings.ink[row], PEAKS) for row in rows])
     if len(gallery) > MAX_PROBES:  # the right pattern may not have been among those slid
-        corners = np.concatenate([corners, corners[:, :1] + _NEARBY], axis=1)
+        corners = np.concatenate(
+            [corners, corners[:, :1] + _square(2), corners[:, 1:2] + _square(1)], axis=1
+        )
     yield np.concatenate([corners, np.broadcast_to(gallery.frame, corners.shape)], axis=2)
+
+
+def _square(reach: int) -> Array:
+    return np.argwhere(np.ones((2 * reach + 1, 2 * reach + 1))) - reach
 
 
 def _search(

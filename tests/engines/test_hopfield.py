@@ -1,0 +1,120 @@
+import itertools
+
+import numpy as np
+import pytest
+from conftest import F4, F
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nnrecall import NnrecallError
+from nnrecall.arrays import pack, unpack
+from nnrecall.engines import Hopfield
+from nnrecall.engines import hopfield_rules as rules
+from nnrecall.engines.hopfield import RULES
+
+SEEDS = st.integers(0, 2**32)
+
+
+def rows(font):
+    return np.where(np.array(list(font.values())), 1.0, -1.0).reshape(len(font), -1)
+
+
+def matrix(weights):
+    return weights.fields(np.eye(len(weights.own)))
+
+
+def without_diagonal(w):
+    return w - np.diag(np.diag(w))
+
+
+@pytest.mark.parametrize("x", [rows(F), rows(F)[:, :6], rows(F4)])
+def test_weights_are_those_of_the_formulas(x):
+    assert np.allclose(matrix(rules.hebb(x)), without_diagonal(x.T @ x / x.shape[1]))
+    assert np.allclose(matrix(rules.projection(x)), without_diagonal(np.linalg.pinv(x, 1e-9) @ x))
+
+
+def test_storkey_weights_are_those_of_the_formula():
+    n = 7
+    patterns, w = np.random.default_rng(0).choice([-1.0, 1.0], (4, n)), np.zeros((n, n))
+    for x in patterns:
+        old = w.copy()
+        for i, j in itertools.permutations(range(n), 2):
+            h_ij, h_ji = (
+                sum(old[a, k] * x[k] for k in range(n) if k not in (i, j)) for a in (i, j)
+            )
+            w[i, j] += (x[i] * x[j] - x[i] * h_ji - h_ij * x[j]) / n
+    assert np.allclose(matrix(rules.storkey(patterns)), w)
+
+
+def test_the_worked_example():
+    cue = pack(np.array([[1, 1, 0, 0]], dtype=bool))
+    in_turn = Hopfield(rule="hebb", order="index").fit([[1, 1, 1, 1]])
+    assert in_turn.restore([[1, 1, -1, -1]]).tolist() == [[-1, -1, -1, -1]]
+    at_once = Hopfield(rule="hebb", update="sync").fit([[1, 1, 1, 1]]).settle(cue)
+    assert (at_once.cycled[0], at_once.settled[0], at_once.steps[0]) == (True, False, 2)
+
+
+@pytest.mark.parametrize("update", ["sync", "async"])
+def test_a_unit_keeps_its_state_in_a_field_of_zero(update):
+    net = Hopfield(rule="projection", update=update).fit([[1, 1], [1, -1]])
+    assert net.restore([[-1, 1], [1, -1]]).tolist() == [[-1, 1], [1, -1]]
+
+
+@pytest.mark.parametrize(
+    ("rule", "held"), [("dense", range(10)), ("projection", range(10)), ("hebb", [8, 9])]
+)
+def test_which_look_alikes_each_rule_holds(rule, held):
+    assert set(range(10)) - set(Hopfield(rule=rule).fit(rows(F4)).unheld()) == set(held)
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("update", ["sync", "async"])
+def test_every_rule_recalls_a_few_random_patterns(rule, update):
+    random = np.random.default_rng(1)
+    patterns = random.choice([-1, 1], (5, 200))
+    cues = np.where(random.random(patterns.shape) < 0.15, -patterns, patterns)
+    assert np.array_equal(Hopfield(rule=rule, update=update).fit(patterns).restore(cues), patterns)
+
+
+@pytest.mark.parametrize("rule", RULES)
+@given(seed=SEEDS)
+def test_the_energy_never_rises(rule, seed):
+    random, energies = np.random.default_rng(seed), []
+    net = Hopfield(rule=rule, update="async", gain=5, max_sweeps=8, seed=seed)
+    net.fit(random.choice([-1, 1], (6, 24)))
+    net.settle(pack(random.random((1, 24)) < 0.5), watch=lambda _, energy: energies.append(energy))
+    assert np.all(np.diff(energies) <= 1e-9)
+
+
+@given(seed=SEEDS)
+def test_the_search_ends_where_the_dense_net_does(seed):
+    random = np.random.default_rng(seed)
+    x, cue = random.choice([-1.0, 1.0], (80, 16)), pack(random.random((1, 16)) < 0.5)
+    net = Hopfield().fit(x, random.integers(0, 30, 80))
+    searched, run = net.settle(cue), net.settle(cue, watch=lambda *_: None)
+    assert all(map(np.array_equal, searched, run))
+    state = np.where(unpack(run.states, 16), 1.0, -1.0)
+    assert net.energy(run.states) == pytest.approx(rules.Dense(x).energy(state), abs=1e-9)
+
+
+@pytest.mark.parametrize("update", ["sync", "async"])
+def test_a_tie_repairs_only_what_the_winners_share(update):
+    net = Hopfield(update=update).fit([[1, 1, 1, 1, 1], [1, 1, 1, -1, -1]])
+    assert net.restore([[-1, 1, 1, 1, -1]]).tolist() == [[1, 1, 1, 1, -1]]
+
+
+@pytest.mark.parametrize("rule", ["hebb", "dense"])
+def test_compiled_sweeps_equal_plain_ones(rule, monkeypatch):
+    random = np.random.default_rng(2)
+    net = Hopfield(rule=rule, update="async").fit(random.choice([-1, 1], (12, 50)))
+    cues, ends = random.choice([-1, 1], (20, 50)), []
+    kernel = rules.DENSE_SWEEP if rule == "dense" else rules.WEIGHTS_SWEEP
+    for form in (kernel.plain, kernel.compiled):
+        monkeypatch.setattr(kernel, "choose", lambda seconds, form=form: form)
+        ends.append(net.restore(cues))
+    assert np.array_equal(*ends)
+
+
+def test_storkey_states_its_limit():
+    with pytest.raises(NnrecallError, match="at most 4096 units"):
+        Hopfield(rule="storkey").fit(np.ones((1, 4097)))

@@ -1,0 +1,73 @@
+import zipfile
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import F4, ROOT, F
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nnrecall
+from nnrecall import NnrecallError
+from nnrecall.api.storage import model_bytes
+from nnrecall.engines import BUILT_IN
+from nnrecall.io import model_file
+
+SMALL = model_bytes(nnrecall.train([F["1"], F["7"]], "17", engines=["lms"], match="pixels"))
+
+
+def assert_refused_or_identical(data):
+    Path("damaged.nnr").write_bytes(data)
+    try:
+        assert model_bytes(nnrecall.load("damaged.nnr")) == SMALL
+    except NnrecallError as error:
+        assert str(error).startswith("damaged.nnr: ")
+
+
+def test_a_change_to_any_byte():
+    for place in range(len(SMALL)):
+        altered = bytearray(SMALL)
+        altered[place] ^= 1 << place % 8
+        assert_refused_or_identical(altered)
+
+
+@given(st.integers(0, len(SMALL)), st.integers(0, len(SMALL)), st.binary(max_size=8))
+def test_cuts_and_splices(start, stop, patch):
+    assert_refused_or_identical(SMALL[:start])
+    assert_refused_or_identical(SMALL[:start] + patch + SMALL[stop:])
+
+
+def test_a_newer_version_is_refused(monkeypatch):
+    with monkeypatch.context() as future:
+        future.setattr(model_file, "FORMAT_VERSION", 99)
+        nnrecall.train([F["1"]], ["1"]).save("new.nnr")
+    with pytest.raises(NnrecallError, match=r"new\.nnr: .*format version 99.*upgrade"):
+        nnrecall.load("new.nnr")
+
+
+@pytest.mark.parametrize(
+    "array", [np.array([print], dtype=object), np.array([0, 5], dtype=np.int32)]
+)
+def test_pickles_and_misfits_are_refused(array):
+    foreign = BytesIO()
+    np.save(foreign, array)
+    with zipfile.ZipFile(BytesIO(SMALL)) as old, zipfile.ZipFile("odd.nnr", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, foreign.getvalue() if name == "targets.npy" else old.read(name))
+    with pytest.raises(NnrecallError, match=r"odd\.nnr: .*damaged"):
+        nnrecall.load("odd.nnr")
+
+
+@pytest.mark.parametrize("engine", BUILT_IN)
+def test_models_of_format_1_keep_opening(engine):
+    model = nnrecall.load(ROOT / f"tests/models/1/{engine}.nnr")
+    assert (model.classes, list(model.engines)) == (["1", "4", "7"], [engine])
+    # Stretched, these are no copies, so the stored stroke codes and weights must still fit.
+    redrawn = [
+        np.pad(F4[label].repeat(2, 0).repeat(3, 1), 9, constant_values=True) for label in "741"
+    ]
+    assert [(each.label, each.by) for each in model.classify(redrawn)] == [
+        (c, "strokes") for c in "741"
+    ]
+    assert model.restore(F4["4"])[0].status == "stored"
