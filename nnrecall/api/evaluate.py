@@ -142,7 +142,9 @@ class _Panel:
 
     def _trained_on(self, engine: Engine, kept: Array, whole: Classifier) -> Classifier:
         model, match = self._model, whole.judge.settings.match
-        samples = model.training_set("pixels" if isinstance(engine, Memory) else match, kept)
+        samples = model.training_set(
+            engine, "pixels" if isinstance(engine, Memory) else match, kept
+        )
         classifier = Classifier(
             model, engine=engine if isinstance(engine, Memory) else "hamming", **self._options
         )

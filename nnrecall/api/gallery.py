@@ -79,6 +79,18 @@ class Gallery:
         """Whether some examples are mostly ink, so that a picture's paper cannot be told."""
         return bool(np.mean(self.ink_counts > self.units / 2) > 0.05) and not self.of_photographs
 
+    @property
+    def has_small_classes(self) -> bool:
+        """Whether examples are so few that other poses of a shape should stand in for more."""
+        return len(self) < VOTERS * len(self.examples.classes)
+
+    def posed_codes(self, which: Array) -> Words:
+        """Return the stroke codes of some examples in other poses: (poses, examples, words)."""
+        batches = list(self.examples.by_shape(which))
+        poses = np.concatenate([strokes.other_poses(self._squares(which[b])) for b in batches], 1)
+        codes = np.array([strokes.codes(pose) for pose in poses])
+        return codes[:, np.argsort(np.concatenate(batches))]
+
     def to_ink(self, patterns: Mask, negative: Mask | bool = False) -> Mask:
         """Turn light into ink, or back: they are the same on dark paper, and opposite on light."""
         ink: Mask = patterns ^ np.reshape(negative == np.array(self.dark_paper), (-1, 1, 1))
@@ -106,8 +118,7 @@ class Gallery:
         if (known := self._finder) is None or known[0] != picture:
             affordable = (1 << 23) // int(np.maximum(picture, self.frame).prod())
             probes = self._sample(max(1, min(MAX_PROBES, affordable)))
-            ink = self.ink(probes)
-            self._finder = known = picture, ShiftFinder(ink, ink_boxes(ink), picture)
+            self._finder = known = picture, ShiftFinder(self.ink(probes), picture)
         return known[1]
 
     @cached_property

@@ -138,16 +138,23 @@ class Model:
             unpack(rows, CODE_BITS if self.learns_strokes(match) else self.gallery.units)
         )
 
-    def training_set(self, match: str, which: Any = slice(None)) -> tuple[Array, Array | None]:
-        targets = self.examples.targets[which] if self.classes else None
-        return self.as_samples(self.stored_rows(match)[which], match), targets
+    def training_set(
+        self, engine: Engine, match: str, which: Array | None = None
+    ) -> tuple[Array, Array | None]:
+        """Return the samples and targets from which an engine learns some examples, or all."""
+        which = np.arange(len(self.examples)) if which is None else which
+        rows, targets = self.stored_rows(match)[which], self.examples.targets[which]
+        if engine.needs_labels and self.learns_strokes(match) and self.gallery.has_small_classes:
+            poses = [rows, *self.gallery.posed_codes(which)]
+            rows, targets = np.concatenate(poses), np.tile(targets, len(poses))
+        return self.as_samples(rows, match), targets if self.classes else None
 
     def fitted_for(self, engine: Engine, match: str) -> Engine:
         """Return the engine, or a copy trained anew if it has not learned what `match` shows it."""
         same_input = self.learns_strokes(match) == self.learns_strokes(self.settings.match)
         if isinstance(engine, Memory) or (same_input and hasattr(engine, "classes_")):
             return engine
-        return replace(engine).fit(*self.training_set(match))
+        return replace(engine).fit(*self.training_set(engine, match))
 
     def _share_patterns(self, engine: Memory) -> Memory:
         classes = np.arange(len(self.examples.classes))

@@ -64,7 +64,7 @@ def _patterns(model: Model) -> Image:
 def _map(model: Model, net: Kohonen) -> Image:
     """Draw each unit as the mean of the pictures that it wins, and an empty one in pink."""
     gallery, (rows, columns) = model.gallery, net.weights_.shape[:2]
-    winners = net.units(model.training_set(model.settings.match)[0])
+    winners = net.units(model.training_set(net, model.settings.match)[0])
     tiles = []
     for unit in range(rows * columns):
         won = np.flatnonzero(winners == unit)

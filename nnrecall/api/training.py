@@ -115,7 +115,7 @@ class Training:
         model = Model(gallery, self._settings, self._engines)
         for engine in self._engines.values():
             if not isinstance(engine, Memory):
-                samples = model.training_set(self._settings.match)
+                samples = model.training_set(engine, self._settings.match)
                 if self._trace is None:
                     engine.fit(*samples)
                 else:

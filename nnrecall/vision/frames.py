@@ -10,6 +10,7 @@ from PIL import Image
 
 from nnrecall.arrays import Array, Grey, Mask
 from nnrecall.vision.filters import border
+from nnrecall.vision.ink import ink_boxes
 
 Shape = tuple[int, int]
 
@@ -77,30 +78,35 @@ def unresized(pattern: Mask, picture: tuple[int, ...]) -> Mask:
 class ShiftFinder:
     """Finds where some stored frames fit best in pictures of one size, over all shifts at once."""
 
-    def __init__(self, frames: Mask, ink_boxes: Array, picture: Shape) -> None:
+    def __init__(self, frames: Mask, picture: Shape) -> None:
         # The correlation wraps around, which is harmless while the ink is inside the picture.
         self._size = (max(frames.shape[1], picture[0]), max(frames.shape[2], picture[1]))
-        self._middles = ink_boxes[:, :2] + ink_boxes[:, 2:] // 2
+        boxes = ink_boxes(frames)
+        self._middles = boxes[:, :2] + boxes[:, 2:] // 2
         ink = np.count_nonzero(frames, axis=(1, 2))
         spread = np.sqrt(ink * (1 - ink / np.prod(self._size)) + 1).astype(np.float32)
         self._spectra = np.fft.rfft2(frames / spread[:, None, None], self._size).conj()
         self._spectra[:, 0, 0] = 0
 
-    def best_corners(self, ink: Mask, count: int) -> Array:
-        """Return where the frames fit best on average, then the `count` best fits of any one.
+    def each_corner(self, ink: Mask) -> Array:
+        """Return a row (top, left) for each frame: where it fits best."""
+        return self._corners(self._fits(ink).argmax(axis=1), self._middles)
 
-        Each is a row (top, left).
-        """
-        spectrum = np.fft.rfft2(ink.astype(np.float32), self._size)
-        fits = np.fft.irfft2(self._spectra * spectrum, self._size).reshape(len(self._spectra), -1)
+    def best_corners(self, ink: Mask, count: int) -> Array:
+        """Return where the frames fit best on average, then the `count` best fits of any one."""
+        fits = self._fits(ink)
         best = np.argsort(-fits.max(axis=1), kind="stable")[:count]
         peaks = [fits.sum(axis=0).argmax(), *fits[best].argmax(axis=1)]
-        corners, middles = (
-            np.stack(np.unravel_index(peaks, self._size), axis=1),
-            self._middles[[best[0], *best]],
-        )
-        unwrapped: Array = (corners + middles) % self._size - middles
-        return unwrapped
+        return self._corners(np.array(peaks), self._middles[[best[0], *best]])
+
+    def _fits(self, ink: Mask) -> Array:
+        spectrum = np.fft.rfft2(ink.astype(np.float32), self._size)
+        return np.fft.irfft2(self._spectra * spectrum, self._size).reshape(len(self._spectra), -1)
+
+    def _corners(self, peaks: Array, middles: Array) -> Array:
+        wrapped = np.stack(np.unravel_index(peaks, self._size), axis=1)
+        corners: Array = (wrapped + middles) % self._size - middles
+        return corners
 
 
 def _sample(source: Mask, which: Array, origin: Array, step: Array, shape: Shape) -> Mask:

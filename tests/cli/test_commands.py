@@ -208,11 +208,6 @@ def test_bad_usage_gets_one_clear_line(cli, arguments, cause):
     assert cause in run.err
 
 
-def test_with_nothing_to_read_the_usage_has_an_example(cli):
-    run = cli("restore")
-    assert run.code == 2 and "nnrecall restore noisy.bmp" in run.err
-
-
 def test_distort_flips_an_exact_share_repeatably(cli):
     path = save("8.png", F4["8"])
     one, same, other = (

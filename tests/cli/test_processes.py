@@ -48,6 +48,11 @@ def test_names_and_streamed_pictures_are_answered_as_they_arrive(cli, digits):
                 assert process.stdout.readline().split(b"\t")[1:3] == [b"match", label.encode()]
 
 
+def test_with_nothing_to_read_the_usage_has_an_example():
+    run = shell("nnrecall restore < /dev/null")
+    assert run.returncode == 2 and "nnrecall restore noisy.bmp" in run.stderr
+
+
 def test_jobs_change_nothing(many):
     one, two = (shell(f"nnrecall classify --files-from list.txt --jobs {jobs}") for jobs in (1, 2))
     assert one.stdout == two.stdout and one.stdout.count("\tmatch\t") == 1500

@@ -48,11 +48,12 @@ def guess_placements(
     """Guess the `nearest` examples in place, the best shape over the ink, and search for more."""
     home = np.tile([0.0, 0, *gallery.frame], (len(nearest), 1))
     guesses = [Guesses(np.arange(len(nearest)), examples, home) for examples in nearest.T]
+    on_shape: list[Guesses] = []
     if len(shapes.rows):
         stored = gallery.ink_boxes(shapes.best)
         for scaled in (False, True):
             boxes = frames.matching_ink(gallery.frame, stored, shapes.seen, scaled=scaled)
-            guesses.append(Guesses(shapes.rows, shapes.best, boxes))
+            on_shape.append(Guesses(shapes.rows, shapes.best, boxes))
     # Specks hide a shape's outline. A clean picture is searched too where that costs little.
     searched = np.ones(len(readings.ink), dtype=bool)
     if len(gallery) > FEW_EXAMPLES and readings.shape == gallery.frame:
@@ -61,10 +62,9 @@ def guess_placements(
         rows = np.flatnonzero(searched)
         for boxes in _likely_boxes(gallery, readings, rows):
             guesses += (found := _search(gallery, readings.ink, rows, boxes, readings.skip))
-        if len(gallery) > MAX_PROBES:  # the best shift was another pattern's, and may be just off
-            reading, example, box = (each[:: len(each) // len(rows)] for each in found[0])
-            guesses += [Guesses(reading, example, box + (*step, 0, 0)) for step in _square(1)]
-    return Guesses.join(guesses)
+        if len(gallery) > MAX_PROBES:  # so far, the shifts were those of other patterns
+            guesses += _slid(gallery, readings, rows, Guesses.join([found[0], *on_shape[:1]]))
+    return Guesses.join(guesses + on_shape)
 
 
 def _likely_boxes(gallery: Gallery, readings: Readings, rows: Array) -> Iterator[Array]:
@@ -79,6 +79,17 @@ def _likely_boxes(gallery: Gallery, readings: Readings, rows: Array) -> Iterator
             [corners, corners[:, :1] + _square(2), corners[:, 1:2] + _square(1)], axis=1
         )
     yield np.concatenate([corners, np.broadcast_to(gallery.frame, corners.shape)], axis=2)
+
+
+def _slid(gallery: Gallery, readings: Readings, rows: Array, leading: Guesses) -> Iterator[Guesses]:
+    """Yield the examples of the leading guesses again, each at the shift that fits it best."""
+    for row in rows:
+        examples = leading.example[leading.reading == row]
+        if len(examples):
+            finder = frames.ShiftFinder(gallery.ink(examples), readings.shape)
+            corners = finder.each_corner(readings.ink[row])
+            boxes = np.hstack([corners, np.tile(gallery.frame, (len(corners), 1))])
+            yield Guesses(np.full(len(examples), row), examples, boxes)
 
 
 def _square(reach: int) -> Array:

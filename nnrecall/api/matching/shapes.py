@@ -59,8 +59,7 @@ class Shapes:
         """Return each class's distance in the place of its best example; elsewhere, infinity."""
         elastic, targets = self._elastic(squares, self._examples), self._gallery.targets
         distances = _vote(targets[self._examples], elastic)
-        # Other poses stand in for the examples that a small class lacks.
-        if distances.shape[1] > 1 and len(targets) < VOTERS * len(self._gallery.examples.classes):
+        if distances.shape[1] > 1 and self._gallery.has_small_classes:
             best, second = np.sort(distances, axis=1)[:, :2].T
             if len(close := np.flatnonzero(best > SECOND_LOOK_RATIO * second)):
                 poses, examples = strokes.other_poses(squares[close]), self._examples[close]
