@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from PIL import ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 import nnrecall
-from benchmarks.data import outside
+from benchmarks.data import font, outside
 from benchmarks.drawn_displays import draw_segments, photograph, random_number
 
 
@@ -26,6 +26,15 @@ def test_every_digit_in_its_usual_forms(seed):
 
 def test_only_a_blank_digit_makes_a_space():
     assert read([drawn("7111.1"), drawn("12 34")]) == [("7111.1", "match"), ("12 34", "match")]
+
+
+@pytest.mark.parametrize("size", [20, 60])
+@pytest.mark.parametrize("text", ["12:45", "-1.1", "0.48"])
+def test_marks_are_not_lost_in_a_display_font(text, size):
+    picture = Image.new("L", (5 * size, 3 * size // 2), 255)
+    ImageDraw.Draw(picture).text((8, size // 4), text, 0, font("DSEG7Classic-Regular.ttf", size))
+    ((said, status),) = read([picture])
+    assert said == text or (status != "match" and size == 20)
 
 
 def test_a_letter_is_not_taken_for_the_nearest_digit():

@@ -90,18 +90,21 @@ def digit_rows(relief: Relief, level: float) -> list[Row]:
         banded = _only(ink, _within_band(lit, top, bottom, stroke))
         upright, unslant = straighten(banded, slant_of(banded))
         digits = _digits_among(upright >= SOLID, top, bottom, stroke)
-        if 0 < len(Components(digits).area) < 20 * digits.shape[1] / (bottom - top):  # or noise
+        if _could_be_digits(digits, bottom - top):
             line = Line(_only(upright, digits), relief.to_page @ unslant)
-            rows.append(
-                Row(
-                    line,
-                    bottom - top,
-                    bottom,
-                    _stroke(digits) * line.ink.sum() / 255 / digits.sum(),
-                )
-            )
+            weight = line.ink.sum() / 255 / digits.sum()
+            rows.append(Row(line, bottom - top, bottom, _stroke(digits) * weight))
         lit[max(top - round(stroke), 0) : bottom + round(stroke)] = False
     return sorted(rows, key=lambda row: row.baseline)
+
+
+def _could_be_digits(lit: Mask, height: int) -> bool:
+    """Rule out noise, which is in too many parts, and the glass between digits, which is solid."""
+    width = np.count_nonzero(lit.any(axis=0))
+    solid = (
+        width > 0.5 * height and lit.sum() > 0.62 * width * height and _stroke(lit) > 0.19 * height
+    )
+    return not solid and 0 < len(Components(lit).area) < 20 * lit.shape[1] / height
 
 
 def _stroke(lit: Mask) -> float:
@@ -142,9 +145,7 @@ def _band(lit: Mask, stroke: float) -> tuple[int, int] | None:
     bars = bars.take((bars.top > top - reach) & (bars.bottom < bottom + reach))
     bars = bars.take(bars.width > max(1.8 * stroke, 0.25 * (bottom - top)))
     above, below = bars.top[bars.top < top + stroke], bars.bottom[bars.bottom > bottom - stroke]
-    return round(np.median(above) if len(above) else top), round(
-        np.median(below) if len(below) else bottom
-    )
+    return round(np.median(above.tolist() or top)), round(np.median(below.tolist() or bottom))
 
 
 def _within_band(lit: Mask, top: int, bottom: int, stroke: float) -> Mask:
@@ -160,7 +161,7 @@ def _within_band(lit: Mask, top: int, bottom: int, stroke: float) -> Mask:
     framing = (boxes.left == 0) | (boxes.right == lit.shape[1])
     bezel = overhang > np.where(framing, 0.04, 0.15) * height
     bezel &= (framing | (boxes.height > 0.3 * height)) & (boxes.width < 0.3 * height)
-    inside = (middle > top) & (middle < bottom + 0.06 * height)
+    inside = (middle > top) & (middle < bottom + 0.11 * height)
     lit = parts.paint(inside & ~bezel & (parts.area > 0.25 * stroke**2))
     lit[: max(top - round(0.06 * height), 0)] = False
     lit[bottom + round(0.2 * height) :] = False
@@ -171,9 +172,8 @@ def _digits_among(lit: Mask, top: int, bottom: int, stroke: float) -> Mask:
     """Keep the digits and what belongs to them; drop the small legends on either side."""
     height = bottom - top
     shapes = _columns_of_segments(lit, stroke).boxes
-    upright = (shapes.height > np.maximum(0.27 * height, 1.6 * shapes.width)) & (
-        abs(shapes.width - stroke) < 0.5 * stroke
-    )
+    upright = shapes.height > np.maximum(0.27 * height, 1.6 * shapes.width)
+    upright &= abs(shapes.width - stroke) < 0.5 * stroke
     digits = shapes.take(upright | (shapes.height > 0.45 * height))
     if not len(digits.left):
         return np.zeros_like(lit)
@@ -183,7 +183,7 @@ def _digits_among(lit: Mask, top: int, bottom: int, stroke: float) -> Mask:
     before, after = digits.left.min() - boxes.right, boxes.left - digits.right.max()
     outside = np.maximum(before, after)
     flat = (boxes.width > 0.8 * boxes.height) & (boxes.height < 2 * stroke)
-    sign = flat & (abs(level - 0.5) < 0.13) & (before >= 0)
+    sign = flat & (abs(level - 0.5) < 0.2) & (before >= 0)
     bar = flat & (boxes.width > max(0.2 * height, 1.6 * stroke)) & (outside < stroke)
     size = np.maximum(boxes.width, boxes.height)
     point = (size < 2 * stroke) & (parts.area > 0.55 * size**2) & (level > 0.85)

@@ -53,7 +53,7 @@ def segment_glyphs(stroke: float, other: str) -> Iterator[tuple[str, Array]]:
             yield "-", _bar(0.5, 0.5, length, side, tip=0)
         for top, bottom in (0, 1), (0.04, 0.96):
             yield "1", _bar(0.5, 0.5, side, bottom - top, tip=side / 2)
-    for side in 0.7 * stroke, stroke, 1.3 * stroke, 1.7 * stroke:
+    for side in 0.7 * stroke, stroke, 1.3 * stroke, 1.7 * stroke, max(stroke, 0.13):
         for drop in -side / 2, 0.02:
             yield ".", _bar(0.5, 1 + drop, side, side, tip=side / 4)
         for apart in 0.15, 0.21, 0.27:

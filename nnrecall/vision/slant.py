@@ -21,7 +21,7 @@ def slant_of(ink: Array, steepest: float = 0.4) -> float:
         # Fine bins, smoothed, so that a shear of 0 gains nothing from the pixel grid.
         bins = np.rint(4 * (columns - shear * rows + steepest * len(ink) * 2)).astype(np.intp)
         piles = np.convolve(np.bincount(bins, steps), np.hanning(13))
-        return float(piles @ piles)
+        return float(piles @ piles) * (1 - 0.15 * abs(shear) / steepest)  # if in doubt, upright
 
     rough = max(np.linspace(-steepest, steepest, 21), key=sharpness)
     return float(max(rough + np.linspace(-steepest, steepest, 9) / 10, key=sharpness))

@@ -210,9 +210,8 @@ def _score(font: Font, pieces: Pieces, runs: Runs, settings: Settings) -> _Score
     # A point has few bits, so a neighbour that fits loosely could swallow it unnoticed.
     apart = np.maximum(overlaps[runs.first], overlaps[runs.stop]) < 0.5 * runs.boxes.width
     single = runs.stop - runs.first == 1
+    small = (font.height[forms[:, 0]] < 0.3) & (runs.boxes.width < 0.3 * settings.unit)
     marks = np.zeros(pieces.count, dtype=bool)
-    marks[
-        runs.first[single & apart & (cut == 0) & (misfit < GOOD) & (mass < 4 * font.dot) & ~speck]
-    ] = True
+    marks[runs.first[single & apart & small & (cut == 0) & (misfit < 2 * CLOSE) & ~speck]] = True
     cost += ((marks[runs.first] | marks[runs.stop - 1]) & ~single) * np.minimum(wrong, SWALLOW_COST)
     return _Scores(codes, forms, distances, bits, misfit, speck, cost)

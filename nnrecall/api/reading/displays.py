@@ -18,7 +18,7 @@ from nnrecall.vision.spacing import Spacing
 LEVELS = 0.5, 0.41, 0.32, 0.6  # shares of a lit segment's strength at which to read
 STROKES = np.geomspace(0.05, 0.24, 9)
 TOLERANCE = Tolerance(misfit=0.08, blemish=1, never_sure=0.17, known=0.3)
-TOLLS = {".": 0, "-": 10, ":": 40, UNREAD: 23}
+TOLLS = {".": 0, "-": 10, ":": 18, UNREAD: 23}
 DIGIT_TOLL = 20
 SPACING = Spacing(gap=0.35, pitch=0.85, least_space=0.35)  # only a blank digit is a space
 
@@ -39,10 +39,20 @@ def read_display(grey: Array) -> Text:
     best = max(
         readings, key=lambda each: (each.status == "match", bool(each.text), votes[each.text])
     )
-    rivals = {each.text for each in readings if each.status == "match"} - {best.text}
+    rivals = [
+        each
+        for each in readings
+        if each.text != best.text and (each.status == "match" or _has_more_marks(each, best))
+    ]
     if best.status != "match" or (votes[best.text] > 1 and not rivals):
         return best
     return Text(best.text, [glyph._replace(status="unsure") for glyph in best.glyphs])
+
+
+def _has_more_marks(other: Text, best: Text) -> bool:
+    """Tell the same digits with a further point or sign, which is easier to lose than to invent."""
+    digits, others = ([*filter(str.isdigit, each.text)] for each in (best, other))
+    return digits == others and other.status == "unsure" and len(other.glyphs) > len(best.glyphs)
 
 
 def _decode(relief: Relief, level: float) -> list[Decoding]:

@@ -169,7 +169,7 @@ def _unlikeness(pieces: Pieces, runs: Runs, guides: list[Guide], unit: float, ma
     dot, expected = 0.03 * unit**2, usual.mass * mass / usual.mass.sum()
     weight = abs(np.log((runs.mass[:, None] + dot) / (expected + dot)))
     unlike = 1.5 * shape + (2.5 * (place - 0.25)).clip(0, 1) + (weight - 0.5).clip(0)
-    return np.where([each.known for each in guides], unlike, 0.4 + 0.3 * place)
+    return np.asarray(np.where([each.known for each in guides], unlike, 0.4 + 0.3 * place))
 
 
 def _codes(pieces: Pieces, runs: Runs) -> Array:
