@@ -3,19 +3,17 @@
 Both sides of a race get one thread, and their input in the form that suits them best.
 """
 
-import os
 import warnings
 from functools import cache, partial
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
 from minisom import MiniSom
 from sklearn import linear_model
 from sklearn.neural_network import MLPClassifier
-from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import Race, best_of
+from benchmarks.data import data_set
+from benchmarks.timing import Race, best_of, cores
 from nnrecall.arrays import bipolar
 from nnrecall.engines import Kohonen, Mlp, Perceptron
 from nnrecall.engines.pairing import pair_up
@@ -33,8 +31,8 @@ PEER_MLPS = [
 @cache
 def mnist(split: str) -> tuple[np.ndarray, np.ndarray]:
     """Return thresholded pixels as rows of +1 and -1, and their digits."""
-    with np.load(Path(os.environ["NNRECALL_DATA"], "data", "mnist", "mnist.npz")) as data:
-        return bipolar(data[f"{split}_x"].reshape(-1, 784) < 128), data[f"{split}_y"]
+    arrays = data_set("mnist/mnist")
+    return bipolar(arrays[f"{split}_x"].reshape(-1, 784) < 128), arrays[f"{split}_y"]
 
 
 def ink(split: str) -> tuple[np.ndarray, np.ndarray]:
@@ -44,7 +42,7 @@ def ink(split: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def on_one_thread(work):
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    with cores(1), warnings.catch_warnings(action="ignore"):
         work()  # loads or compiles the kernels
         return best_of(RUNS, work)
 
@@ -55,7 +53,7 @@ def perceptron(epochs: int = 10) -> Race:
     ours_seconds, ours = on_one_thread(partial(Perceptron(epochs=epochs).fit, rows, digits))
     peer_seconds, _ = on_one_thread(partial(peer.fit, rows.astype(np.float32), digits))
     qualities = (f"{net.score(*mnist('test')):.2%} right" for net in (ours, peer))
-    work = f"Perceptron.fit, MNIST pixels, {epochs} epochs"
+    work = f"`Perceptron.fit`, MNIST pixels, {epochs} epochs"
     return Race(work, "scikit-learn", ours_seconds, peer_seconds, *qualities)
 
 
@@ -64,7 +62,7 @@ def mlp() -> Race:
     ours = _time_to_target(lambda epochs: Mlp(epochs=epochs), mnist)
     peers = [_time_to_target(partial(_peer_mlp, settings), ink) for settings in PEER_MLPS]
     (ours_seconds, ours_quality), (peer_seconds, peer_quality) = ours, min(peers)
-    work = f"Mlp.fit, MNIST pixels, time to {TARGET:.1%}"
+    work = f"`Mlp.fit`, MNIST pixels, time to {TARGET:.1%}"
     return Race(work, "scikit-learn", ours_seconds, peer_seconds, ours_quality, peer_quality)
 
 
@@ -76,7 +74,7 @@ def _time_to_target(net_for, data) -> tuple[float, str]:
     train, test = data("train"), data("test")
     for epochs in range(1, MOST_EPOCHS + 1):
         net = net_for(epochs)
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        with cores(1), warnings.catch_warnings(action="ignore"):
             accuracy = net.fit(*train).score(*test)
         if accuracy >= TARGET:
             seconds, _ = on_one_thread(partial(net.fit, *train))
@@ -99,7 +97,7 @@ def kohonen(steps: int = 60_000) -> Race:
     peer_seconds, peer = on_one_thread(fit_peer)
     errors = "quantisation error {:.2f}, topographic {:.2f}".format
     return Race(
-        f"Kohonen.fit, 10 x 10 x 784, {steps:,} steps",
+        f"`Kohonen.fit`, 10 x 10 x 784, {steps:,} steps",
         "MiniSom",
         ours_seconds,
         peer_seconds,
@@ -108,9 +106,8 @@ def kohonen(steps: int = 60_000) -> Race:
     )
 
 
-def pairing(instances: int = 50) -> list[tuple[int, float, float, float]]:
-    """Return rows of (points, share valid, mean excess over the optimum, seconds an instance)."""
-    rows = []
+def pairing(instances: int = 50):
+    """Random points in the unit square, beside NetworkX's optimum."""
     for count in 10, 20, 40:
         excesses, seconds = [], 0.0
         for points in np.random.default_rng(count).random((instances, count, 2)):
@@ -121,7 +118,9 @@ def pairing(instances: int = 50) -> list[tuple[int, float, float, float]]:
                 best = nx.min_weight_matching(nx.from_numpy_array(distances))
                 cost, least = (sum(distances[pair] for pair in each) for each in (found, best))
                 excesses.append(max(cost / least - 1, 0))
-        rows.append(
-            (count, len(excesses) / instances, float(np.mean(excesses)), seconds / instances)
-        )
-    return rows
+        yield {
+            "Points": count,
+            "Valid": f"{len(excesses) / instances:.0%}",
+            "Mean cost above the optimum": f"{np.mean(excesses):.2%}",
+            "Time": f"{seconds / instances:.2f} s",
+        }

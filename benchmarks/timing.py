@@ -3,8 +3,13 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from nnrecall.compiled import Threads
 
 
 class Race(NamedTuple):
@@ -24,6 +29,15 @@ def best_of(runs: int, work: Callable[[], Any]) -> tuple[float, Any]:
         result = work()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+@contextmanager
+def cores(count: int) -> Iterator[None]:
+    """Limit nnrecall's kernels, and everyone's matrix products, to so many threads."""
+    usual, Threads.limit = Threads.limit, count
+    with threadpool_limits(count):
+        yield
+    Threads.limit = usual
 
 
 class Usage(NamedTuple):

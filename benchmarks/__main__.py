@@ -1,0 +1,62 @@
+"""Print the tables of docs/benchmarks.md: all, or those named."""
+
+import sys
+from importlib import import_module
+
+from benchmarks.data import MissingInputError
+from benchmarks.timing import Race
+
+TABLES = {
+    "restoration": ["accuracy.restoration"],
+    "recognition": ["accuracy.recognition"],
+    "pairing": ["learners.pairing"],
+    "lines": ["reading.lines"],
+    "displays": ["reading.displays"],
+    "memories": ["memories.hamming", "memories.dense", "memories.hebb"],
+    "learners": ["learners.perceptron", "learners.mlp", "learners.kohonen"],
+    "commands": ["commands.many_files", "reading.race", "commands.start_up"],
+    "compilation": ["commands.compilation"],
+    "scaling": ["commands.scaling"],
+}
+
+
+def rows(benchmarks):
+    for benchmark in benchmarks:
+        module, function = benchmark.split(".")
+        try:
+            measured = getattr(import_module(f"benchmarks.{module}"), function)()
+            for row in [measured] if isinstance(measured, Race) else measured:
+                yield race_row(row) if isinstance(row, Race) else row
+        except (MissingInputError, ModuleNotFoundError) as missing:
+            print(f"{benchmark} was cut short: {missing}", file=sys.stderr)
+
+
+def race_row(race):
+    def timed(seconds, quality):
+        time = f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+        return f"{time}, {quality}" if quality else time
+
+    ratio = race.peer_seconds / race.ours_seconds
+    return {
+        "Work": race.work,
+        "nnrecall": timed(race.ours_seconds, race.ours_quality),
+        "Peer": f"{race.peer}: {timed(race.peer_seconds, race.peer_quality)}",
+        "Ratio": f"{float(f'{ratio:.3g}'):g}x as fast"
+        if ratio >= 1
+        else f"{1 / ratio:.2f}x its time",
+    }
+
+
+def main(names):
+    if unknown := set(names) - set(TABLES):
+        sys.exit(f"no table is named {unknown.pop()}: there are {', '.join(TABLES)}")
+    for name in names or TABLES:
+        print(f"\n## {name}\n")
+        for place, row in enumerate(rows(TABLES[name])):
+            if not place:
+                print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")
+            print("|", " | ".join(map(str, row.values())), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

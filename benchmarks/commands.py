@@ -1,0 +1,154 @@
+"""Whole processes: many files, start-up, compilation, and how cost grows with the job."""
+
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+import nnrecall
+from benchmarks import data
+from benchmarks.timing import Race, measure
+
+NNRECALL = Path(sys.executable).with_name("nnrecall")
+SAMPLES = Path(__file__).parent.parent / "samples"
+
+
+def _write(folder, pictures, labels=None):
+    for i, picture in enumerate(pictures):
+        path = Path(folder, "" if labels is None else str(labels[i]), f"{i:06}.png")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(picture).save(path)
+    return folder
+
+
+def _fastest(runs, *commands):
+    """Take turns, so that a slow spell of the machine falls on all alike."""
+    rounds = [[measure(command) for command in commands] for _ in range(runs)]
+    return [min(each) for each in zip(*rounds, strict=True)]
+
+
+def many_files():
+    mnist = data.data_set("mnist/mnist")
+
+    def right(usage):
+        labels = [line.split("\t")[2] for line in usage.output.splitlines()]
+        return f"{np.mean(labels == mnist['test_y'].astype(str)):.2%} right"
+
+    with TemporaryDirectory() as home:
+        files, commands = _write(Path(home, "files"), mnist["test_x"]), []
+        for match in ("pixels", "auto"):
+            nnrecall.train(mnist["train_x"], mnist["train_y"], match=match).save(Path(home, match))
+            commands.append([NNRECALL, "classify", files, "-m", Path(home, match)])
+        packed = np.packbits(mnist["train_x"].reshape(-1, 784) > 127, axis=1)
+        np.savez(stored := Path(home, "peer.npz"), patterns=packed, labels=mnist["train_y"])
+        script = [sys.executable, Path(__file__).with_name("faiss_script.py"), stored, files]
+        *ours, peer = _fastest(5, *commands, script)
+    works = (
+        "`classify --match pixels`, 10,000 PNG files, 60,000 patterns",
+        "Default `classify`, the same files",
+    )
+    for work, usage in zip(works, ours, strict=True):
+        yield Race(
+            work, "Pillow and faiss script", usage.seconds, peer.seconds, right(usage), right(peer)
+        )
+
+
+def start_up():
+    with TemporaryDirectory() as home:
+        nnrecall.train(SAMPLES / "digits").save(model := Path(home, "model"))
+        noisy, drawn = SAMPLES / "noisy/digits/7.bmp", SAMPLES / "letters/S.png"
+        works = {
+            "`restore` of one small picture": [
+                "restore",
+                noisy,
+                "-m",
+                model,
+                "-o",
+                Path(home, "7.bmp"),
+            ],
+            "`classify` of one small picture, by pixels": ["classify", noisy, "-m", model],
+            "`classify` of one small picture, by strokes": ["classify", drawn, "-m", model],
+            "`--help`": ["--help"],
+        }
+        imports = [sys.executable, "-c", "import numpy, PIL.Image, click"]
+        *ours, peer = _fastest(30, *([NNRECALL, *each] for each in works.values()), imports)
+    for work, usage in zip(works, ours, strict=True):
+        yield Race(work, "`import numpy, PIL.Image, click`", usage.seconds, peer.seconds)
+
+
+def compilation():
+    digits = data.data_set("optdigits/optdigits_orig")
+    with TemporaryDirectory() as home:
+        nnrecall.train(digits["train_x"], digits["train_y"]).save(model := Path(home, "model"))
+        command = [NNRECALL, "evaluate", "-m", model]
+        first, later = (
+            measure(command, env=os.environ | {"NUMBA_CACHE_DIR": home}) for _ in range(2)
+        )
+    seconds = {"First run": f"{first.seconds:.1f} s", "Later runs": f"{later.seconds:.1f} s"}
+    yield {"Work": "`evaluate` on 1,934 examples, with an empty cache"} | seconds
+
+
+def scaling():
+    """Each job at one size and at ten times the files, patterns or pixels."""
+    with TemporaryDirectory() as home:
+        small, large = (dict(_jobs(Path(home, str(scale)), scale)) for scale in (1, 10))
+    for work, one in small.items():
+        ten = large[work]
+        yield {
+            "Work, at 1x": work,
+            "Time": f"{one.seconds:.2f} s",
+            "At 10x": f"{ten.seconds:.2f} s",
+            "Memory": f"{one.megabytes:.0f} MB",
+            "Memory at 10x": f"{ten.megabytes:.0f} MB",
+        }
+
+
+def _jobs(home, scale):
+    mnist = data.data_set("mnist/mnist")
+    known = _write(home / "known", mnist["train_x"][: 6000 * scale], mnist["train_y"])
+    asked = _write(home / "asked", mnist["test_x"][:1000], mnist["test_y"])
+    many = _write(
+        home / "many", np.tile(mnist["test_x"], (scale, 1, 1)), np.tile(mnist["test_y"], scale)
+    )
+
+    def run(model, *arguments):
+        return measure([NNRECALL, *arguments, "-m", home / model, "--force"])
+
+    yield "`train`, 6,000 files", run("grown", "train", known)
+    nnrecall.train(mnist["train_x"][:6000], mnist["train_y"][:6000]).save(home / "fixed")
+    random, side = np.random.default_rng(0), round(320 * scale**0.5)
+    blobs = [Image.fromarray(random.random((16, 16)) < 0.7).resize((side, side)) for _ in range(5)]
+    big = _write(home / "big", map(np.asarray, blobs), range(5))
+    noisy = _write(home / "noisy", data.flipped(np.array(blobs), 0.2, random), range(5))
+    yield "`train`, five pictures of 0.1 megapixels", run("wide", "train", big)
+    for command, *options in (["classify"], ["restore", "-o", home / "out"], ["evaluate"]):
+        yield f"`{command}`, 10,000 files", run("fixed", command, many, *options)
+        yield f"`{command}`, 6,000 patterns", run("grown", command, asked, *options)
+        yield f"`{command}`, 0.1 megapixels", run("wide", command, noisy, *options)
+    yield from _reading_jobs(home, scale, run)
+
+
+def _reading_jobs(home, scale, run):
+    random, alphabet = np.random.default_rng(0), data.CHARACTERS[:36]
+
+    def page(lines):
+        picture = Image.new("L", (400, 30 * len(lines) + 10), 255)
+        for row, line in enumerate(lines):
+            ImageDraw.Draw(picture).text(
+                (8, 30 * row + 8), line, 0, data.font("DejaVuSansMono.ttf", 16)
+            )
+        return np.asarray(picture)
+
+    def codes(count):
+        return ["".join(random.choice(list(alphabet), 10)) for _ in range(count)]
+
+    nnrecall.train(page([alphabet]), text=alphabet).save(home / "font")
+    files = _write(home / "lines", (page([code]) for code in codes(200 * scale)))
+    yield "`read`, 200 files", run("font", "read", files)
+    yield (
+        "`read`, a page of 20 lines",
+        run("font", "read", _write(home / "page", [page(codes(20 * scale))])),
+    )
