@@ -71,6 +71,8 @@ class _Scores(NamedTuple):
     bits: Array
     misfit: Array
     speck: Mask
+    swallows: Mask
+    """Whether it takes in a piece that would do as a mark by itself."""
     cost: Array
 
 
@@ -141,6 +143,7 @@ def _cheapest(
     names = np.where(scores.speck, -1, font.classes[scores.forms[:, 0]])
     path, contested = cheapest_path(runs.first, runs.stop, runs.x, scores.cost, names, RIVALRY)
     runs, scores = runs.take(path), _Scores(*(each[path] for each in scores))
+    contested |= scores.swallows & (scores.misfit > CLOSE / 2)
     line = pieces.line[runs.first]
     cost = np.bincount(line, scores.cost - GLYPH_COST) / (
         2 * np.bincount(line, scores.bits) + QUIET_BITS
@@ -213,5 +216,6 @@ def _score(font: Font, pieces: Pieces, runs: Runs, settings: Settings) -> _Score
     small = (font.height[forms[:, 0]] < 0.3) & (runs.boxes.width < 0.3 * settings.unit)
     marks = np.zeros(pieces.count, dtype=bool)
     marks[runs.first[single & apart & small & (cut == 0) & (misfit < 2 * CLOSE) & ~speck]] = True
-    cost += ((marks[runs.first] | marks[runs.stop - 1]) & ~single) * np.minimum(wrong, SWALLOW_COST)
-    return _Scores(codes, forms, distances, bits, misfit, speck, cost)
+    swallows = (marks[runs.first] | marks[runs.stop - 1]) & ~single
+    cost += swallows * np.minimum(wrong, SWALLOW_COST)
+    return _Scores(codes, forms, distances, bits, misfit, speck, swallows, cost)

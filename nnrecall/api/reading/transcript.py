@@ -47,6 +47,8 @@ class _Candidates(NamedTuple):
     stop: Array
     unlikeness: Array
     """Shape (runs, characters)."""
+    halving: Array
+    """Speaks against believing the text, where it takes a cut. It must not move that cut."""
     width: Array
     unmatched: Array
     """The cost of leaving the run out."""
@@ -60,7 +62,7 @@ def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
     heights, height = np.array([guide(label).height for label in labels]), seen.boxes.height
     unit = weighted_median(height, height**2.0) / weighted_median(heights, heights**2)
     styles = _likely_widths(labels, seen.boxes.width / unit)
-    attempts = []
+    attempts, placings = [], []
     for least in 0.6 * unit, 0:  # slices of narrow parts would mingle where a J hooks under an I
         pieces = [
             each.sliced(each.boxes.width > least, np.full(each.count, unit), thickest=0.6)
@@ -71,10 +73,16 @@ def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
             surprise = np.log((runs.width[:, None] + 0.25) / (widths + 0.25)) ** 2
             # A mark is too easily cut from anything, so it is sooner believed to be missing.
             missing = UNMATCHED * np.where(heights > TALL, 1.45, 1)
-            cost, steps = _align(runs, runs.unlikeness + 2.5 * surprise, missing)
-            attempts.append(_transcript(lines, pieces, runs, steps, cost))
+            costs = runs.unlikeness + 2.5 * surprise
+            for results, doubt in (attempts, runs.halving[:, None]), (placings, 0):
+                cost, steps = _align(runs, costs + doubt, missing)
+                results.append(_transcript(lines, pieces, runs, steps, cost))
     best = min(attempts, key=lambda each: each.cost)
-    if best.complete or len(seen.mass) != len(labels):
+    if best.complete:
+        return min(
+            (each for each in [best, *placings] if each.complete), key=lambda each: each.cost
+        )
+    if len(seen.mass) != len(labels):
         return best
     glyphs = [  # the shapes are unusual, but there are as many as told
         (row, first, stop)
@@ -133,8 +141,10 @@ def _candidates(
     # Serifs that touch make one even bar, which is best cut away from the stems at its ends.
     joint = pieces.joints[runs.first]
     beside = np.maximum(columns[runs.left], columns[runs.left - 1])
-    halving = (runs.boxes.height > 0.5 * unit) * np.where(joint > 1.4 * stroke, 1.0, 0.35)
-    cutting = (joint > 0) * ((0.8 * joint + 0.3 * beside) / unit + halving)
+    halving = (
+        (joint > 0) * (runs.boxes.height > 0.5 * unit) * np.where(joint > 1.4 * stroke, 1.0, 0.35)
+    )
+    cutting = (joint > 0) * (0.8 * joint + 0.3 * beside) / unit
 
     blank = np.append(0, np.cumsum(columns == 0))
     gaps = (blank[runs.right] - blank[runs.left]) / unit
@@ -148,7 +158,9 @@ def _candidates(
     uncut = joint + pieces.joints[runs.stop] == 0
     unmatched = np.where(uncut, np.where(speck, SPECK, UNMATCHED + 3 * gaps), np.inf)
     rows, width = np.full(len(speck), row), runs.boxes.width / unit
-    return _Candidates(rows, runs.first + offset, runs.stop + offset, costs, width, unmatched)
+    return _Candidates(
+        rows, runs.first + offset, runs.stop + offset, costs, halving, width, unmatched
+    )
 
 
 def _unlikeness(pieces: Pieces, runs: Runs, guides: list[Guide], unit: float, mass: float) -> Array:
