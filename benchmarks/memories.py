@@ -75,7 +75,7 @@ def dense():
 
 
 def hebb():
-    """One thread each, asynchronous, until nothing changes. Hebb's rule holds none of the glyphs."""
+    """One thread each, asynchronous, until nothing changes. Hebb's rule holds no glyph."""
     patterns, cues, originals = _noisy_glyphs()
     with cores(1):
         seconds, states = best_of(5, partial(Hopfield(rule="hebb").fit(patterns).restore, cues))

@@ -12,7 +12,8 @@ from nnrecall.arrays import Array
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
-START_UP_SECONDS = 0.3  # importing Numba and loading one cached kernel
+LANES = 32  # patterns compared at once
+START_UP_SECONDS = 0.2  # importing Numba and loading one cached kernel
 
 
 class Kernel(Generic[Loop]):
@@ -75,9 +76,13 @@ def move_towards(rows: Array, shares: Array, point: Array) -> None:
     rows[moving] += shares[moving, None] * (point - rows[moving])
 
 
-def popcount(word: Any) -> Any:
-    """Count the set bits of an unsigned word."""
-    return np.bitwise_count(word)
+def block_distances(query: Array, block: Array, start: Array, sums: Array) -> Any:
+    """Set `sums` to `start` plus the bits in which each column differs from `query`.
+
+    Return the least. All four are contiguous, and the columns are a multiple of `LANES`.
+    """
+    sums[:] = start + np.bitwise_count(block ^ query[:, None]).sum(axis=0, dtype=np.int64)
+    return sums.min()
 
 
 class Threads:

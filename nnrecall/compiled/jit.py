@@ -1,9 +1,11 @@
-"""The only module that imports Numba: it compiles loops and the helpers that they call."""
+"""Compiling loops and the helpers that they call. Importing this imports Numba."""
 
+import sys
+from importlib import import_module
 from typing import Any, cast
 
 import numba
-from numba.extending import intrinsic, overload
+from numba.extending import overload
 from numba.np.numpy_support import as_dtype, from_dtype
 from numpy import empty, result_type
 
@@ -11,12 +13,13 @@ from nnrecall.compiled import (
     Loop,
     add_outer,
     add_scaled,
+    block_distances,
     dot,
     dots,
     move_towards,
-    popcount,
     squared_distances,
 )
+from nnrecall.compiled.bits import lane_distances
 
 # Sums must be free to reorder if they are to vectorise. NaN and infinity keep their meaning.
 _REORDER = {"fastmath": {"reassoc", "contract"}}
@@ -96,16 +99,29 @@ def _move_towards(rows: Any, shares: Any, point: Any) -> Any:
     return loop
 
 
-def _ctpop(typing_context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+def _block_distances(query: Any, block: Any, start: Any, sums: Any) -> Any:
+    def loop(query: Any, block: Any, start: Any, sums: Any) -> Any:
+        return lane_distances(query, block, start, sums)
+
+    return loop
 
 
-_count_bits = intrinsic(_ctpop)
+def _skip_search_for_blas() -> None:
+    """Numba imports SciPy's linear algebra, if there is any, just to speed up `np.convolve`."""
+    name = "scipy.linalg.cython_blas"
+    if name not in sys.modules:
+        sys.modules[name] = cast(Any, None)
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[name]
 
+
+_skip_search_for_blas()
 overload(dot, jit_options=_REORDER)(_dot)
 overload(add_scaled, jit_options=_REORDER)(_add_scaled)
 overload(dots, jit_options=_REORDER)(_dots)
 overload(add_outer, jit_options=_REORDER)(_add_outer)
 overload(squared_distances, jit_options=_REORDER)(_squared_distances)
 overload(move_towards, jit_options=_REORDER)(_move_towards)
-overload(popcount)(lambda word: lambda word: _count_bits(word))
+overload(block_distances)(_block_distances)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Words, spans
-from nnrecall.compiled import Kernel, across_threads, popcount
+from nnrecall.compiled import LANES, Kernel, across_threads, block_distances
 
 BLOCK_WORDS = 3072  # patterns lie side by side, so that loops vectorise, in blocks of 24 KB
 TILE = 256  # queries that share a block while it is in the cache
@@ -24,7 +24,7 @@ def distances(queries: Words, patterns: Words) -> Array:
     """Return every Hamming distance, in shape (queries, patterns)."""
     table = np.empty((len(queries), len(patterns)), dtype=np.int64)
     for span in spans(len(queries), patterns.size, 1 << 18):
-        table[span] = popcount(queries[span, None] ^ patterns).sum(axis=2, dtype=np.uint32)
+        table[span] = np.bitwise_count(queries[span, None] ^ patterns).sum(axis=2, dtype=np.uint32)
     return table
 
 
@@ -92,7 +92,7 @@ class PatternIndex:
     def _blocks(self) -> Array:
         """The patterns in shape (blocks, words, width), starting on a cache line."""
         count, words = self.patterns.shape
-        width = min(count, max(64, min(256, BLOCK_WORDS // words // 32 * 32)))
+        width = LANES * min(-(-count // LANES), max(1, BLOCK_WORDS // words // LANES), 8)
         whole, rest = divmod(count, width)
         size = (whole + bool(rest)) * width * words
         memory = np.zeros(size + 8, dtype=np.uint64)
@@ -118,35 +118,17 @@ def _search_loop(
     distance: Array,
     index: Array,
 ) -> None:
-    words, width = blocks.shape[1:]
-    last = distance.shape[1] - 1
+    width, last = blocks.shape[2], distance.shape[1] - 1
     sums = np.empty(width, dtype=np.int64)
     for tile in range(0, len(queries), TILE):
         for b in range(len(blocks)):
             block, first = blocks[b], start[b * width : (b + 1) * width]
             one_group = np.all(groups[b * width : (b + 1) * width] == groups[b * width])
             for q in range(tile, min(tile + TILE, len(queries))):
-                query = queries[q]
-                for j in range(width):
-                    sums[j] = first[j]
-                for w in range(0, words - 3, 4):  # four words a pass spare loads and stores
-                    q0, q1, q2, q3 = query[w], query[w + 1], query[w + 2], query[w + 3]
-                    for j in range(width):
-                        sums[j] += np.int64(
-                            popcount(block[w, j] ^ q0)
-                            + popcount(block[w + 1, j] ^ q1)
-                            + popcount(block[w + 2, j] ^ q2)
-                            + popcount(block[w + 3, j] ^ q3)
-                        )
-                for w in range(words - words % 4, words):
-                    q0 = query[w]
-                    for j in range(width):
-                        sums[j] += np.int64(popcount(block[w, j] ^ q0))
+                least = block_distances(queries[q], block, first, sums)
                 if 0 <= skip[q] - b * width < width:
                     sums[skip[q] - b * width] = FAR
-                least = FAR
-                for j in range(width):
-                    least = min(least, sums[j])
+                    least = sums.min()
                 bound = min(distance[q, last], min(distance[q, 0], least) + within + 1)
                 if least >= bound:
                     continue
