@@ -143,7 +143,7 @@ def _cheapest(
     names = np.where(scores.speck, -1, font.classes[scores.forms[:, 0]])
     path, contested = cheapest_path(runs.first, runs.stop, runs.x, scores.cost, names, RIVALRY)
     runs, scores = runs.take(path), _Scores(*(each[path] for each in scores))
-    contested |= scores.swallows & (scores.misfit > CLOSE / 2)
+    contested |= scores.swallows & (scores.misfit > CLOSE + font.slack[scores.forms[:, 0]])
     line = pieces.line[runs.first]
     cost = np.bincount(line, scores.cost - GLYPH_COST) / (
         2 * np.bincount(line, scores.bits) + QUIET_BITS

@@ -62,7 +62,8 @@ def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
     heights, height = np.array([guide(label).height for label in labels]), seen.boxes.height
     unit = weighted_median(height, height**2.0) / weighted_median(heights, heights**2)
     styles = _likely_widths(labels, seen.boxes.width / unit)
-    attempts, placings = [], []
+    attempts: list[Transcript] = []
+    placings: list[Transcript] = []
     for least in 0.6 * unit, 0:  # slices of narrow parts would mingle where a J hooks under an I
         pieces = [
             each.sliced(each.boxes.width > least, np.full(each.count, unit), thickest=0.6)
@@ -79,9 +80,8 @@ def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
                 results.append(_transcript(lines, pieces, runs, steps, cost))
     best = min(attempts, key=lambda each: each.cost)
     if best.complete:
-        return min(
-            (each for each in [best, *placings] if each.complete), key=lambda each: each.cost
-        )
+        alike = [each for each in placings if each.complete and each.pieces is best.pieces]
+        return min([best, *alike], key=lambda each: each.cost)
     if len(seen.mass) != len(labels):
         return best
     glyphs = [  # the shapes are unusual, but there are as many as told
