@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from nnrecall.errors import NnrecallError
@@ -16,6 +16,11 @@ def check_choice(name: str, value: str, choices: Sequence[str]) -> str:
     if value not in choices:
         raise NnrecallError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value
+
+
+def listed(value: Any) -> list[Any]:
+    """Return the items of a sequence, or a lone value as the only one."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def parse_threshold(value: int | str | None) -> int | None:

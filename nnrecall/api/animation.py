@@ -16,7 +16,7 @@ SIDE = 256  # smaller pictures are enlarged to about this
 _PALETTE = [0, 0, 0, 255, 255, 255, 178, 24, 43, 244, 190, 180]
 
 
-def animator(path: str) -> Packer[Restoration]:
+def animator(path: str, several: bool) -> Packer[Restoration]:
     """Return what packs each picture's film. Units that are about to flip show in red."""
     stem, extension = os.path.splitext(path)
     if extension.lower() != ".gif":
@@ -28,7 +28,9 @@ def animator(path: str) -> Packer[Restoration]:
             if (flips := before != after).any():
                 stills += [(before + 2 * flips).astype(np.uint8), after.astype(np.uint8)]
         result.frames = ()
-        return Parcel(stem, extension, encode_animation(list(map(_frame, stills))), recorded=False)
+        film = encode_animation(list(map(_frame, stills)))
+        numbered = several or item.picture.part is not None
+        return Parcel(stem, extension, film, recorded=False, renamable=numbered)
 
     return pack
 

@@ -56,8 +56,8 @@ class Classifier:
         trace: bool = False,
         caption: bool = False,
     ) -> None:
-        if top is not None and top < 1:
-            raise NnrecallError(f"top must be 1 or more, not {top}")
+        if top is not None and not (hasattr(top, "__index__") and top >= 1):
+            raise NnrecallError(f"top must be a whole number of 1 or more, not {top!r}")
         chosen = engine if isinstance(engine, Engine) else model.classifier(engine)
         if max_distance is not None and not isinstance(chosen, Memory):
             raise NnrecallError("--max-distance needs an engine that has distances: -e hamming")

@@ -20,7 +20,7 @@ from nnrecall.engines.hopfield import Hopfield
 from nnrecall.engines.memory import Memory
 from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import Inputs
-from nnrecall.settings import parse_share
+from nnrecall.settings import listed, parse_share
 from nnrecall.vision.threshold import two_level
 
 if TYPE_CHECKING:
@@ -48,8 +48,8 @@ def evaluate(
     """Return the first engine's scores, with those of every engine under `engines`."""
     if not model.classes:
         raise NnrecallError("a map trained without labels cannot be evaluated")
-    rates = [parse_share("noise", rate) for rate in noise]
-    panel = _Panel(model, engines, rates, seed, options)
+    rates = [parse_share("noise", rate) for rate in listed(noise)]
+    panel = _Panel(model, listed(engines), rates, seed, options)
     inputs, errors = labels.complete(inputs), []
     if inputs.items or inputs.files_from:
         origins, answers = [], []

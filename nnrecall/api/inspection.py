@@ -60,12 +60,12 @@ def warnings(model: Model, full_names: Mapping[str, str]) -> Iterator[str]:
         first = first_with.setdefault(hash(pattern.tobytes()), i)
         if examples.targets[first] != examples.targets[i]:
             yield f"one bitmap has two labels, so it will tie: {named(first)} and {named(i)}"
-    for name, engine in model.engines.items():
+    for engine in model.engines.values():
         if isinstance(engine, Hopfield) and len(lost := engine.unheld()):
             listed = ", ".join(map(named, lost[:MOST_NAMED])) + ", ..." * (len(lost) > MOST_NAMED)
             yield f"the {engine.rule} rule does not hold {len(lost)} of the patterns: {listed}"
         if warning := engine.report().get("warning"):
-            yield f"{name}: {warning}"
+            yield warning
 
 
 def _closest_pairs(model: Model) -> Iterator[dict[str, Any]]:

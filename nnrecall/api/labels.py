@@ -39,7 +39,7 @@ class Labels:
             raise NnrecallError("give only one of --label, --labels and --label-from")
         self.label, self.table = label, table
         self.source = source and check_choice("label-from", source, LABEL_SOURCES)
-        self.each = None if each is None else list(map(str, each))
+        self.each = None if each is None else ["" if v is None else str(v) for v in each]
         if label == "" or "" in (self.each or ()):
             raise NnrecallError("a label cannot be empty")
         self._rows: dict[str, str] = {}

@@ -9,7 +9,7 @@ from nnrecall.api.judge import Judge
 from nnrecall.api.matching.copies import SURE_BITS, naming_bits
 from nnrecall.api.matching.explain import require_frame
 from nnrecall.api.matching.match import UNKNOWN, Match, plain_matches
-from nnrecall.arrays import Grey, Mask, pack, unpack
+from nnrecall.arrays import Grey, Mask, pack
 from nnrecall.engines.search import PatternIndex
 from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import Inputs
@@ -17,7 +17,7 @@ from nnrecall.vision import frames
 from nnrecall.vision.description import code_length, damage_bits
 from nnrecall.vision.threshold import two_level
 
-SHIFT_BITS = 12  # the evidence that a moved or negative picture needs over one in place
+PLACEMENT_BITS = 12  # the evidence that a moved or negative picture needs over one in place
 
 
 def read_mask(mask: Any) -> Mask:
@@ -39,49 +39,53 @@ def look_through_mask(judge: Judge, greys: Grey, known: Mask) -> tuple[Mask, lis
     filled = np.where(known, greys, np.median(greys[0][known]).astype(greys.dtype))
     patterns = two_level(settings.sized(greys), settings.threshold)
     known = settings.sized(known[None] * np.uint8(255))[0] > 127
-    seen, (placed,) = judge.look(filled) if settings.match != "pixels" else (None, [UNKNOWN])
-    if seen is None:
+    if settings.match == "pixels":
         require_frame(gallery, patterns)
-        seen = two_level(settings.sized(filled), settings.threshold)
-    home = Match("pixels", box=frames.centred(gallery.frame, known.shape))
-    tries = [_masked_match(judge, seen, known, home)]
+        seen, placed = two_level(settings.sized(filled), settings.threshold), UNKNOWN
+    else:
+        seen, (placed,) = judge.look(filled)
+    home = frames.centred(gallery.frame, known.shape)
+    in_place = Match("pixels" if known.shape == gallery.frame else "aligned", box=home)
+    bits, match, visible = _masked_match(judge, seen, known, in_place)
     if placed.winners and (placed.box is not None or placed.negative):
-        moved = placed if placed.box is not None else placed._replace(box=home.box)
-        found = _masked_match(judge, seen, known, moved._replace(by="aligned"))
-        tries.append((found[0] - SHIFT_BITS, found[1], found[2]))
-    _, match, visible = max(tries, key=lambda each: each[0])
+        moved = placed._replace(by="aligned", box=home if placed.box is None else placed.box)
+        moved_bits, moved, moved_visible = _masked_match(judge, seen, known, moved)
+        if moved_bits + PLACEMENT_BITS < bits:
+            # Only this one placement was tried, and another class might fit as well elsewhere.
+            agree = moved.winners and moved.ranking[0].target == placed.ranking[0].target
+            match = moved._replace(
+                sure=bool(moved.sure and placed.sure and agree and not placed.plain)
+            )
+            visible = moved_visible
     return np.where(known, seen, patterns), [match], visible
 
 
-def _masked_match(
-    judge: Judge, seen: Mask, known: Mask, placed: Match
-) -> tuple[float, Match, Mask]:
-    """Return the bits that the nearest pattern saves over noise, its match, and the known units."""
-    gallery, first = judge.gallery, np.zeros(1, dtype=int)
-    assert placed.box is not None
-    ink = frames.into_frame(
-        gallery.to_ink(seen, placed.negative), first, placed.box[None], gallery.frame
+def _masked_match(judge: Judge, seen: Mask, known: Mask, at: Match) -> tuple[float, Match, Mask]:
+    """Return the bits that describe the known pixels as a copy, its match, and the known units."""
+    gallery, first, box = judge.gallery, np.zeros(1, dtype=int), np.array([at.box])
+    ink = gallery.to_ink(seen, at.negative)
+    visible = ~frames.into_frame(~known[None], first, box, gallery.frame)
+    view, window = (
+        pack(gallery.to_ink(frames.into_frame(ink, first, box, gallery.frame))),
+        pack(visible),
     )
-    visible = ~frames.into_frame(~known[None], first, placed.box[None], gallery.frame)
-    view, window = pack(gallery.to_ink(ink)), pack(visible)
     index = PatternIndex(gallery.pixels.patterns & window, gallery.targets)
     match = plain_matches(gallery, view, index.leaders(view & window))[0]
-    match = match._replace(by=placed.by, box=placed.box, negative=placed.negative)
-    count, inked, wrong = visible.sum(), (ink & visible).sum(), match.ranking[0].distance or 0
-    saved = float(code_length(inked, count - inked) - code_length(np.array(wrong), count - wrong))
-    if not judge.textbook:
-        original = gallery.to_ink(
-            unpack(gallery.pixels.patterns[[match.ranking[0].example]], *gallery.frame)
-        )
-        damage = damage_bits(np.where(visible, ink, original), original)
-        lead = (
-            math.inf
-            if match.margin is None
-            else match.margin * math.log2((count - wrong + 1) / (wrong + 1))
-        )
-        # A mask makes plain flips look a little patchy, so only a clear misfit counts.
-        fits = damage.as_patches[0] > damage.as_flips[0] * 0.8 or wrong == 0
-        match = match._replace(sure=bool(lead >= SURE_BITS and fits))
-        if saved < naming_bits(gallery) and (wrong or not inked):
-            match = UNKNOWN
-    return saved, match, visible.ravel()
+    match = match._replace(by=at.by, box=at.box, negative=at.negative)
+    original = frames.out_of_frame(
+        gallery.ink(np.array([match.ranking[0].example])), box, known.shape
+    )
+    count, inked, wrong = known.sum(), (ink & known).sum(), ((ink != original) & known).sum()
+    bits = float(code_length(wrong, count - wrong))
+    if judge.textbook:
+        return bits, match, visible.ravel()
+    if code_length(inked, count - inked) - bits < naming_bits(gallery) and (wrong or not inked):
+        return bits, UNKNOWN, visible.ravel()
+    lead = (
+        math.inf
+        if match.margin is None
+        else match.margin * math.log2((count - wrong + 1) / (wrong + 1))
+    )
+    damage = damage_bits(np.where(known, ink, original), original)
+    fits = damage.as_patches[0] > damage.as_flips[0] * 0.8  # a mask makes flips a little patchy
+    return bits, match._replace(sure=bool(lead >= SURE_BITS and fits)), visible.ravel()

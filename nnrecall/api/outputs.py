@@ -49,13 +49,14 @@ class Outputs:
     def pictures_to(self, target: str | None, tag: str) -> Packer[Result]:
         """Return what packs each result's image for a file, a folder, `-`, or beside its input."""
         self.inputs.watches_outputs = True
+        self.inputs.output_tags += (f".{tag}",)
         several = self.inputs.several
         to_folder = target not in (None, STDIN) and self._names_folder(target or "", several)
         if target and to_folder:
             self.inputs.passed_over.append(target)
         elif target and target != STDIN:
             check_extension(target)
-            if len(self.inputs.items) > 1:
+            if (self.inputs.count() or 0) > 1:
                 raise FileError(target, "one file cannot hold several pictures: name a folder")
 
         def pack(item: Item, result: Result) -> Parcel | None:

@@ -22,7 +22,7 @@ from nnrecall.engines.memory import Memory
 from nnrecall.errors import NnrecallError
 from nnrecall.io.files import locked
 from nnrecall.io.inputs import Inputs
-from nnrecall.settings import DEFAULT_ENGINES, parse_numbers
+from nnrecall.settings import DEFAULT_ENGINES, listed, parse_numbers
 from nnrecall.vision.frames import size_text
 from nnrecall.vision.threshold import as_levels, is_photograph, two_level
 
@@ -67,9 +67,8 @@ def train(
     (width, height). With `add_to`, the new model also holds all of that one's examples, but for
     the classes in `remove`. `text` (with `grid`, for a sheet) teaches a font.
     """
-    named = [engines] if isinstance(engines, str | Engine) else engines
-    removed = [remove] if isinstance(remove, str) else remove
-    plan = Plan(named, options, match, size, threshold, removed, text, grid)
+    removed = list(map(str, listed(remove)))
+    plan = Plan(listed(engines), options, match, size, threshold, removed, text, grid)
     inputs = Inputs(images)
     return Training(plan, inputs, Labels.for_inputs(inputs, labels, label_from), jobs).run(add_to)
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
-from nnrecall.cli.terminal import complain, escaped, say, styled, with_progress, write
+from nnrecall.cli.terminal import as_bytes, complain, escaped, say, styled, with_progress, write
 
 if TYPE_CHECKING:
     from nnrecall.api.results import Result
@@ -43,6 +43,8 @@ class Printer:
         return "\t".join(row) if self.form == "tsv" else ",".join(map(_csv_cell, row))
 
     def _table(self, rows: list[list[str]]) -> list[str]:
+        # People read a table, so bytes that are not UTF-8 are spelled out.
+        rows = [[as_bytes(text).decode(errors="backslashreplace") for text in row] for row in rows]
         for row in rows:
             self._widths = list(map(max, self._widths, map(_width, row)))
         lines: list[str] = []

@@ -54,7 +54,7 @@ def restore(
     if animate is not None:
         from nnrecall.api.animation import animator
 
-        packers.append(animator(animate))
+        packers.append(animator(animate, inputs.several))
     batches = outputs.run(restorer, Restoration, packers, jobs)
     report(
         batches, Restoration.COLUMNS, inputs, form, quiet, options.writes_to_stdout(output, inputs)

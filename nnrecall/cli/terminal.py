@@ -40,11 +40,14 @@ def _escape(found: re.Match[str]) -> str:
     return _SHORT_ESCAPES.get(found[0]) or (f"\\x{code:02x}" if code < 256 else f"\\u{code:04x}")
 
 
+def as_bytes(text: str) -> bytes:
+    """A name that is not UTF-8 goes out as the bytes that it came in as."""
+    return text.encode("utf-8", "surrogateescape")
+
+
 def write(data: str | bytes, stream: TextIO | None = None) -> None:
-    """Write and flush. A name that is not UTF-8 goes out as the bytes that it came in as."""
     stream = stream or sys.stdout
-    if isinstance(data, str):
-        data = data.encode("utf-8", "surrogateescape")
+    data = as_bytes(data) if isinstance(data, str) else data
     try:
         with _bars_hidden(stream):
             stream.buffer.write(data)

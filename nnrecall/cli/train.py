@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -120,6 +121,8 @@ def train(
     inputs = labels.complete(inputs)
     watch = partial(with_progress, total=inputs.count, quiet=quiet)
     training = Training(plan, inputs, labels, jobs, watch, say if trace else None)
+    if add and not quiet and not os.path.exists(model_path):
+        say([f"warning: there is no {model_path} to add to, so it is started anew"])
     model = train_file(model_path, training, add=add or bool(plan.remove), force=force)
     say(f"warning: {each}" for each in ([] if quiet else warnings(model, training.full_names)))
     if form == "json":
@@ -131,7 +134,9 @@ def train(
 def _account(path: str, model: Model) -> Iterator[str]:
     height, width = model.gallery.frame
     classes = model.classes
-    yield f"{path}: {len(model.examples)} pictures of {width}x{height} in {len(classes)} classes"
+    count, kind = len(model.examples), "photograph" if model.gallery.of_photographs else "picture"
+    held = f"{count} {kind}{'s' * (count != 1)} of {width}x{height}"
+    yield f"{path}: {held} in {len(classes)} class{'es' * (len(classes) != 1)}"
     if classes:
         more = len(classes) - MOST_CLASSES_LISTED
         yield f"classes: {', '.join(classes[:MOST_CLASSES_LISTED])}" + f" and {more} more" * (

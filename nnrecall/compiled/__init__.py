@@ -13,7 +13,7 @@ from nnrecall.arrays import Array
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 LANES = 32  # patterns compared at once
-START_UP_SECONDS = 0.2  # importing Numba and loading one cached kernel
+START_UP_SECONDS = 0.3  # importing Numba and loading one cached kernel
 
 
 class Kernel(Generic[Loop]):

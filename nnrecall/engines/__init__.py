@@ -8,15 +8,27 @@ from typing import TYPE_CHECKING, Any, cast
 from nnrecall.errors import NnrecallError
 
 if TYPE_CHECKING:
-    from nnrecall.engines.base import Engine as Engine
-    from nnrecall.engines.hamming import Hamming as Hamming
-    from nnrecall.engines.hopfield import Hopfield as Hopfield
-    from nnrecall.engines.kohonen import Kohonen as Kohonen
-    from nnrecall.engines.lms import Lms as Lms
-    from nnrecall.engines.mlp import Mlp as Mlp
-    from nnrecall.engines.options import option as option
-    from nnrecall.engines.perceptron import Perceptron as Perceptron
-    from nnrecall.engines.rosenblatt import Rosenblatt as Rosenblatt
+    from nnrecall.engines.base import Engine
+    from nnrecall.engines.hamming import Hamming
+    from nnrecall.engines.hopfield import Hopfield
+    from nnrecall.engines.kohonen import Kohonen
+    from nnrecall.engines.lms import Lms
+    from nnrecall.engines.mlp import Mlp
+    from nnrecall.engines.options import option
+    from nnrecall.engines.perceptron import Perceptron
+    from nnrecall.engines.rosenblatt import Rosenblatt
+
+__all__ = [
+    "Engine",
+    "Hamming",
+    "Hopfield",
+    "Kohonen",
+    "Lms",
+    "Mlp",
+    "Perceptron",
+    "Rosenblatt",
+    "option",
+]
 
 BUILT_IN = ("hopfield", "hamming", "perceptron", "rosenblatt", "lms", "mlp", "kohonen")
 _MODULES = {name.capitalize(): name for name in BUILT_IN} | {"Engine": "base", "option": "options"}

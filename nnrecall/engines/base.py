@@ -123,7 +123,10 @@ class Engine:
 
 def as_rows(X: ArrayLike) -> Array:
     """Return `X` as finite numbers of shape (samples, units), in the type that it came in."""
-    rows = np.asarray(X)
+    try:
+        rows = np.asarray(X)
+    except ValueError:
+        raise NnrecallError("the rows differ in length") from None
     if rows.ndim != 2 or not rows.shape[1] or rows.dtype.kind not in "biuf":
         raise NnrecallError(
             f"expected numbers of shape (samples, units), not {rows.dtype} of shape {rows.shape}"

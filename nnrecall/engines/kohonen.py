@@ -32,6 +32,7 @@ from nnrecall.engines.training import (
     presentations,
     repeatable_arithmetic,
     require_finite,
+    require_room,
 )
 from nnrecall.errors import NnrecallError
 
@@ -112,6 +113,7 @@ class Kohonen(Engine):
         if options["rate"] >= 2:
             raise NnrecallError(f"training would diverge at rate {options['rate']:g}: lower it")
         shape = options["lattice"]
+        require_room(prod(shape) * (samples.shape[1] + 4 * sum(shape)), "lattice")
         self.steps_: int = _step_count(options, len(samples))
         with repeatable_arithmetic():
             if self.initial_weights is None:
@@ -153,7 +155,7 @@ class Kohonen(Engine):
         }
         if self.stands_for_.size and (mute := np.count_nonzero(~self._sole_units().any(axis=0))):
             lacking = f"{mute} of {len(self.classes_)} classes"
-            return facts | {"warning": f"kohonen has no unit of their own for {lacking}"}
+            return facts | {"warning": f"kohonen has no unit that stands alone for {lacking}"}
         return facts
 
     def input_weights(self) -> Array:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from math import ceil, log, sqrt
+from math import ceil, log, prod, sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,6 +30,7 @@ from nnrecall.engines.training import (
     presentations,
     repeatable_arithmetic,
     require_finite,
+    require_room,
 )
 from nnrecall.errors import NnrecallError
 
@@ -137,6 +138,7 @@ class Mlp(Engine):
             hidden = (affordable(self.n_features_in_, budget=1 << 23, least=32, most=256),)
         widths = self.n_features_in_, *hidden, len(self.classes_)
         shapes = [(units, inputs + 1) for inputs, units in pairwise(widths)]
+        require_room(sum(map(prod, shapes)), "hidden")
         if given is None:
             return [_random_layer(*shape, random) for shape in shapes]
         if len(given) != len(shapes):

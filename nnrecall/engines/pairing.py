@@ -106,6 +106,6 @@ def _checked(distances: ArrayLike) -> Array:
 def require_pairable(count: int) -> None:
     """Refuse a count of points that cannot be paired, before their distances are worked out."""
     if count % 2 or not count:
-        raise NnrecallError(f"pairing needs an even number of points, 2 or more, not {count}")
+        raise NnrecallError(f"pairing needs an even count, 2 or more, not {count}")
     if count > MOST_POINTS:
-        raise NnrecallError(f"the net pairs at most {MOST_POINTS} points, not {count}")
+        raise NnrecallError(f"the net pairs at most {MOST_POINTS}, not {count}")

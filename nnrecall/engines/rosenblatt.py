@@ -9,6 +9,7 @@ import numpy as np
 from nnrecall.arrays import Array, bipolar, spans
 from nnrecall.engines.options import option, sizes
 from nnrecall.engines.perceptron import Perceptron
+from nnrecall.engines.training import require_room
 from nnrecall.errors import NnrecallError
 
 WIRES = 8  # pixels that one association unit looks at
@@ -59,6 +60,7 @@ class Rosenblatt(Perceptron):
         """Wire the layer at random, but waste no wire on a pixel that never changes."""
         random = np.random.default_rng(int(self.seed))
         shape = _one_size(self.hidden), WIRES
+        require_room(shape[0] * (2 * WIRES + len(self.classes_) + len(samples) // 4), "hidden")
         changing = np.flatnonzero(samples.min(axis=0) < samples.max(axis=0))
         self.wires_: Array = random.choice(changing if len(changing) else samples.shape[1], shape)
         self.signs_: Array = bipolar(random.random(shape) < 0.5)

@@ -11,6 +11,8 @@ from nnrecall.arrays import Array, spans
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
 
+MOST_WEIGHTS = 1 << 28  # 1 GB of them
+
 
 def presentations(count: int, order: str, seed: int) -> Iterator[Array]:
     """Yield, for one epoch after another, the order in which `count` samples are shown."""
@@ -53,6 +55,14 @@ def repeatable_arithmetic() -> Iterator[None]:
 
     with threadpool_limits(1, user_api="blas"), np.errstate(over="ignore", invalid="ignore"):
         yield
+
+
+def require_room(weights: int, option: str) -> None:
+    if weights > MOST_WEIGHTS:
+        raise NnrecallError(
+            f"the net would need {weights:,} weights, more than the limit of {MOST_WEIGHTS:,}: "
+            f"choose a smaller {option}"
+        )
 
 
 def require_finite(*weights: Array, rate: float) -> None:

@@ -13,6 +13,8 @@ _ORIENTATION, _PHOTOMETRIC = 274, 262
 
 def image_grey(image: Any) -> Grey:
     """Return the picture upright and on white."""
+    if not (image.width and image.height):
+        raise NnrecallError("the picture has no pixels")
     deep = image.mode[0] in "IF"
     tiff_inverted = deep and image.format == "TIFF" and image.tag_v2.get(_PHOTOMETRIC) == 0
     inverted = tiff_inverted or image.format == "XBM"
@@ -28,6 +30,8 @@ def image_grey(image: Any) -> Grey:
 
 def array_grey(values: Array) -> Grey:
     """Return an array of any type and range as grey levels. Higher is lighter; NaN is white."""
+    if values.ndim == 3 and is_colour(values):
+        return image_grey(Image.fromarray(values))
     if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
         raise NnrecallError(
             f"a picture must be a 2-D array of numbers, not {values.dtype} of shape {values.shape}"
@@ -41,6 +45,10 @@ def array_grey(values: Array) -> Grey:
     elif low == high:
         low, high = min(low, 0), max(high, 0)
     return _as_grey((values - np.float64(low)) * (255 / (high - low)))
+
+
+def is_colour(values: Array) -> bool:
+    return bool(values.dtype == np.uint8 and values.shape[-1] in (3, 4))
 
 
 def _as_grey(levels: Array) -> Grey:

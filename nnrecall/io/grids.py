@@ -14,7 +14,8 @@ _CELL = r"[-+]?1|[0#.]"
 
 def looks_like_grid(head: bytes) -> bool:
     """Say whether most lines are rows of a grid, so that a slip in one is reported as such."""
-    lines = [line for line in _plain(as_text(head, errors="ignore")).splitlines() if line.strip()]
+    text = _plain(as_text(head, errors="ignore")).replace("/", "\n")
+    lines = [line for line in text.splitlines() if line.strip()]
     rows = [line for line in lines if re.fullmatch(rf"[-+01#.{_PUNCTUATION}]+", line)]
     widths = [len(re.findall(_CELL, row)) for row in rows]
     return any(widths) and (len(rows) == len(lines) or sum(w > 1 for w in widths) >= len(lines) / 2)
@@ -33,7 +34,8 @@ def parse_grids(data: bytes) -> list[Grey]:
         for cells in rows:
             if grids[-1] and len(cells) != len(grids[-1][0]):
                 raise NnrecallError(
-                    f"line {number} of the grid has {len(cells)} cells, not {len(grids[-1][0])}"
+                    f"line {number}: row {len(grids[-1]) + 1} of the grid is {len(cells)} wide, "
+                    f"not {len(grids[-1][0])}"
                 )
             grids[-1].append(cells)
     grids = [rows for rows in grids if rows]

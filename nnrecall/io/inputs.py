@@ -16,12 +16,12 @@ from PIL import Image
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io import formats
 from nnrecall.io.files import identity
-from nnrecall.io.grey import array_grey, image_grey
+from nnrecall.io.grey import array_grey, image_grey, is_colour
 from nnrecall.io.pictures import Picture, check_length, decode, format_of, read_file
+from nnrecall.io.repairs import reopened
 
 STDIN = "-"
 UNKNOWN_SIZE = 1 << 40
-_OUR_OUTPUT = re.compile(r"\.restored\.[^.]+$", re.IGNORECASE)
 
 
 class Source(NamedTuple):
@@ -55,7 +55,9 @@ class Source(NamedTuple):
         else:
             try:
                 is_image = isinstance(content, Image.Image)
-                grey = image_grey(content) if is_image else array_grey(np.asarray(content))
+                grey = (
+                    image_grey(reopened(content)) if is_image else array_grey(np.asarray(content))
+                )
             except (OSError, ValueError) as error:
                 raise FileError(self.name, error) from None
             yield Picture(self.name, grey)
@@ -65,12 +67,13 @@ class Inputs:
     """The inputs of one job, which may be read while they are still arriving."""
 
     def __init__(self, items: Any = (), files_from: str | None = None, null: bool = False) -> None:
-        alone = isinstance(items, str | os.PathLike | Image.Image) or getattr(items, "ndim", 0) == 2
-        self.items = [_text_if_path(item) for item in ([items] if alone else items)]
+        self.items = [_plain(item) for item in ([items] if _is_one(items) else items)]
         self.paths = [item for item in self.items if isinstance(item, str)]
         self.files_from = files_from
         self.passed_over: list[str] = []
         """Output folders, which a walk does not enter."""
+        self.output_tags: tuple[str, ...] = (".restored",)
+        """Endings of the stems of our own outputs, which a walk passes over."""
         self.watches_outputs = False
         """Set by a job that writes files: only then need listed files be remembered."""
         self._lists = iter(() if files_from is None else _name_lists(files_from, null))
@@ -154,7 +157,7 @@ class Inputs:
             return
         for name in names:
             path = os.path.join(folder, name.rstrip("\0"))
-            if name.startswith(".") or _OUR_OUTPUT.search(name):
+            if name.startswith(".") or os.path.splitext(name)[0].lower().endswith(self.output_tags):
                 continue
             if name.endswith("\0"):
                 yield from self._walk(path, (*above, here))
@@ -233,8 +236,18 @@ def _is_stdin(item: Any) -> bool:
     return isinstance(item, str) and item == STDIN
 
 
-def _text_if_path(item: Any) -> Any:
-    return os.fsdecode(item) if isinstance(item, os.PathLike) else item
+def _is_one(images: Any) -> bool:
+    """Tell a single input from a sequence of them."""
+    if isinstance(images, np.ndarray) and images.dtype.kind in "biuf":
+        # Three or four columns are the channels of one picture, unless it would be tiny.
+        return images.ndim < 3 or (images.ndim == 3 and is_colour(images) and images.shape[1] > 16)
+    return isinstance(images, str | bytes) or hasattr(images, "read") or not np.iterable(images)
+
+
+def _plain(item: Any) -> Any:
+    if isinstance(item, os.PathLike):
+        return os.fsdecode(item)
+    return item.read() if hasattr(item, "read") else item
 
 
 def _area(content: Any) -> int:

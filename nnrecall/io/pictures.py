@@ -149,8 +149,8 @@ def encode(image: Image.Image, extension: str) -> bytes:
     elif mode := {".pgm": "L", ".ppm": "RGB"}.get(extension):
         image = image.convert(mode)
     buffer = BytesIO()
-    formats.decoder(name)  # importing the plug-in registers its encoder too
-    image.save(buffer, name, **_QUALITY.get(name, {}))
+    buffer.name = f"picture{extension}"  # told the format instead, Pillow imports five plug-ins
+    image.save(buffer, **_QUALITY.get(name, {}))
     return buffer.getvalue()
 
 

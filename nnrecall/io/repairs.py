@@ -15,6 +15,14 @@ def open_repaired(name: str, data: bytes) -> Any:
     return image
 
 
+def reopened(image: Any) -> Any:
+    """Return a caller's image with the repairs, if it is still as `Image.open` gave it."""
+    if image.format not in ("BMP", "PNG") or not (image.tile and image.fp) or image.tell():
+        return image
+    image.fp.seek(0)
+    return open_repaired(image.format, image.fp.read())
+
+
 def _keep_palette(bmp: bytes) -> bytearray:
     """Pillow drops a grey palette, and then misreads the depth. A trace of blue prevents that."""
     tinted = bytearray(bmp)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, spans
+from nnrecall.vision.filters import border
 from nnrecall.vision.ink import ink_boxes
 
 UNUSUAL_DAMAGE = 8  # bits by which one-sided or patchy damage must beat plain flips
@@ -43,7 +44,8 @@ class DamageBits(NamedTuple):
 
 def own_bits(pictures: Mask) -> OwnBits:
     """Describe each picture alone: as independent pixels, and as pixels that follow neighbours."""
-    upright = pictures ^ pictures[:, :1, :1]  # what lies outside is taken to be like the corner
+    # What lies outside counts as clear, so make that the colour of most of the border.
+    upright = pictures ^ (border(pictures).mean(axis=1) > 0.5)[:, None, None]
     bits = _account_bits(_context_counts(upright, None))
     return OwnBits(bits[:, 0], bits[:, 2:].min(axis=1))
 

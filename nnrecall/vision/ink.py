@@ -3,8 +3,10 @@
 import numpy as np
 
 from nnrecall.arrays import Array, Grey, Mask
+from nnrecall.vision.components import Components
 from nnrecall.vision.filters import border, window_counts
 
+_SCAN_SIDE = 64  # a smaller picture has no room for more than its shape
 _FEW_SPECKS = 3  # fewer lone pixels may be the dots of an i or a colon
 
 
@@ -37,6 +39,8 @@ def despeckle(ink: Mask) -> tuple[Mask, Mask]:
         chance = 25 * rate + 3.5 * np.sqrt(25 * rate * (1 - rate)) + 2
         dense = window_counts(noisy, 5) > chance[:, None, None]
         clean[speckled] = dense & ((noisy & (near >= 2)) | (near >= 6))
+    if min(ink.shape[1:]) >= _SCAN_SIDE:
+        clean = np.array([_without_dirt(each) for each in clean])
     return _without_strays(_without_strays(clean)), speckled
 
 
@@ -62,6 +66,35 @@ def ink_boxes(ink: Mask) -> Array:
     height = rows.shape[1] - rows[:, ::-1].argmax(axis=1) - top
     width = columns.shape[1] - columns[:, ::-1].argmax(axis=1) - left
     return np.stack([top, left, height, width], axis=1)
+
+
+def is_bar(ink: Mask) -> Mask:
+    """Say whether the ink just fills a box, as any speck, strip or shadow might."""
+    filled: Mask = np.count_nonzero(ink, axis=(1, 2)) > 0.95 * ink_boxes(ink)[:, 2:].prod(axis=1)
+    return filled
+
+
+def _without_dirt(ink: Mask) -> Mask:
+    """Clear what a scan adds: thin strips along its edges, and specks wider than a pixel."""
+    rim = min(ink.shape) // 16
+    parts = Components(ink)
+    if len(parts.area) < 2:
+        return ink
+    left, top, right, bottom = boxes = parts.boxes
+    inside = np.zeros(len(parts.area), dtype=bool)
+    numbered, core = parts.paint(np.arange(len(inside), dtype=np.int32)), np.s_[rim:-rim, rim:-rim]
+    inside[numbered[core][ink[core]]] = True
+    long = (boxes.width > 0.8 * ink.shape[1]) | (boxes.height > 0.8 * len(ink))
+    area = parts.area * (inside | ~long | ~inside.any())
+    main = boxes.take(area >= area.max() / 8)
+    if len(main.left) > _FEW_SPECKS and area.max() < ink.size / 1000:
+        return np.zeros_like(ink)  # there is nothing but specks
+    reach = max(main.right.max() - main.left.min(), main.bottom.max() - main.top.min()) / 2
+    far = (right < main.left.min() - reach) | (left > main.right.max() + reach)
+    far |= (bottom < main.top.min() - reach) | (top > main.bottom.max() + reach)
+    # Small parts near the shape may be its dots, unless others like them lie all over the page.
+    speck = 2 * np.median(area[far]) if np.count_nonzero(far) >= _FEW_SPECKS else 0
+    return parts.paint(~far & (area > min(speck, area.max() / 8)))
 
 
 def _without_strays(ink: Mask) -> Mask:

@@ -8,6 +8,7 @@ from nnrecall.arrays import Array, Grey, Mask, spans
 from nnrecall.vision.filters import border, running
 
 _LEVELS = np.arange(256.0)
+_CLEAR = 0.12  # with less overlap than this, levels are those of ink and paper
 _SAMPLE_SIDE = 512  # lighting is judged on a sample of at most this size
 
 
@@ -100,16 +101,31 @@ def _may_be_unevenly_lit(levels: Array, split: Split) -> Mask:
 
 
 def _evenly_lit(picture: Array, overlap: float) -> Array | None:
-    """Return the picture divided by its paper, if ink and paper then part far more clearly."""
+    """Return the picture divided by its paper, unless that looks like hollowing a wide shape."""
     stride = -(-max(picture.shape) // _SAMPLE_SIDE)
     sample = picture[:, ::stride, ::stride]
     papers = {dark_ink: _paper(sample, dark_ink) for dark_ink in (True, False)}
     dark_ink = _roughness(papers[True]) <= _roughness(papers[False])  # light varies smoothly
     evened = _divide(sample, papers[dark_ink], dark_ink)
     split = otsu(histograms(evened))
-    if split.overlap[0] > overlap / 2 or split.light_mean[0] - split.dark_mean[0] < 24:
+    if split.light_mean[0] - split.dark_mean[0] < 24:
+        return None
+    ink = (evened <= split.lightest_dark[0]) == dark_ink
+    shaded = split.overlap[0] < _CLEAR and _ink_outdoes_shade(sample, papers[dark_ink], ink)
+    if not shaded and split.overlap[0] > overlap / 2:
         return None
     return evened if stride == 1 else _divide(picture, _paper(picture, dark_ink), dark_ink)
+
+
+def _ink_outdoes_shade(picture: Array, paper: Array, ink: Mask) -> bool:
+    """Does the paper itself vary, and the ink stand out from all of its levels?
+
+    The corners that are left of a wide shape have the very level of what was taken for shade.
+    """
+    darkest, lightest = np.percentile(paper, [2, 98])
+    ink_level = np.median(picture[ink])
+    apart = np.abs(np.percentile(paper, [2, 25, 50, 75, 98]) - ink_level).min()
+    return bool(lightest - darkest > 24 and apart > (lightest - darkest) / 8)
 
 
 def _paper(picture: Array, dark_ink: bool) -> Array:

@@ -271,6 +271,18 @@ def test_a_mask_completes_from_the_known_pixels_alone(hidden_by, options):
     assert exact(results, GLYPHS[:10]) == 1
 
 
+def test_a_mask_never_gives_a_sure_wrong_class(font):
+    known = np.arange(32)[:, None].repeat(32, axis=1) < 20
+    for pictures, least in ((GLYPHS, 0.85), (np.roll(GLYPHS, 2, axis=2), 0.7)):
+        results = font.restore(pictures & known, mask=known)
+        assert right(results, CHARACTERS) >= least  # E and F, and others, now tie
+        assert all(
+            r.label == c
+            for r, c in zip(results, CHARACTERS, strict=True)
+            if r.status in ("stored", "restored")
+        )
+
+
 def test_a_mask_that_hides_the_difference_gives_a_tie(f4):
     (result,) = f4.restore(F4["8"], mask=F4["8"] == F4["0"])
     assert (result.status, result.labels) == ("tie", ["0", "8"])

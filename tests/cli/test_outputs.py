@@ -79,6 +79,15 @@ def test_two_inputs_never_share_an_output(cli, digits):
         assert np.array_equal(opened(output), opened(digits / f"{i}.bmp"))
 
 
+def test_a_film_and_a_picture_cannot_share_a_name(cli, digits):
+    assert cli("restore", NOISY / "1.bmp", "-o", "1.gif", "--animate", "1.gif").code == 2
+
+
+def test_distorting_a_folder_again_changes_nothing(cli):
+    shutil.copytree(SAMPLES / "digits", "digits")
+    assert cli("distort", "digits") == cli("distort", "digits")
+
+
 def test_an_output_folder_keeps_subfolders_and_is_not_walked(cli, digits):
     save("scans/day/1.png", opened(NOISY / "1.bmp"))
     for _ in range(2):

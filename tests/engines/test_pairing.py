@@ -69,7 +69,7 @@ def test_a_net_that_does_not_settle_gives_no_matching(monkeypatch):
 @pytest.mark.parametrize(
     ("distances", "message"),
     [
-        (np.zeros((5, 5)), "even number"),
+        (np.zeros((5, 5)), "even count"),
         (np.zeros((0, 0)), "2 or more"),
         (np.zeros((MOST_POINTS + 2,) * 2), f"at most {MOST_POINTS}"),
         (np.zeros((4, 2)), "square"),

@@ -20,7 +20,7 @@ from nnrecall.arrays import Array, Mask, pack
 from nnrecall.errors import NnrecallError
 from nnrecall.vision.description import own_bits
 from nnrecall.vision.frames import size_text
-from nnrecall.vision.ink import despeckle, ink_boxes
+from nnrecall.vision.ink import despeckle, ink_boxes, is_bar
 
 SHAPE_BITS = 10  # the evidence that a picture is more than noise
 WORKING_PIXELS = 512**2  # a picture far larger than the frame is cropped and thinned to this
@@ -74,7 +74,13 @@ def _weigh(gallery: Gallery, question: Question, nearest: Array) -> list[Match]:
     for row, target in nearly_copied.items():
         if row in redrawn and redrawn[row].ranking[0].target != target:
             redrawn[row] = redrawn[row]._replace(sure=False)
-    return [copied.get(row) or redrawn.get(row, UNKNOWN) for row in range(len(is_shape))]
+    matches = [copied.get(row) or redrawn.get(row, UNKNOWN) for row in range(len(is_shape))]
+    for reading in np.flatnonzero(is_bar(readings.clean)):  # at some scale, any bar is an I
+        match = matches[row := readings.picture[reading]]
+        if match.box is not None and match.negative == readings.negative[reading]:
+            same_scale = np.allclose(match.box[2:], gallery.frame, rtol=0.15)
+            matches[row] = match._replace(sure=match.sure and same_scale)
+    return matches
 
 
 def _in_place(gallery: Gallery, patterns: Mask, top: int, skip: Array) -> list[Match]:

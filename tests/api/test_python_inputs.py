@@ -1,0 +1,65 @@
+"""What the Python API takes for pictures and labels."""
+
+from io import BytesIO
+
+import numpy as np
+import pytest
+from conftest import F4, F, save
+from PIL import Image
+
+import nnrecall
+from nnrecall import NnrecallError
+
+MODEL = nnrecall.train(F4.values(), F4)
+
+
+def test_every_kind_of_picture(tmp_path):
+    pattern = np.pad(F4["4"], 4, constant_values=True)
+    palette = Image.fromarray(pattern.astype(np.uint8))
+    palette.putpalette([0, 0, 0, 255, 255, 255])
+    palette.save("palette.bmp")
+    data = (tmp_path / save("4.png", pattern)).read_bytes()
+    colour = np.asarray(Image.open("4.png").convert("RGB"))
+    for image in (
+        tmp_path / "4.png",
+        data,
+        BytesIO(data),
+        Image.open("palette.bmp"),
+        colour,
+        [pattern.tolist()],
+    ):
+        assert [(each.label, each.distance) for each in MODEL.classify(image)] == [("4", 0)]
+
+
+def test_a_stack_of_narrow_pictures_is_not_taken_for_colour():
+    assert len(MODEL.classify(np.array(list(F.values())) * np.uint8(255))) == 10
+
+
+@pytest.mark.parametrize(
+    "image", [None, Image.new("L", (0, 0)), np.zeros(5), [[[1], [1, 2]]], b"x"]
+)
+def test_what_is_no_picture_gets_one_error_result(image):
+    assert [each.status for each in MODEL.classify(image)] == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: nnrecall.train([F["1"], F["2"]], ["a"]), "2 images but 1 labels"),
+        (lambda: nnrecall.train([F["1"], F["2"]], ["a", None]), "cannot be empty"),
+        (
+            lambda: nnrecall.train([F["1"]], ["a"], engines="kohonen", lattice="9999x9999"),
+            "smaller lattice",
+        ),
+        (lambda: nnrecall.train([F["1"]], ["a"], engines="mlp", hidden=10**9), "smaller hidden"),
+        (
+            lambda: nnrecall.train([F["1"]], ["a"], engines="rosenblatt", hidden=10**9),
+            "smaller hidden",
+        ),
+        (lambda: MODEL.classify(F["1"], top="2"), "top must be"),
+        (lambda: nnrecall.pair(points=[[0, 0], [1]]), "differ in length"),
+    ],
+)
+def test_bad_arguments(call, cause):
+    with pytest.raises(NnrecallError, match=cause):
+        call()
