@@ -73,10 +73,11 @@ def process(
 
 def use_cores(count: int) -> None:
     """Limit this process's compiled kernels and matrix products to so many threads."""
-    from threadpoolctl import threadpool_limits
-
     Threads.limit = count
-    threadpool_limits(count)
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(count)
 
 
 def all_or_nothing(batches: Iterable[list[T | Failure]]) -> list[T]:

@@ -71,6 +71,8 @@ def main() -> None:
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe ends the program silently
     warnings.filterwarnings("ignore", module="PIL")  # a picture is read, or refused in one line
+    # The cores go to our own workers. BLAS threads would only spin beside them, and slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     try:
         cli(_expanded(sys.argv[1:]), prog_name="nnrecall", windows_expand_args=False)

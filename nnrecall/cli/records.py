@@ -107,7 +107,9 @@ def cell(record: dict[str, Any], column: str) -> str:
         return "|".join(escaped(str(each), also="\\|") for each in value)
     if isinstance(value, float):
         return f"{value:.10g}"
-    return "" if value is None else escaped(str(value), also="\\")
+    if isinstance(value, str):
+        return escaped(value, also="\\")
+    return "" if value is None else str(value)
 
 
 def _csv_cell(text: str) -> str:

@@ -30,7 +30,7 @@ def escaped(text: str, also: str = "") -> str:
     >>> print(escaped("a\\tb|\\x1b", also="|"))
     a\\tb\\|\\x1b
     """
-    if text.isprintable() and not any(character in text for character in also):
+    if text.isprintable() and (not also or set(also).isdisjoint(text)):
         return text
     return re.sub(f"[{_UNPRINTABLE}{re.escape(also)}]", _escape, text)
 

@@ -7,11 +7,10 @@ from io import BytesIO
 from typing import Any, NamedTuple
 
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
-_PNM_HEADER = re.compile(
-    rb"P(?:([14])%b(\d{1,9})%b(\d{1,9})|([2356])%b(\d{1,9})%b(\d{1,9})%b(\d{1,9}))\s"
-    % ((_GAP,) * 5)
+_PNM_HEADER = rb"P(?:([14])%b(\d{1,9})%b(\d{1,9})|([2356])%b(\d{1,9})%b(\d{1,9})%b(\d{1,9}))\s" % (
+    (_GAP,) * 5
 )
-_PLAIN_PNM = re.compile(rb"P[1-3](?:[\s\d]++|#[^\r\n]*+)*+")
+_PLAIN_PNM = rb"P[1-3](?:[\s\d]++|#[^\r\n]*+)*+"
 
 
 class Format(NamedTuple):
@@ -53,7 +52,7 @@ def decoder(name: str) -> Any:
 
 def stated_length(data: bytes | bytearray, start: int = 0) -> int | None:
     """Return the length of a binary PBM, PGM or PPM, which can be cut from a stream unread."""
-    if not (header := _PNM_HEADER.match(data, start)):
+    if not (header := re.compile(_PNM_HEADER).match(data, start)):
         return None
     kind, width, height, *top = (int(part) for part in header.groups() if part)
     if kind < 4:
@@ -82,7 +81,7 @@ def next_picture(name: str, data: bytes, start: int) -> int | None:
             found = _SIGNATURES.search(data, start + max(_tiff_data_ends(data[start:])))
             end = found.start() if found else 0
         case _:
-            plain = _PLAIN_PNM.match(data, start)
+            plain = re.compile(_PLAIN_PNM).match(data, start)
             end = start + (stated_length(data, start) or (len(plain[0]) if plain else 0))
     while data[end : end + 1].isspace():
         end += 1

@@ -37,11 +37,9 @@ class Picture(NamedTuple):
 def read_file(path: str) -> bytes:
     """Return a picture file's bytes, having looked at its start and its size first."""
     try:
-        with open(path, "rb") as file:
-            head = file.read(HEAD)
-            if len(head) < HEAD:
-                return head
-            check_length(os.fstat(file.fileno()).st_size, format_of(head))
+        with open(path, "rb", buffering=0) as file:
+            if len(head := file.read(HEAD)) == HEAD:
+                check_length(os.fstat(file.fileno()).st_size, format_of(head))
             return head + file.read()
     except (OSError, ValueError) as error:
         raise FileError(path, error) from None

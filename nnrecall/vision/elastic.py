@@ -71,19 +71,17 @@ def _elastic_loop(first: Array, second: Array, pairs: Array, sums: Array) -> Non
 
 
 def _elastic_twin(first: Array, second: Array, pairs: Array, sums: Array) -> None:
-    for span in spans(len(pairs), 1, 32):
-        a, b = (
-            np.pad(shapes[pairs[span, side]].astype(np.int32), ((0, 0), (0, 0), (4, 4), (4, 4)))
-            for side, shapes in enumerate((first, second))
-        )
+    window = np.abs(np.arange(_WIDTH) - np.arange(2, FINE + 4)[:, None]) <= 2
+    for span in spans(len(pairs), 1, 8):
+        # Every sum stays below 2²⁴, so float32 holds it exactly.
+        a, b = np.zeros((2, len(pairs[span]), DIRECTIONS, _WIDTH + 2, _WIDTH + 2), np.float32)
+        a[:, :, 4:-4, 4:-4], b[:, :, 4:-4, 4:-4] = first[pairs[span, 0]], second[pairs[span, 1]]
         found = []
         for y, x in np.ndindex(3, 3):
             step = a[:, :, 1:-1, 1:-1] - b[:, :, y : y + _WIDTH, x : x + _WIDTH]
-            unlike = np.einsum("ncyx,ncyx->nyx", step, step)
-            rows = np.add.reduce([unlike[:, i : i + FINE + 2] for i in range(5)])
-            context = np.add.reduce([rows[:, :, i : i + FINE + 2] for i in range(5)])
+            context = window @ np.einsum("ncyx,ncyx->nyx", step, step) @ window.T
             found.append([context[:, 1:-1, 1:-1], context[:, 2 - y :, 2 - x :][:, :FINE, :FINE]])
-        sums[span] = np.square(np.min(found, axis=0), dtype=np.int64).sum(axis=(2, 3)).T
+        sums[span] = np.square(np.min(found, axis=0).astype(np.int64)).sum(axis=(2, 3)).T
 
 
 ELASTIC = Kernel(_elastic_loop, twin=_elastic_twin, exact=True)

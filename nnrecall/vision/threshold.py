@@ -67,11 +67,8 @@ def as_levels(greys: Grey) -> Array:
 
 def histograms(levels: Array) -> Array:
     flat = levels.reshape(len(levels), -1)
-    offsets = np.arange(len(flat))[:, None] * 256
-    counts = np.zeros(len(flat) * 256, dtype=np.int64)
-    for span in spans(flat.shape[1], len(flat)):
-        counts += np.bincount((flat[:, span] + offsets).ravel(), minlength=len(counts))
-    return counts.reshape(-1, 256)
+    parts = spans(flat.shape[1], 1)  # bincount widens every level to eight bytes
+    return np.array([sum(np.bincount(row[part], minlength=256) for part in parts) for row in flat])
 
 
 def otsu(counts: Array) -> Split:

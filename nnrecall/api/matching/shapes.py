@@ -17,6 +17,7 @@ SHARPNESS = 6  # examples vote with their distance to this negative power
 SURE_RATIO = 0.62  # a sure winner's distance is below this share of the next class's
 SURE_RATIO_A_VOTE = 0.02  # and each further example that beats that class allows this much more
 SECOND_LOOK_RATIO = 0.7  # a closer race is run again with the picture in other poses
+SECOND_LOOKS = 4  # examples that take part in it
 UNRELATED = 4000.0  # the elastic distance between shapes that have little in common
 
 
@@ -63,7 +64,9 @@ class Shapes:
             best, second = np.sort(distances, axis=1)[:, :2].T
             if len(close := np.flatnonzero(best > SECOND_LOOK_RATIO * second)):
                 poses, examples = strokes.other_poses(squares[close]), self._examples[close]
-                again = self._elastic(np.concatenate(poses), np.tile(examples, (len(poses), 1)))
+                leading = elastic[close].argsort(axis=1).argsort(axis=1) < SECOND_LOOKS
+                looked_at = np.tile(np.where(leading, examples, -1), (len(poses), 1))
+                again = self._elastic(np.concatenate(poses), looked_at)
                 least = np.minimum(elastic[close], again.reshape(-1, *examples.shape).min(axis=0))
                 distances[close] = _vote(targets[examples], least)
         return distances
