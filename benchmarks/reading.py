@@ -22,7 +22,7 @@ from benchmarks.timing import Race, best_of
 ALPHABET = string.digits + string.ascii_uppercase + ".-"
 SIZES = 14, 16, 20, 32
 FONT_FOLDER = Path("/usr/share/fonts")
-# The reader's constants were chosen on other fonts and seeds; see docs/reading.md.
+# The reader's constants were chosen on other fonts and seeds; see docs/benchmarks.md.
 FONTS = {
     "monospaced": [
         "FiraCode-Regular",
@@ -93,7 +93,7 @@ def race(count: int = 200) -> Race:
         ours, our_answers = best_of(5, lambda: _ours(paths))
         peer, peer_answers = best_of(5, lambda: _tesseract(paths, ALPHABET))
     exact = (f"{_exact(codes, each):.1%} exact" for each in (our_answers, peer_answers))
-    return Race(f"read, {count} lines in one call", "Tesseract", ours, peer, *exact)
+    return Race(f"`read`, {count} lines in one call", "Tesseract", ours, peer, *exact)
 
 
 def _exact(truth: list[str], answers: list[Answer]) -> float:

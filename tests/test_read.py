@@ -274,3 +274,26 @@ class TestCommand:
         with Image.open("boxes.png") as boxes:
             red, green, _ = np.asarray(boxes.convert("RGB")).T.astype(int)
         assert (green - red > 50).any()
+
+
+@pytest.mark.parametrize("pale", [40, 76])
+def test_a_sign_in_a_dimmer_colour_is_not_lost(pale):
+    model = nnrecall.train([typed(NUMBER)], text=NUMBER)
+    picture, sign = 255 - typed("-14.09"), typed("-").shape[1] - 18
+    picture[:, :sign] = picture[:, :sign] * (pale / 255)
+    assert said(model, picture)[0] == "-14.09"
+
+
+def test_stacked_marks_alone_make_one_line():
+    model = nnrecall.train([typed("0 1 2 = : _ .")], text="0 1 2 = : _ .")
+    assert [said(model, typed(text))[0] for text in ("=", ":", "12\n==\n20")] == [
+        "=",
+        ":",
+        "12\n==\n20",
+    ]
+
+
+def test_the_lines_of_a_sheet_are_no_part_of_its_glyphs():
+    cells = [np.pad(blocks(digit, F), ((1, 0), (1, 0))) for digit in "0123456789"]
+    model = nnrecall.train([np.block([cells[:5], cells[5:]])], text="0123456789", grid="5x2")
+    assert said(model, blocks("2048")) == ("2048", "match")

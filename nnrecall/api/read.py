@@ -80,9 +80,8 @@ class Reader:
         self._crop = None if crop is None else parse_numbers("crop", "X,Y,W,H", crop, least=0)
         if self._crop and not all(self._crop[2:]):
             raise NnrecallError("the width and height of a crop must be 1 or more")
-        if length is not None and length < 1:
-            raise NnrecallError(f"length must be 1 or more, not {length}")
-        self._length, self._draw = length, draw
+        self._length = None if length is None else parse_numbers("length", "N", str(length), 1)[0]
+        self._draw = draw
         self._threshold = parse_threshold(threshold)
         self._font = self._engine = None
         if font is not None:
@@ -104,10 +103,6 @@ class Reader:
             failure(name, fault) if fault else next(readings)
             for (name, _), fault in zip(pictures, faults, strict=True)
         ]
-
-    def read(self, name: str, grey: Grey) -> Reading:
-        """Read every line of one picture."""
-        return self.read_all([(name, grey)])[0]
 
     def read_all(self, pictures: Sequence[tuple[str, Grey]]) -> list[Reading]:
         """Read named pictures together, which is several times faster for small ones."""
@@ -138,7 +133,7 @@ class Reader:
         layers = [ink_layers(grey, self._threshold) for grey in greys]
         texts, costs = [Text("", [])] * len(greys), [math.inf] * len(greys)
         while pages := {
-            index: list(split_lines(ink))
+            index: list(split_lines(ink, font.unit))
             for index, each in enumerate(layers)
             if costs[index] > GOOD and (ink := next(each, None)) is not None
         }:

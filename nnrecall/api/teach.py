@@ -75,6 +75,9 @@ def sheet_examples(
     ink = next(ink_layers(grey, threshold), np.zeros(grey.shape, dtype=np.uint8))
     width = grey.shape[1] // columns
     cells = ink.reshape(rows, -1, columns, width).swapaxes(1, 2).reshape(rows * columns, -1, width)
+    if len(cells) > 3:  # rows and columns that are inked through in every cell are grid lines
+        ruled = cells.min(axis=0) >= SOLID
+        cells = cells * ~(ruled.all(axis=1)[:, None] | ruled.all(axis=0))
     samples: list[Sample] = []
     for place, label in enumerate(labels):
         if label.isspace():
@@ -175,9 +178,10 @@ def _mismatch(found: Transcript, labels: list[str]) -> str:
     listed = " ".join(places[:40]) + (" ..." if len(places) > 40 else "")
     hints = [f"nothing looks like {labels[index]!r}" for index in found.missing[:3]]
     hints += [f"no character fits the glyph at {places[index]}" for index in found.extra[:3]]
+    cure = ". If they touch, type the strip with spaces" if len(places) < len(labels) else ""
     return (
         f"found {len(places)} glyphs, but the text has {len(labels)}: {'; '.join(hints)} "
-        f"(the glyphs are at x,y = {listed}). If they touch, type the strip with spaces"
+        f"(the glyphs are at x,y = {listed}){cure}"
     )
 
 

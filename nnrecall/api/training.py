@@ -97,6 +97,8 @@ class Training:
         watch: Watch = iter,
         trace: Callable[[Iterable[str]], object] | None = None,
     ) -> None:
+        if plan.text is not None and (labels.label or labels.table or labels.each or labels.source):
+            raise NnrecallError("--text gives the labels, so no others can be given")
         self.plan, self.inputs, self.labels = plan, labels.complete(inputs), labels
         self._jobs, self._watch, self._trace = jobs, watch, trace
         self.full_names: dict[str, str] = {}
@@ -240,6 +242,8 @@ def _name_of(engine: Engine) -> str:
 
 
 def _settings(plan: Plan, old: Model | None) -> Settings:
+    if not isinstance(plan.text, str | None):
+        raise NnrecallError(f"text must be a string, not {plan.text!r}")
     if plan.grid is not None and plan.text is None:
         raise NnrecallError("--grid needs --text, which says what the cells hold")
     settings = (old.settings if old else Settings()).overridden(plan.match, plan.threshold)

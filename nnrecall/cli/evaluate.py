@@ -66,7 +66,7 @@ def evaluate(
 
     \b
       nnrecall evaluate test/
-      nnrecall evaluate -e hamming -e perceptron --noise --plot noise.png
+      nnrecall evaluate test/ -e hamming -e perceptron --noise --plot noise.png
 
     With no pictures, each of the model's examples is tested against all the others.
     """

@@ -23,7 +23,7 @@ from nnrecall.cli.terminal import write
 def inspect(
     model_path: str, output: str | None, engine: str | None, form: str | None, force: bool
 ) -> None:
-    """Say what a model holds: classes, settings, engines and closest pairs.
+    """Say what a model holds, or draw it.
 
     \b
       nnrecall inspect -o patterns.png

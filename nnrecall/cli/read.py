@@ -63,10 +63,10 @@ def read(
     batches = outputs.run(reader, Reading, packers, jobs)
     if form or quiet:
         report(batches, Reading.COLUMNS, inputs, form, quiet, pictures_on_stdout=output == "-")
-    _print_text(batches, sys.stderr if output == "-" else sys.stdout)
+    _print_text(batches, sys.stderr if output == "-" else sys.stdout, settings["length"])
 
 
-def _print_text(batches: Iterable[list[Reading]], stream: TextIO) -> NoReturn:
+def _print_text(batches: Iterable[list[Reading]], stream: TextIO, length: int | None) -> NoReturn:
     """Print a line or more for every picture. The text shows no status, so doubt goes to stderr."""
     code = 0
     for batch in batches:
@@ -74,6 +74,8 @@ def _print_text(batches: Iterable[list[Reading]], stream: TextIO) -> NoReturn:
         write("".join(escaped(line) + "\n" for line in lines), stream)
         for reading in batch:
             if reading.status != "match":
-                complain(reading.error or f"{reading.input}: {reading.status}")
+                count = len(reading.glyphs)
+                why = f" ({count} glyphs, not {length})" if length not in (None, count) else ""
+                complain(reading.error or f"{reading.input}: {reading.status}{why}")
             code = max(code, exit_code(reading.status))
     sys.exit(code)

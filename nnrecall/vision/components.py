@@ -84,25 +84,6 @@ def run_lengths(ink: Mask) -> Array:
     return lengths
 
 
-def opened(picture: Array, rows: int, columns: int) -> Array:
-    """Keep of the bright marks only as much as a box of this size fits into."""
-    if rows > picture.shape[0] or columns > picture.shape[1]:
-        return np.zeros_like(picture)
-    core = _slide(np.minimum, _slide(np.minimum, picture, rows).T, columns).T
-    core = np.pad(core, ((rows - 1, rows - 1), (columns - 1, columns - 1)))
-    return _slide(np.maximum, _slide(np.maximum, core, rows).T, columns).T
-
-
-def _slide(extreme: np.ufunc, picture: Array, rows: int) -> Array:
-    """Return the extreme of every `rows` rows in succession; each pass doubles the window."""
-    covered = 1
-    while covered < rows:
-        step = min(covered, rows - covered)
-        picture = extreme(picture[step:], picture[:-step])
-        covered += step
-    return picture
-
-
 def ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
     """List every (i, j) with starts[i] <= j < stops[i], as two arrays."""
     counts = np.maximum(stops - starts, 0)

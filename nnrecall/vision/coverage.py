@@ -6,11 +6,13 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.arrays import Array, Grey
-from nnrecall.vision.filters import border, running
+from nnrecall.vision.components import Components
+from nnrecall.vision.filters import border, closed, running
 from nnrecall.vision.threshold import as_levels, two_level
 
 SOLID = 96  # coverage from which a pixel holds a glyph together; less is only its soft edge
 SMALL = 1 << 15  # pixels; only in so small a picture can one glyph hold the whole border
+PALEST = 20  # coverage; paler marks on a clean screen are shading, not text
 LEAST_CONTRAST = 12  # grey levels; anything fainter is the grain of the paper
 
 
@@ -51,20 +53,39 @@ def stretch(ink: Array, paper: float, full: float) -> Array:
     return np.asarray(levels.clip(0, 255).round().astype(np.uint8)[ink])
 
 
-def paper_behind(grey: Array, window: int) -> Array:
-    """Paint over every dark mark that is thinner than `window` (a morphological closing)."""
-    lightest = running(np.maximum, grey[None], window | 1)
-    return np.asarray(running(np.minimum, lightest, window | 1)[0])
-
-
 def _coverage(grey: Array) -> Array:
     """Return the coverage of dark ink on light paper."""
     ink = ~grey
     paper, grain, full = _levels(ink)
     if grain > 0.04 * (full - paper):  # the light is uneven
-        ink = paper_behind(grey, max(15, min(grey.shape) // 3)) - grey
+        ink = closed(grey[None], max(15, min(grey.shape) // 3))[0] - grey
         paper, grain, full = _levels(ink)
-    return ink if (paper, full) == (0, 255) else stretch(ink, paper + grain, full - grain)
+    return _with_pale_glyphs(
+        ink if (paper, full) == (0, 255) else stretch(ink, paper + grain, full - grain)
+    )
+
+
+def _with_pale_glyphs(ink: Array) -> Array:
+    """Strengthen glyphs that would vanish beside brighter ones, as a red sign does beside white."""
+    apart = running(np.maximum, ink[None], 5)[0]
+    grainless = not np.any((apart > 0) & (apart < PALEST) & (ink > 0))
+    least = PALEST if grainless else 3 * PALEST
+    if not np.any((ink >= least) & (apart < SOLID + PALEST)):
+        return ink
+    parts = Components(ink >= least)
+    numbered = parts.paint(np.arange(1, len(parts.area) + 1, dtype=np.int32))
+    peaks = np.zeros(len(parts.area) + 1, dtype=np.uint8)
+    np.maximum.at(peaks, numbered[ink >= least], ink[ink >= least])
+    width, height = parts.boxes.width, parts.boxes.height
+    pale = (peaks[1:] < SOLID + PALEST) & (parts.area >= 4)
+    tallest = height[~pale].max(initial=0)
+    panel = (height > 1.5 * tallest) | (
+        np.minimum(parts.area / width, parts.area / height) > tallest / 2
+    )
+    gain = parts.paint(np.where(pale & ~panel, 255 / peaks[1:], 0).astype(np.float32))
+    gain = running(np.maximum, gain[None], 3)[0]  # their soft edges too
+    strengthened = np.minimum(ink * np.maximum(gain, 1), 255).astype(np.uint8)
+    return np.where(ink < SOLID + PALEST, strengthened, ink)
 
 
 def _levels(ink: Array) -> tuple[int, int, int]:

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from nnrecall.arrays import Array, Mask
-from nnrecall.vision.components import Components, opened, run_lengths
-from nnrecall.vision.coverage import LEAST_CONTRAST, SOLID, paper_behind
-from nnrecall.vision.filters import running
+from nnrecall.vision.components import Components, run_lengths
+from nnrecall.vision.coverage import LEAST_CONTRAST, SOLID
+from nnrecall.vision.filters import closed, opened, running
 from nnrecall.vision.lines import Line, placement, weighted_median
 from nnrecall.vision.slant import slant_of, straighten
 
@@ -40,7 +40,7 @@ def reliefs(grey: Array) -> Iterator[Relief]:
     smooth, unlevel = _levelled(np.asarray(photo.filter(ImageFilter.GaussianBlur(0.6))))
     for dark in True, False:
         picture = smooth if dark else ~smooth
-        paper = paper_behind(opened(picture, 5, 5), int(0.4 * ROWS))  # a glint is not paper
+        paper = closed(opened(picture, 5, 5)[None], int(0.4 * ROWS))[0]  # a glint is not paper
         marks = paper - np.minimum(picture, paper)
         marks -= opened(marks, 1, int(1.1 * ROWS))  # the bezel above and below
         if marks.max() < LEAST_CONTRAST:

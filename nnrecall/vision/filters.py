@@ -8,14 +8,36 @@ from nnrecall.arrays import Array
 def running(extreme: np.ufunc, pictures: Array, size: int) -> Array:
     """Return the `np.maximum` or `np.minimum` of each size x size window (size is odd)."""
     reach = size // 2
-    result = np.pad(pictures, ((0, 0), (reach, reach), (reach, reach)), mode="edge")
-    covered = 1
-    while covered < size:  # each pass doubles the window
-        step = min(covered, size - covered)
-        result = extreme(result[:, step:], result[:, :-step])
-        result = extreme(result[:, :, step:], result[:, :, :-step])
-        covered += step
-    return result
+    padded = np.pad(pictures, ((0, 0), (reach, reach), (reach, reach)), mode="edge")
+    return _boxed(extreme, padded, size, size)
+
+
+def closed(pictures: Array, size: int) -> Array:
+    """Paint over every dark mark that is thinner than `size`, right up to the edges."""
+    size |= 1
+    padded = np.pad(pictures, ((0, 0), (size - 1, size - 1), (size - 1, size - 1)), mode="edge")
+    return _boxed(np.minimum, _boxed(np.maximum, padded, size, size), size, size)
+
+
+def opened(picture: Array, rows: int, columns: int) -> Array:
+    """Keep of one picture's bright marks only as much as a box of this size fits into."""
+    if rows > picture.shape[0] or columns > picture.shape[1]:
+        return np.zeros_like(picture)
+    core = _boxed(np.minimum, picture, rows, columns)
+    core = np.pad(core, ((rows - 1, rows - 1), (columns - 1, columns - 1)))
+    return _boxed(np.maximum, core, rows, columns)
+
+
+def _boxed(extreme: np.ufunc, pictures: Array, rows: int, columns: int) -> Array:
+    """Return the extreme of every box of this size that lies wholly inside."""
+    for length in (rows, columns):
+        covered = 1
+        while covered < length:  # each pass doubles the window
+            step = min(covered, length - covered)
+            pictures = extreme(pictures[..., step:, :], pictures[..., :-step, :])
+            covered += step
+        pictures = pictures.swapaxes(-1, -2)
+    return pictures
 
 
 def window_counts(bits: Array, size: int) -> Array:

@@ -35,8 +35,11 @@ def placement(left: float = 0, top: float = 0, zoom: float = 1) -> Array:
     return np.array([[zoom, 0, left], [0, zoom, top], [0, 0, 1]], dtype=float)
 
 
-def split_lines(ink: Array) -> Iterator[Line]:
-    """Yield the lines from top to bottom, without frames, rules and distant specks."""
+def split_lines(ink: Array, unit: float = 0) -> Iterator[Line]:
+    """Yield the lines from top to bottom, without frames, rules and distant specks.
+
+    `unit` is the expected height of a capital: bars and dots within that, as of =, are one line.
+    """
     solid = ink >= SOLID
     counts = solid.sum(axis=1)
     rows = np.flatnonzero(counts).tolist()
@@ -55,7 +58,7 @@ def split_lines(ink: Array) -> Iterator[Line]:
         return
     if rules.any():
         ink = ink * ~running(np.maximum, parts.paint(rules)[None], 3)[0]
-    bands = _join_bands(_bands(parts.boxes.take(letters), parts.area[letters]))
+    bands = _join_bands(_bands(parts.boxes.take(letters), parts.area[letters]), unit)
     for top, bottom in _with_margins(bands, len(ink)):
         factor = -(-(bottom - top) // (3 * TALLEST))
         band = shrink(ink[top:bottom], factor)
@@ -112,7 +115,7 @@ def _bands(boxes: Boxes, area: Array) -> list[tuple[int, int, bool]]:
     return list(zip(tops.tolist(), bottoms.tolist(), mostly_plain.tolist(), strict=True))
 
 
-def _join_bands(bands: list[tuple[int, int, bool]]) -> list[tuple[int, int]]:
+def _join_bands(bands: list[tuple[int, int, bool]], unit: float) -> list[tuple[int, int]]:
     """Join the bands that make one line: the dots of i, accents, rows of segments."""
     while len(bands) > 1:
         top, bottom, plain = np.array(bands).T
@@ -121,6 +124,8 @@ def _join_bands(bands: list[tuple[int, int, bool]]) -> list[tuple[int, int]]:
         reach = tall * np.select(
             [short < 0.4 * tall, (plain[1:] | plain[:-1]) > 0], [0.5, 0.15], -0.25
         )
+        stacked = (plain[1:] & plain[:-1] > 0) & (bottom[1:] - top[:-1] <= 0.9 * unit)
+        reach = np.where(stacked, gap, reach)
         pair = int(np.where(gap <= reach, gap, np.inf).argmin())
         if gap[pair] > reach[pair]:
             break

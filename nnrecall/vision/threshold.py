@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Grey, Mask, spans
-from nnrecall.vision.filters import border, running
+from nnrecall.vision.filters import border, closed
 
 _LEVELS = np.arange(256.0)
 _CLEAR = 0.12  # with less overlap than this, levels are those of ink and paper
@@ -127,10 +127,8 @@ def _ink_outdoes_shade(picture: Array, paper: Array, ink: Mask) -> bool:
 
 def _paper(picture: Array, dark_ink: bool) -> Array:
     """Wipe out all strokes narrower than a third of the picture."""
-    size = min(picture.shape[1:]) // 3 | 1
-    wipe, shrink = (np.maximum, np.minimum) if dark_ink else (np.minimum, np.maximum)
-    padded = np.pad(picture, ((0, 0), (size, size), (size, size)), mode="edge")
-    return running(shrink, running(wipe, padded, size), size)[:, size:-size, size:-size]
+    size = min(picture.shape[1:]) // 3
+    return closed(picture, size) if dark_ink else ~closed(~picture, size)
 
 
 def _roughness(paper: Array) -> int:

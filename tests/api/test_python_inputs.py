@@ -63,3 +63,9 @@ def test_what_is_no_picture_gets_one_error_result(image):
 def test_bad_arguments(call, cause):
     with pytest.raises(NnrecallError, match=cause):
         call()
+
+
+def test_worker_threads_answer_in_order(monkeypatch):
+    monkeypatch.setattr("threading.active_count", lambda: 2)  # so forking would not be safe
+    results = MODEL.classify(list(F4.values()) * 80, jobs=2)
+    assert [each.label for each in results] == list(F4) * 80

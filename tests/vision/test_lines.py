@@ -5,7 +5,8 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
-from nnrecall.vision.components import Components, opened
+from nnrecall.vision.components import Components
+from nnrecall.vision.filters import opened
 from nnrecall.vision.lines import Line, split_lines
 from nnrecall.vision.paths import cheapest_path
 from nnrecall.vision.pieces import Pieces

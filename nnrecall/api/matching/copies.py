@@ -71,6 +71,9 @@ class Copies:
         for i, match in zip(chosen, plain_matches(gallery, seen, found), strict=True):
             match, lead = self._placed(match, rivals[i], bits)
             sure = min(lead, saved[i]) >= SURE_BITS and lead >= patch_bits[i]
+            if self._patchy[best[i]]:  # with a patch larger than itself, a dash is an H
+                _, example, distance = match.ranking[0]
+                sure = sure and distance <= gallery.ink_counts[example]
             if self._exact[best[i]]:  # only another exact copy can rival it
                 exact = rivals[i][
                     self._exact[rivals[i]] & (bits[rivals[i]] < bits[best[i]] + SURE_BITS)

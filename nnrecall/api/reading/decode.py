@@ -19,6 +19,7 @@ from nnrecall.vision.pieces import Pieces, Runs
 # A misfit is a Hamming distance as a share of the bits that glyph and form set between them.
 CLOSE = 0.06  # a glyph that fits so well is not worth cutting
 GOOD = 0.09  # a line that fits so well is not worth another setting or polarity
+SMALL_TEXT = 12  # pixels in a capital, below which a point can join its neighbour unnoticed
 
 # Costs are in bits.
 GLYPH_COST = 6  # one glyph is a plainer explanation than two
@@ -145,6 +146,7 @@ def _cheapest(
     runs, scores = runs.take(path), _Scores(*(each[path] for each in scores))
     contested |= scores.swallows & (scores.misfit > CLOSE + font.slack[scores.forms[:, 0]])
     line = pieces.line[runs.first]
+    contested |= _may_hide_a_point(font, runs, scores, settings.take(line), line)
     cost = np.bincount(line, scores.cost - GLYPH_COST) / (
         2 * np.bincount(line, scores.bits) + QUIET_BITS
     )
@@ -177,6 +179,19 @@ def _cheapest(
     poor = np.zeros(pieces.count, dtype=bool)
     poor[ranges(runs.first[loose], runs.stop[loose])[1]] = True
     return found, poor
+
+
+def _may_hide_a_point(
+    font: Font, runs: Runs, scores: _Scores, settings: Settings, line: Array
+) -> Mask:
+    """Flag glyphs of small text that are a point too wide, or beside a speck in a point's place."""
+    point, unit = font.mass.argmin(), settings.unit
+    wide = runs.boxes.width - font.width[scores.forms[:, 0]] * unit > 1.5
+    in_place = abs(settings.baseline - runs.y - font.rise[point] * unit) < 1.2
+    faint = scores.speck & in_place & (runs.mass > 0.3 * font.mass[point] * unit**2)
+    together = line[1:] == line[:-1]
+    beside = np.r_[False, faint[:-1] & together] | np.r_[faint[1:] & together, False]
+    return np.asarray((wide | beside) & (unit < SMALL_TEXT) & (font.height[point] < 0.3))
 
 
 def _candidates(font: Font, pieces: Pieces, settings: Settings, wanted: Mask) -> Runs:

@@ -16,6 +16,7 @@ from nnrecall.vision.segments import HEIGHT, segment_glyphs
 from nnrecall.vision.spacing import Spacing
 
 LEVELS = 0.5, 0.41, 0.32, 0.6  # shares of a lit segment's strength at which to read
+GHOST_CONTRAST = 48  # grey levels
 STROKES = np.geomspace(0.05, 0.24, 9)
 TOLERANCE = Tolerance(misfit=0.08, blemish=1, never_sure=0.17, known=0.3)
 TOLLS = {".": 0, "-": 10, ":": 18, UNREAD: 23}
@@ -44,7 +45,9 @@ def read_display(grey: Array) -> Text:
         for each in readings
         if each.text != best.text and (each.status == "match" or _has_more_marks(each, best))
     ]
-    if best.status != "match" or (votes[best.text] > 1 and not rivals):
+    # Unlit segments show faintly too, and all of them together spell eights.
+    unlit = set(best.text) <= set("8.:- ") and np.ptp(np.percentile(grey, [2, 98])) < GHOST_CONTRAST
+    if best.status != "match" or (votes[best.text] > 1 and not rivals and not unlit):
         return best
     return Text(best.text, [glyph._replace(status="unsure") for glyph in best.glyphs])
 

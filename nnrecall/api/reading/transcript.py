@@ -10,6 +10,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, pack
 from nnrecall.engines.search import distances
+from nnrecall.vision.components import stretches
 from nnrecall.vision.coverage import SOLID
 from nnrecall.vision.guide import STROKE_LENGTH, Guide, guide
 from nnrecall.vision.lines import Line, weighted_median
@@ -145,6 +146,9 @@ def _candidates(
         (joint > 0) * (runs.boxes.height > 0.5 * unit) * np.where(joint > 1.4 * stroke, 1.0, 0.35)
     )
     cutting = (joint > 0) * (0.8 * joint + 0.3 * beside) / unit
+    starts, stops = stretches(columns > 0)
+    if len(starts) > 3 and np.median(starts[1:] - stops[:-1]) > 0.35 * unit:
+        cutting += (joint > 0) * UNMATCHED / 2  # glyphs that are set so far apart do not touch
 
     blank = np.append(0, np.cumsum(columns == 0))
     gaps = (blank[runs.right] - blank[runs.left]) / unit
