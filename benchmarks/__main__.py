@@ -54,7 +54,11 @@ def main(names):
         print(f"\n## {name}\n")
         for place, row in enumerate(rows(TABLES[name])):
             if not place:
-                print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")
+                print(
+                    "|",
+                    " | ".join(name[0].upper() + name[1:] for name in row),
+                    "|\n" + "|---" * len(row) + "|",
+                )
             print("|", " | ".join(map(str, row.values())), "|", flush=True)
 
 

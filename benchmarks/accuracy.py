@@ -1,6 +1,7 @@
 """How often nnrecall is right, with default settings. A tie or an unknown counts as wrong."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 import nnrecall
 from benchmarks import data
@@ -52,14 +53,15 @@ def _exact(results, originals):
 
 def recognition():
     """Moved, faded, scaled, handwritten and photographed pictures."""
-    random = np.random.default_rng(2)
     for work, target, measure in [
         ("62 glyphs moved by up to 3 px, 20% flips: named, and restored in place", 0.98, _moved),
+        ("The bound for that: the nearest of all glyphs at all 49 shifts", None, _moved_bound),
         ("62 glyphs with 60% of the ink gone: named and restored", 0.98, _faded),
         ("Digits and capitals at 0.75x to 4x, any margin, either polarity", 0.98, _scaled),
         ("Noise of any density, and blanks: `unknown`", 0.99, _noise),
         ("Letters shown to a model of digits: `unsure` or `unknown`", 0.8, _untrained),
     ]:
+        random = np.random.default_rng(2)
         shares = [np.mean(measure(name, random)) for name in FONTS]
         yield _row(
             work, target, f"{_percent(np.mean(shares))} (worst font {_percent(min(shares))})"
@@ -92,16 +94,23 @@ def _named_and_restored(patterns, cues, originals):
     return _right(model.classify(cues), truths) & _exact(model.restore(cues), originals)
 
 
-def _moved(name, random):
+def _moves(name, random):
+    """Return the glyphs, all their moves, and some moves that are picked and then damaged."""
     patterns = data.glyphs(name)
-    padded = np.pad(
-        np.tile(patterns, (ROUNDS, 1, 1)), ((0, 0), (3, 3), (3, 3)), constant_values=True
-    )
-    corners = random.integers(0, 7, (len(padded), 2))
-    moved = np.array(
-        [each[y : y + 32, x : x + 32] for each, (y, x) in zip(padded, corners, strict=True)]
-    )
-    return _named_and_restored(patterns, data.flipped(moved, 0.2, random), moved)
+    padded = np.pad(patterns, ((0, 0), (3, 3), (3, 3)), constant_values=True)
+    moves = sliding_window_view(padded, (32, 32), axis=(1, 2)).reshape(-1, 32, 32)
+    picked = np.tile(np.arange(len(patterns)), ROUNDS) * 49 + random.integers(0, 49, 62 * ROUNDS)
+    return patterns, moves, picked, data.flipped(moves[picked], 0.2, random)
+
+
+def _moved(name, random):
+    patterns, moves, picked, cues = _moves(name, random)
+    return _named_and_restored(patterns, cues, moves[picked])
+
+
+def _moved_bound(name, random):
+    _, moves, picked, cues = _moves(name, random)
+    return data.nearest_bound(moves, cues, picked)
 
 
 def _faded(name, random):
@@ -155,7 +164,7 @@ def _scored(work, target, results, truths):
 
 def _row(work, target, measured, sure="", sure_and_wrong=""):
     figures = {"Measured": measured, "Sure": sure, "Sure and wrong": sure_and_wrong}
-    return {"Work": work, "Target": _percent(target)} | figures
+    return {"Work": work, "Target": _percent(target) if target else ""} | figures
 
 
 def _percent(share):

@@ -89,7 +89,10 @@ def decode(source: str, data: bytes, first_part: int | None = None) -> Iterator[
                 image.seek(frame)
                 _check_size(image)
                 alone = frames == 1 and following is None and not start and first_part is None
-                yield Picture(source, image_grey(image), name, None if alone else part)
+                grey = image_grey(image)
+                if frame == frames - 1:
+                    image.close()  # its colours take four times the memory
+                yield Picture(source, grey, name, None if alone else part)
                 part += 1
             if following is None:
                 return
