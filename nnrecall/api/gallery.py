@@ -79,6 +79,12 @@ class Gallery:
         """Whether some examples are mostly ink, so that a picture's paper cannot be told."""
         return bool(np.mean(self.ink_counts > self.units / 2) > 0.05) and not self.of_photographs
 
+    @cached_property
+    def ink_heights(self) -> Array:
+        """The heights of a sample of the examples' shapes."""
+        sample = self._sample(max(1, min(64, (1 << 23) // self.units)))
+        return ink_boxes(despeckle(self.ink(sample))[0])[:, 2]
+
     @property
     def has_small_classes(self) -> bool:
         """Whether examples are so few that other poses of a shape should stand in for more."""

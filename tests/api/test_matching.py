@@ -127,6 +127,14 @@ def test_letters_are_not_sure_digits():
     assert np.mean([each.status in ("unsure", "unknown") for each in results]) >= 0.8
 
 
+def test_a_shape_of_an_unusual_height_must_match_more_closely():
+    model = nnrecall.train([data.glyph(each) for each in CHARACTERS[:10]], CHARACTERS[:10])
+    small = [data.glyph(each, zoom=0.75, margins=(4, 4, 4, 4)) for each in "D0"]
+    results = model.classify([data.glyph("D"), *small])
+    assert labels(results) == ["0", "0", "0"]
+    assert [each.status for each in results] == ["match", "unsure", "match"]
+
+
 @pytest.mark.parametrize("times", [1, 4])
 @pytest.mark.parametrize(
     ("cue", "tied"), [("111/100/101/101/111", "06"), ("111/001/111/101/111", "238")]

@@ -16,6 +16,7 @@ SHORTLIST = 16
 SHARPNESS = 6  # examples vote with their distance to this negative power
 SURE_RATIO = 0.62  # a sure winner's distance is below this share of the next class's
 SURE_RATIO_A_VOTE = 0.02  # and each further example that beats that class allows this much more
+USUAL_HEIGHT = 0.85  # within this factor of an example's height; any other halves that share
 SECOND_LOOK_RATIO = 0.7  # a closer race is run again with the picture in other poses
 SECOND_LOOKS = 4  # examples that take part in it
 UNRELATED = 4000.0  # the elastic distance between shapes that have little in common
@@ -86,9 +87,7 @@ class Shapes:
         )
         columns = self._gallery.targets[examples].tolist(), examples.tolist(), bits.tolist()
         classes, boxes = np.isfinite(distances).sum(axis=1).tolist(), self._boxes(shapes)
-        targets = self._gallery.targets[self._examples[shapes]]
-        backers = np.cumprod(targets == self._gallery.targets[examples[:, :1]], axis=1).sum(axis=1)
-        ratios = (SURE_RATIO + SURE_RATIO_A_VOTE * np.maximum(backers - 1, 0)).tolist()
+        ratios = self._sure_ratios(shapes, examples[:, :1]).tolist()
         matches = []
         for i, (ranked, *ranks) in enumerate(zip(distances.tolist(), *columns, strict=True)):
             best, second = ranked[0], ranked[1] if classes[i] > 1 else np.inf
@@ -104,6 +103,18 @@ class Shapes:
             )
             matches.append(match)
         return matches
+
+    def _sure_ratios(self, shapes: Array, winners: Array) -> Array:
+        gallery = self._gallery
+        agree = gallery.targets[self._examples[shapes]] == gallery.targets[winners]
+        backers = np.cumprod(agree, axis=1).sum(axis=1)
+        ratios: Array = SURE_RATIO + SURE_RATIO_A_VOTE * np.maximum(backers - 1, 0)
+        if self._readings.shape == gallery.frame and not gallery.of_photographs:
+            # Scaling hides what best tells s from 5 and z from 2.
+            known, heights = gallery.ink_heights, self.seen[shapes, 2]
+            odd = (heights < USUAL_HEIGHT * known.min()) | (USUAL_HEIGHT * heights > known.max())
+            ratios[odd] /= 2
+        return ratios
 
     def _boxes(self, shapes: Array) -> Array:
         """Say where the stored pattern belongs: over the shape, or as stored if that is near."""
