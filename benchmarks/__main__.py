@@ -51,14 +51,10 @@ def main(names):
     if unknown := set(names) - set(TABLES):
         sys.exit(f"no table is named {unknown.pop()}: there are {', '.join(TABLES)}")
     for name in names or TABLES:
-        print(f"\n## {name}\n")
+        print(f"\n## {name.capitalize()}\n")
         for place, row in enumerate(rows(TABLES[name])):
             if not place:
-                print(
-                    "|",
-                    " | ".join(name[0].upper() + name[1:] for name in row),
-                    "|\n" + "|---" * len(row) + "|",
-                )
+                print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")
             print("|", " | ".join(map(str, row.values())), "|", flush=True)
 
 

@@ -107,13 +107,13 @@ def _row(
 ) -> Row:
     pairs = list(zip(truth, answers, strict=True))
     return {
-        "pictures": pictures,
-        "count": len(truth),
-        "reader": reader,
-        "exact": f"{_exact(truth, answers):.1%}",
-        "right but unsure": sum(answer == (text, False) for text, answer in pairs),
-        "misread": sum(sure and read != text for text, (read, sure) in pairs),
-        "seconds": round(seconds, 2),
+        "Pictures": pictures,
+        "Count": len(truth),
+        "Reader": reader,
+        "Exact": f"{_exact(truth, answers):.1%}",
+        "Right but unsure": sum(answer == (text, False) for text, answer in pairs),
+        "Misread": sum(sure and read != text for text, (read, sure) in pairs),
+        "Time": f"{seconds:.2f} s",
     }
 
 
