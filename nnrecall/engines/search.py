@@ -132,7 +132,12 @@ def _search_loop(
                 bound = min(distance[q, last], min(distance[q, 0], least) + within + 1)
                 if least >= bound:
                     continue
-                if one_group:
+                if one_group:  # only its best can count, and only if the group has none better
+                    for slot in range(last):
+                        if index[q, slot] >= 0 and groups[index[q, slot]] == groups[b * width]:
+                            bound = min(bound, distance[q, slot])
+                    if least >= bound:
+                        continue
                     bound = least + 1
                 for j in range(width):
                     if sums[j] >= bound:

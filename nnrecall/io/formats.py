@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from importlib import import_module
 from io import BytesIO
 from typing import Any, NamedTuple
@@ -44,6 +45,7 @@ def identify(data: bytes | bytearray) -> str | None:
     return found.lastgroup if found else None
 
 
+@cache
 def decoder(name: str) -> Any:
     """Return Pillow's class for one format. `Image.open` would import several, and try them."""
     plugin = FORMATS[name].plugin

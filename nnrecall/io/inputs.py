@@ -155,15 +155,14 @@ class Inputs:
         except OSError as error:
             yield folder, error
             return
+        prefix = os.path.join(folder, "")
         for name in names:
-            path = os.path.join(folder, name.rstrip("\0"))
-            if name.startswith(".") or os.path.splitext(name)[0].lower().endswith(self.output_tags):
+            path, (stem, extension) = prefix + name.rstrip("\0"), os.path.splitext(name.lower())
+            if name.startswith(".") or stem.endswith(self.output_tags):
                 continue
             if name.endswith("\0"):
                 yield from self._walk(path, (*above, here))
-            elif os.path.splitext(name)[1].lower() in formats.BY_EXTENSION or _looks_like_picture(
-                path
-            ):
+            elif extension in formats.BY_EXTENSION or _looks_like_picture(path):
                 yield path, None
 
 

@@ -67,8 +67,10 @@ def as_levels(greys: Grey) -> Array:
 
 def histograms(levels: Array) -> Array:
     flat = levels.reshape(len(levels), -1)
-    parts = spans(flat.shape[1], 1)  # bincount widens every level to eight bytes
-    return np.array([sum(np.bincount(row[part], minlength=256) for part in parts) for row in flat])
+    counts = np.zeros((len(flat), 256), dtype=np.int64)
+    for part in spans(flat.shape[1], 1):  # bincount widens every level to eight bytes
+        counts += [np.bincount(row, minlength=256) for row in flat[:, part]]
+    return counts
 
 
 def otsu(counts: Array) -> Split:
