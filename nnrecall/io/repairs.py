@@ -1,5 +1,6 @@
 """Repairs of Pillow's faults. Each has a test that fails once Pillow no longer needs it."""
 
+import struct
 from io import BytesIO
 from typing import Any
 
@@ -10,8 +11,8 @@ def open_repaired(name: str, data: bytes) -> Any:
     image = decoder(name)(BytesIO(data))
     if name == "BMP" and image.mode in ("1", "L"):
         return decoder(name)(BytesIO(_keep_palette(data)))
-    if name == "PNG" and image.info.get("transparency"):
-        _rescale_colour_key(image, depth=data[24])
+    if name == "PNG" and image.mode in ("L", "RGB") and "transparency" in image.info:
+        image.info["transparency"] = _colour_key(data, grey=image.mode == "L")
     return image
 
 
@@ -30,10 +31,14 @@ def _keep_palette(bmp: bytes) -> bytearray:
     return tinted
 
 
-def _rescale_colour_key(png: Any, depth: int) -> None:
-    """Pillow brings the pixels to 8 bits, but not the colour that stands for transparent."""
-    key = png.info["transparency"]
-    if png.mode == "L":
-        png.info["transparency"] = key * 255 // (2**depth - 1)
-    elif png.mode == "RGB" and depth == 16:
-        png.info["transparency"] = tuple(channel >> 8 for channel in key)
+def _colour_key(png: bytes, grey: bool) -> int | tuple[int, ...]:
+    """Return the colour that stands for transparent, in 8 bits as Pillow gives the pixels.
+
+    Pillow's own value is scaled for some depths and not others, and its versions differ.
+    """
+    depth, chunk = png[24], 8
+    while (header := struct.unpack_from(">I4s", png, chunk))[1] != b"tRNS":
+        chunk += 12 + header[0]
+    samples = struct.unpack_from(">H" if grey else ">3H", png, chunk + 8)
+    key = tuple(s >> 8 if depth == 16 else s * 255 // (2**depth - 1) for s in samples)
+    return key[0] if grey else key

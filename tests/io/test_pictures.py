@@ -116,18 +116,28 @@ def test_light_ink_under_uneven_light():
 
 KEYED = {
     "2-bit grey": png((4, 1), 2, 0, [bytes([0b00010001])], key=b"\0\1"),
+    "4-bit grey": png((4, 1), 4, 0, [b"\x05\x05"], key=b"\0\5"),
+    "8-bit grey": png((4, 1), 8, 0, [b"\0\x50" * 2], key=b"\0\x50"),
+    "8-bit RGB": png((4, 1), 8, 2, [b"\0\0\0\1\2\3" * 2], key=b"\0\1\0\2\0\3"),
     "16-bit RGB": png((4, 1), 16, 2, [(bytes(6) + b"\x10\x20" * 3) * 2], key=b"\x10\x20" * 3),
 }
 
 
 @pytest.mark.parametrize("kind", KEYED)
-def test_colour_keys_are_repaired_and_pillow_still_needs_it(kind):
+def test_a_colour_key_is_transparent_at_any_depth(kind):
     assert next(decode("key", KEYED[kind])).grey.tolist() == [[0, 255, 0, 255]]
-    assert np.asarray(Image.open(BytesIO(KEYED[kind])).convert("RGBA"))[..., 3].all()
+
+
+def test_pillow_still_needs_the_colour_key_repair():
+    assert np.asarray(Image.open(BytesIO(KEYED["16-bit RGB"])).convert("RGBA"))[..., 3].all()
 
 
 def test_pillow_still_needs_the_palette_repair():
-    assert not np.array_equal(Image.open(BytesIO(bmp(GLYPH, 8, [0, 255]))).convert("1"), GLYPH)
+    try:
+        decoded = np.asarray(Image.open(BytesIO(bmp(GLYPH, 4, [0, 255]))).convert("1"))
+    except ValueError:  # some versions garble this file, and some refuse it
+        decoded = None
+    assert not np.array_equal(decoded, GLYPH)
 
 
 def test_the_format_suites():
