@@ -1,6 +1,7 @@
 """Print the tables of docs/benchmarks.md: all, or those named."""
 
 import sys
+from argparse import ArgumentParser
 from importlib import import_module
 
 from benchmarks.data import MissingInputError
@@ -20,15 +21,17 @@ TABLES = {
 }
 
 
-def rows(benchmarks):
+def rows(benchmarks, shortfalls):
     for benchmark in benchmarks:
         module, function = benchmark.split(".")
         try:
             measured = getattr(import_module(f"benchmarks.{module}"), function)()
             for row in [measured] if isinstance(measured, Race) else measured:
                 yield race_row(row) if isinstance(row, Race) else row
-        except (MissingInputError, ModuleNotFoundError) as missing:
-            print(f"{benchmark} was cut short: {missing}", file=sys.stderr)
+        except MissingInputError as missing:
+            shortfalls.append(f"{benchmark} was cut short: {missing}")
+        except ModuleNotFoundError as missing:
+            shortfalls.append(f'{benchmark} was cut short: {missing} (pip install ".[bench]")')
 
 
 def race_row(race):
@@ -47,16 +50,21 @@ def race_row(race):
     }
 
 
-def main(names):
+def main():
+    parser = ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="TABLE", help=", ".join(TABLES))
+    names = parser.parse_args().names
     if unknown := set(names) - set(TABLES):
-        sys.exit(f"no table is named {unknown.pop()}: there are {', '.join(TABLES)}")
+        parser.error(f"no table is named {unknown.pop()}: there are {', '.join(TABLES)}")
+    shortfalls = []
     for name in names or TABLES:
         print(f"\n## {name.capitalize()}\n")
-        for place, row in enumerate(rows(TABLES[name])):
+        for place, row in enumerate(rows(TABLES[name], shortfalls)):
             if not place:
                 print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")
             print("|", " | ".join(map(str, row.values())), "|", flush=True)
+    sys.exit("\n".join(shortfalls) or None)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
