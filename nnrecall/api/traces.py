@@ -26,7 +26,8 @@ def classification_trace(model: Model, match: Match) -> Iterator[str]:
     classes = model.examples.classes
     if not match.plain or match.view is None:
         ranking = ", ".join(classes[rank.target] for rank in match.ranking[:MOST_CLASSES])
-        yield f"ranked by {match.by}, not by Maxnet: {ranking}" if ranking else "nothing fits"
+        by = match.by if match.details is None else "the trained network"
+        yield f"ranked by {by}, not by Maxnet: {ranking}" if ranking else "nothing fits"
         return
     net = model.classifier("hamming")
     assert isinstance(net, Hamming)

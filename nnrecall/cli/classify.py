@@ -19,9 +19,10 @@ from nnrecall.cli.terminal import write_picture
 @click.option(
     "--sort-into", metavar="DIR", type=options.PATH, help="Copy each picture to DIR/LABEL/."
 )
-@options.trace
+@options.trace("the steps of the Hamming net")
 @options.pictures
-@options.records
+@options.form()
+@options.running
 def classify(
     paths: tuple[str, ...],
     files_from: str | None,

@@ -17,7 +17,8 @@ from nnrecall.cli.terminal import write_picture
 @click.option("--shift", metavar="DX,DY", help="Move it right and down by so many pixels.")
 @options.seed
 @options.pictures
-@options.records
+@options.form()
+@options.running
 def distort(
     paths: tuple[str, ...],
     files_from: str | None,

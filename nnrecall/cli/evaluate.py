@@ -33,7 +33,7 @@ _FIGURES = ("total", "correct", "unsure", "ties", "unknown", "accuracy", "sure_a
     metavar="[P,P...]",
     is_flag=False,
     flag_value=USUAL_NOISE,
-    help="Also test with these shares of the pixels flipped.",
+    help=f"Also test with these shares of the pixels flipped; given none, {USUAL_NOISE}.",
 )
 @click.option("--capacity", is_flag=True, help="Instead, compare the Hopfield rules' capacities.")
 @click.option(
@@ -45,7 +45,8 @@ _FIGURES = ("total", "correct", "unsure", "ties", "unknown", "accuracy", "sure_a
 @options.seed
 @options.labels
 @options.pictures
-@options.records
+@options.form("table")
+@options.running
 def evaluate(
     paths: tuple[str, ...],
     files_from: str | None,

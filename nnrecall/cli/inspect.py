@@ -18,7 +18,7 @@ from nnrecall.cli.terminal import write
     help="Draw the stored patterns, the learned weights or the map.",
 )
 @options.engine
-@options.form
+@options.form()
 @options.force
 def inspect(
     model_path: str, output: str | None, engine: str | None, form: str | None, force: bool

@@ -70,12 +70,6 @@ match = click.option(
     type=click.Choice(MATCHES),
     help="How pictures are compared; pixels is the textbook. [default: the model's, else auto]",
 )
-form = click.option(
-    "--format",
-    "form",
-    type=click.Choice(["table", "tsv", "csv", "json"]),
-    help="[default: table on a terminal, else tsv]",
-)
 force = click.option("--force", is_flag=True, help="Replace files that hold something else.")
 jobs = click.option(
     "-j",
@@ -86,11 +80,24 @@ jobs = click.option(
     help="Cores to use. [default: all]",
 )
 quiet = click.option("-q", "--quiet", is_flag=True, help="Print only errors; the exit code tells.")
+running = _together(force, jobs, quiet)
 seed = click.option(
-    "--seed", metavar="N", type=click.IntRange(0), default=0, help="Seed of every random choice."
+    "--seed",
+    metavar="N",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    help="Seed of every random choice.",
 )
-trace = click.option("--trace", is_flag=True, help="Print the network's steps to standard error.")
-records = _together(form, force, jobs, quiet)
+
+
+def form(default: str = "table on a terminal, else tsv") -> Callable[[F], F]:
+    formats = click.Choice(["table", "tsv", "csv", "json"])
+    return click.option("--format", "form", type=formats, help=f"[default: {default}]")
+
+
+def trace(steps: str) -> Callable[[F], F]:
+    return click.option("--trace", is_flag=True, help=f"Print {steps} to standard error.")
 
 
 def output(help: str) -> Callable[[F], F]:

@@ -16,7 +16,7 @@ from nnrecall.cli.terminal import complain, say, write
 )
 @options.seed
 @options.pictures
-@options.form
+@options.form()
 def pair(
     paths: tuple[str, ...], files_from: str | None, null: bool, form: str | None, **settings: Any
 ) -> None:

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 )
 @options.output("Write copies with a labelled box around each glyph.")
 @options.pictures
-@options.records
+@options.form("the bare text")
+@options.running
 def read(
     paths: tuple[str, ...],
     files_from: str | None,

@@ -17,10 +17,11 @@ from nnrecall.cli.terminal import write_picture
 @click.option(
     "--mask", metavar="IMAGE", type=options.PATH, help="Its dark pixels are missing in the input."
 )
-@options.trace
+@options.trace("the states and energies of the Hopfield net")
 @click.option("--animate", metavar="FILE.gif", type=options.PATH, help="Film the net settling.")
 @options.pictures
-@options.records
+@options.form()
+@options.running
 def restore(
     paths: tuple[str, ...],
     files_from: str | None,

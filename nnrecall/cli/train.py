@@ -11,7 +11,7 @@ import click
 
 from nnrecall.cli import options
 from nnrecall.cli.records import as_json
-from nnrecall.cli.summaries import facts
+from nnrecall.cli.summaries import facts, section
 from nnrecall.cli.terminal import escaped, say, with_progress, write
 from nnrecall.errors import NnrecallError
 
@@ -70,15 +70,16 @@ def _flag(name: str, helps: dict[str, list[str]], is_switch: bool) -> click.Opti
     "[default: hopfield and hamming]",
 )
 @options.match
-@click.option("--size", metavar="WxH", help="Resize every picture to this, now and later.")
+@click.option("--size", metavar="WxH", help="Scale every picture to fit this, now and later.")
 @click.option("--add", is_flag=True, help="Add to the model instead of starting anew.")
 @click.option("--remove", metavar="LABEL", multiple=True, help="Drop a class from the model.")
 @options.labels
 @click.option("--text", metavar="TEXT", help="Learn a font from a strip that shows this text.")
 @click.option("--grid", metavar="COLSxROWS", help="With --text: the picture is a sheet of cells.")
-@options.trace
+@options.trace("each correction of perceptron or rosenblatt")
 @options.pictures
-@options.records
+@options.form("a summary in words")
+@options.running
 def train(
     paths: tuple[str, ...],
     files_from: str | None,
@@ -127,6 +128,10 @@ def train(
     say(f"warning: {each}" for each in ([] if quiet else warnings(model, training.full_names)))
     if form == "json":
         write(as_json({"model": model_path} | summary(model, closest_pairs=False)) + "\n")
+    elif form and not quiet:
+        height, width = model.gallery.frame
+        counts = {"examples": len(model.examples), "classes": len(model.classes)}
+        section([{"model": model_path, **counts, "width": width, "height": height}], form=form)
     elif not quiet:
         write("".join(escaped(line) + "\n" for line in _account(model_path, model)))
 

@@ -245,3 +245,21 @@ def test_captions_go_below_the_picture(cli, digits):
     cli("classify", digits / "1.bmp", "-o", "1.png")
     page = np.asarray(Image.open("1.png"))
     assert np.array_equal(page[:36] > 127, opened(digits / "1.bmp")) and page[36:].min() < 128
+
+
+def test_training_passes_over_damaged_copies_unless_they_are_named(cli, digits):
+    shutil.copytree(digits, "glyphs")
+    cli("distort", "glyphs/5.bmp")
+    assert cli("train", "glyphs", "-m", "a.nnr", "--format", "csv").out.splitlines() == [
+        "model,examples,classes,width,height",
+        "a.nnr,10,10,36,36",
+    ]
+    assert "glyphs/5.distorted.bmp" in cli("classify", "glyphs").column(0)
+    cli("train", "--add", "glyphs/5.distorted.bmp", "--label", "5", "-m", "a.nnr")
+    assert len(nnrecall.load("a.nnr").examples) == 11
+
+
+def test_a_trace_says_that_a_trained_network_did_the_ranking(cli, digits):
+    cli("train", digits, "-e", "perceptron", "-m", "p.nnr")
+    run = cli("classify", digits / "5.bmp", "-m", "p.nnr", "--trace")
+    assert run.err.startswith("ranked by the trained network, not by Maxnet: 5, ")
