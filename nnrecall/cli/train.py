@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from nnrecall.cli import options
-from nnrecall.cli.records import as_json
-from nnrecall.cli.summaries import facts, section
+from nnrecall.cli.records import Printer, as_json
+from nnrecall.cli.summaries import facts
 from nnrecall.cli.terminal import escaped, say, with_progress, write
 from nnrecall.errors import NnrecallError
 
 if TYPE_CHECKING:
     from nnrecall.api.model import Model
 
+COLUMNS = ("model", "examples", "classes", "width", "height")
 MOST_CLASSES_LISTED = 100
 
 
@@ -129,9 +130,8 @@ def train(
     if form == "json":
         write(as_json({"model": model_path} | summary(model, closest_pairs=False)) + "\n")
     elif form and not quiet:
-        height, width = model.gallery.frame
-        counts = {"examples": len(model.examples), "classes": len(model.classes)}
-        section([{"model": model_path, **counts, "width": width, "height": height}], form=form)
+        held = summary(model, closest_pairs=False)
+        Printer(COLUMNS, form).print([held | {"model": model_path, "classes": len(model.classes)}])
     elif not quiet:
         write("".join(escaped(line) + "\n" for line in _account(model_path, model)))
 
