@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from nnrecall.vision.segments import DIGITS
+from nnrecall.reading.segments import DIGITS
 
 HEIGHT = 120
 

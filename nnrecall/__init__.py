@@ -19,20 +19,20 @@ if TYPE_CHECKING:
     from nnrecall.api.pair import pair as pair
     from nnrecall.api.patterns import patterns as patterns
     from nnrecall.api.read import read as read
-    from nnrecall.api.storage import load as load
-    from nnrecall.api.training import train as train
+    from nnrecall.api.train import train as train
+    from nnrecall.model.storage import load as load
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that `nnrecall --help` starts without NumPy.
 _HOMES = {
-    "Model": "model",
-    "distort": "distort",
-    "load": "storage",
-    "pair": "pair",
-    "patterns": "patterns",
-    "read": "read",
-    "train": "training",
+    "Model": "api.model",
+    "distort": "api.distort",
+    "load": "model.storage",
+    "pair": "api.pair",
+    "patterns": "api.patterns",
+    "read": "api.read",
+    "train": "api.train",
 }
 
 
@@ -41,7 +41,7 @@ def __getattr__(name: str) -> Any:
         return import_module("nnrecall.engines")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"nnrecall.api.{_HOMES[name]}"), name)
+    return getattr(import_module(f"nnrecall.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,6 @@
 """Names for the kinds of array that the layers hand to each other."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -40,3 +41,15 @@ def spans(count: int, item_size: int, budget: int = 1 << 21) -> list[slice]:
     """Cut `count` items into runs of about `budget` elements, to bound temporary arrays."""
     step = max(1, budget // max(1, item_size))
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
+
+
+def grouped(keys: Iterable[Hashable]) -> list[list[int]]:
+    """Return the places of equal keys, in order of first appearance.
+
+    >>> grouped("abab")
+    [[0, 2], [1, 3]]
+    """
+    groups: dict[Hashable, list[int]] = {}
+    for place, key in enumerate(keys):
+        groups.setdefault(key, []).append(place)
+    return list(groups.values())

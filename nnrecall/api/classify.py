@@ -5,15 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from nnrecall.api.batches import Item, greys_of
-from nnrecall.api.judge import Judge, status_of
-from nnrecall.api.matching.match import Match, Rank
-from nnrecall.api.results import Result, sole
 from nnrecall.arrays import Array, Grey
 from nnrecall.engines.base import Engine
 from nnrecall.engines.hopfield import Hopfield
 from nnrecall.engines.memory import Memory
 from nnrecall.errors import NnrecallError
+from nnrecall.recognition.candidates import Match, Rank
+from nnrecall.recognition.recogniser import Judge, status_of
+from nnrecall.running.batches import Item, greys_of
+from nnrecall.running.records import Result, sole
 from nnrecall.settings import parse_limit
 from nnrecall.vision.strokes import CODE_BITS
 
@@ -68,7 +68,7 @@ class Classifier:
     def __call__(self, items: list[Item]) -> list[Classification]:
         results = self.classify([item.picture.name for item in items], greys_of(items))
         if self._caption:
-            from nnrecall.api.captions import labelled_copy
+            from nnrecall.drawing.captions import labelled_copy
 
             for item, result in zip(items, results, strict=True):
                 result.image = labelled_copy(item.picture.grey, result.labels, result.status)
@@ -108,7 +108,7 @@ class Classifier:
             ranks = match.ranking[: self._top]
             result.top = [{"label": classes[r.target], "distance": r.distance} for r in ranks]
         if self._trace:
-            from nnrecall.api.traces import classification_trace
+            from nnrecall.drawing.traces import classification_trace
 
             result.trace = tuple(classification_trace(self.judge.model, match))
         return result
@@ -118,7 +118,7 @@ class Classifier:
 
         A dense one always settles on the nearest, which the match has found already.
         """
-        from nnrecall.api.recall import recall
+        from nnrecall.recognition.recall import recall
 
         textbook = self.judge.textbook
         recalled = []

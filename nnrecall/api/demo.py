@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.api.captions import captioned, sheet, tile
 from nnrecall.api.classify import Classification
-from nnrecall.api.outputs import Outputs
 from nnrecall.api.restore import Restoration
 from nnrecall.api.samples import sample_pictures
-from nnrecall.api.storage import model_bytes
-from nnrecall.api.training import train
+from nnrecall.api.train import train
 from nnrecall.arrays import Mask
+from nnrecall.drawing.captions import captioned, sheet, tile
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import as_image, encode
+from nnrecall.model.storage import model_bytes
+from nnrecall.running.outputs import Outputs
 
 
 class Tour(NamedTuple):

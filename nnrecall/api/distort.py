@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from PIL.Image import Image
 
-from nnrecall.api.batches import Item, all_or_nothing, greys_of, process
-from nnrecall.api.results import Result
 from nnrecall.arrays import Mask
 from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import as_image
+from nnrecall.running.batches import Item, all_or_nothing, greys_of, process
+from nnrecall.running.records import Result
 from nnrecall.settings import parse_numbers, parse_share, parse_threshold
 from nnrecall.vision.frames import out_of_frame
 from nnrecall.vision.ink import has_dark_paper, ink_boxes

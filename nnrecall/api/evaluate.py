@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nnrecall.api.batches import Failure, Item, Watch, greys_of, process
 from nnrecall.api.classify import Classifier
 from nnrecall.api.distort import Distorter
-from nnrecall.api.labels import Labels, Origin
 from nnrecall.api.scoring import Answer, score
 from nnrecall.arrays import Array, Grey, spans
 from nnrecall.engines import engine_class
@@ -20,6 +18,8 @@ from nnrecall.engines.hopfield import Hopfield
 from nnrecall.engines.memory import Memory
 from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import Inputs
+from nnrecall.running.batches import Failure, Item, Watch, greys_of, process
+from nnrecall.running.labels import Labels, Origin
 from nnrecall.settings import listed, parse_share
 from nnrecall.vision.threshold import two_level
 

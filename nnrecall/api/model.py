@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from nnrecall.api.examples import Examples
-from nnrecall.api.gallery import MIN_UNITS, Gallery
 from nnrecall.arrays import Array, Grey, Words, bipolar, unpack
 from nnrecall.engines import engine_class
 from nnrecall.engines.base import Engine
@@ -19,6 +17,8 @@ from nnrecall.engines.memory import Memory
 from nnrecall.errors import NnrecallError
 from nnrecall.io.files import write_file
 from nnrecall.io.inputs import Inputs
+from nnrecall.model.examples import Examples
+from nnrecall.model.index import MIN_UNITS, Gallery
 from nnrecall.settings import MATCHES, check_choice, parse_threshold
 from nnrecall.vision.frames import Shape, resized
 from nnrecall.vision.strokes import CODE_BITS
@@ -90,7 +90,7 @@ class Model:
     def evaluate(self, images: Any = (), labels: Any = None, **options: Any) -> dict[str, Any]:
         """Score labelled pictures or, given none, each example against all the others."""
         from nnrecall.api.evaluate import evaluate
-        from nnrecall.api.labels import Labels
+        from nnrecall.running.labels import Labels
 
         inputs = Inputs(images)
         return evaluate(self, inputs, Labels.for_inputs(inputs, labels), **options)
@@ -103,13 +103,13 @@ class Model:
 
     def inspect(self) -> dict[str, Any]:
         """Return what the model holds: classes, settings, engines and closest pairs."""
-        from nnrecall.api.inspection import summary
+        from nnrecall.api.inspect import summary
 
         return summary(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, replacing any file there. It holds the training pictures."""
-        from nnrecall.api.storage import model_bytes
+        from nnrecall.model.storage import model_bytes
 
         write_file(os.fspath(path), model_bytes(self), replace=True)
 
@@ -162,7 +162,7 @@ class Model:
 
 
 def _answer_all(images: Any, work: Any, kind: Any, jobs: int) -> list[Any]:
-    from nnrecall.api.outputs import Outputs
+    from nnrecall.running.outputs import Outputs
 
     batches: Iterable[list[Any]] = Outputs(Inputs(images)).run(work, kind, jobs=jobs)
     return list(chain.from_iterable(batches))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from nnrecall.api.batches import all_or_nothing
 from nnrecall.api.patterns import pattern_batches
 from nnrecall.arrays import Array, pack
 from nnrecall.engines.base import as_rows
@@ -14,6 +13,7 @@ from nnrecall.engines.search import distances
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.tables import read_points
+from nnrecall.running.batches import all_or_nothing
 from nnrecall.vision.frames import size_text
 
 

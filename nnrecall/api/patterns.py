@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from nnrecall.api.batches import Failure, Item, all_or_nothing, greys_of, process
 from nnrecall.arrays import Array, Mask, bipolar
 from nnrecall.io.inputs import Inputs
+from nnrecall.running.batches import Failure, Item, all_or_nothing, greys_of, process
 from nnrecall.settings import parse_threshold
 from nnrecall.vision.threshold import two_level
 

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
-from nnrecall.api.batches import Failure, Item, failure
-from nnrecall.api.outputs import Outputs
-from nnrecall.api.reading.decode import GOOD, decode
-from nnrecall.api.reading.font import Font
-from nnrecall.api.reading.forms import taught_forms
-from nnrecall.api.reading.verdicts import Glyph, Text, Tolerance, judge
-from nnrecall.api.results import Result
 from nnrecall.arrays import Grey, bipolar
 from nnrecall.engines.memory import Memory
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.inputs import Inputs
+from nnrecall.reading.decode import GOOD, decode
+from nnrecall.reading.font import Font
+from nnrecall.reading.forms import taught_forms
+from nnrecall.reading.glyphs import Glyph, Text, Tolerance, judge
+from nnrecall.reading.lines import split_lines
+from nnrecall.running.batches import Failure, Item, failure
+from nnrecall.running.outputs import Outputs
+from nnrecall.running.records import Result
 from nnrecall.settings import check_choice, parse_numbers, parse_threshold
 from nnrecall.vision.coverage import grey_levels, ink_layers
-from nnrecall.vision.lines import split_lines
 
 if TYPE_CHECKING:
     from nnrecall.api.model import Model
@@ -110,7 +110,7 @@ class Reader:
         if self._font:
             texts = self._read_pages(self._font, regions)
         else:
-            from nnrecall.api.reading.displays import read_display
+            from nnrecall.reading.displays import read_display
 
             texts = [read_display(grey_levels(region, self._threshold)) for region in regions]
         return [self._reading(*each, text) for each, text in zip(pictures, texts, strict=True)]
@@ -160,7 +160,7 @@ class Reader:
 
 
 def _with_boxes(grey: Grey, glyphs: list[Glyph]) -> Image.Image:
-    from nnrecall.vision.overlay import Tag, with_tags
+    from nnrecall.drawing.boxes import Tag, with_tags
 
     tags = [
         Tag(

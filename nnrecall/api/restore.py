@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nnrecall.api.batches import Item, greys_of
-from nnrecall.api.judge import Judge
-from nnrecall.api.matching.match import Match
-from nnrecall.api.recall import Outcome, recall
-from nnrecall.api.results import Result, sole
 from nnrecall.arrays import Grey, Mask, unpack
 from nnrecall.engines.hopfield import Hopfield
 from nnrecall.engines.memory import Memory
 from nnrecall.errors import NnrecallError
 from nnrecall.io.pictures import as_image
+from nnrecall.recognition.candidates import Match
+from nnrecall.recognition.recall import Outcome, recall
+from nnrecall.recognition.recogniser import Judge
+from nnrecall.running.batches import Item, greys_of
+from nnrecall.running.records import Result, sole
 from nnrecall.vision.frames import out_of_frame, unresized
 from nnrecall.vision.threshold import two_level
 
@@ -68,7 +68,7 @@ class Restorer:
         self._settles = engine == "hopfield" or (isinstance(namer, Memory) and net.rule == "dense")
         self._mask, self._trace, self._animate = None, trace, animate
         if mask is not None:
-            from nnrecall.api.masks import read_mask
+            from nnrecall.recognition.masks import read_mask
 
             self._mask = read_mask(mask)
 
@@ -79,7 +79,7 @@ class Restorer:
         if self._mask is None:
             patterns, matches = self._judge.look(greys)
         else:
-            from nnrecall.api.masks import look_through_mask
+            from nnrecall.recognition.masks import look_through_mask
 
             patterns, matches, known = look_through_mask(self._judge, greys, self._mask)
         matches = self._named(matches) if known is None else matches
@@ -138,7 +138,7 @@ class Restorer:
         if self._animate:
             result.frames = (read, *(in_place(state) for state, _ in steps[1:]), restored)
         if self._trace:
-            from nnrecall.api.traces import restoration_trace
+            from nnrecall.drawing.traces import restoration_trace
 
             result.trace = tuple(restoration_trace(gallery.frame, match, result, steps))
         return result

@@ -45,15 +45,15 @@ def classify(
     Records: input, status, label, distance, margin, by.
     """
     from nnrecall.api.classify import Classification, Classifier
-    from nnrecall.api.outputs import Outputs, Packer
-    from nnrecall.api.storage import load
+    from nnrecall.model.storage import load
+    from nnrecall.running.outputs import Outputs, Packer
 
     inputs = options.inputs(paths, files_from, null)
     classifier = Classifier(load(model_path), caption=output is not None, **settings)
     outputs = Outputs(inputs, force=force, also_read=[model_path], stdout=write_picture)
     packers: list[Packer[Classification]] = []
     if sort_into is not None:
-        from nnrecall.api.sorting import sorter
+        from nnrecall.running.sorting import sorter
 
         packers.append(sorter(outputs, sort_into))
     if output is not None:

@@ -40,7 +40,7 @@ def distort(
     Records: input, status, output, flipped.
     """
     from nnrecall.api.distort import Distorter, Distortion
-    from nnrecall.api.outputs import Outputs
+    from nnrecall.running.outputs import Outputs
 
     inputs = options.inputs(paths, files_from, null)
     outputs = Outputs(inputs, force=force, stdout=write_picture)

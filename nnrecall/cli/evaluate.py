@@ -71,13 +71,13 @@ def evaluate(
 
     With no pictures, each of the model's examples is tested against all the others.
     """
-    from nnrecall.api import plots
     from nnrecall.api.capacity import capacity as measure_capacity
     from nnrecall.api.evaluate import evaluate
-    from nnrecall.api.labels import Labels
-    from nnrecall.api.outputs import Outputs
-    from nnrecall.api.storage import load
+    from nnrecall.drawing import plots
     from nnrecall.io.inputs import Inputs
+    from nnrecall.model.storage import load
+    from nnrecall.running.labels import Labels
+    from nnrecall.running.outputs import Outputs
 
     if plot is not None:
         plots.check_plot(plot)

@@ -28,11 +28,11 @@ def inspect(
     \b
       nnrecall inspect -o patterns.png
     """
-    from nnrecall.api.storage import load
+    from nnrecall.model.storage import load
 
     model = load(model_path)
     if output is not None:
-        from nnrecall.api.portraits import save_portrait
+        from nnrecall.drawing.weights import save_portrait
 
         save_portrait(model, engine, output, force=force, also_read=[model_path])
     held = model.inspect()

@@ -29,7 +29,7 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 def _limit_threads(ctx: click.Context, param: click.Parameter, count: int | None) -> int | None:
     if count is not None and not ctx.resilient_parsing:
-        from nnrecall.api.batches import use_cores
+        from nnrecall.running.batches import use_cores
 
         use_cores(count)
     return count

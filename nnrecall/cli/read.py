@@ -52,9 +52,9 @@ def read(
     Prints the bare text, with U+FFFD for a glyph that is tied or unknown. With --format, the
     records are: input, status, text.
     """
-    from nnrecall.api.outputs import Outputs
     from nnrecall.api.read import Reader, Reading
-    from nnrecall.api.storage import load
+    from nnrecall.model.storage import load
+    from nnrecall.running.outputs import Outputs
 
     inputs = options.inputs(paths, files_from, null)
     model = None if settings["font"] else load(model_path)

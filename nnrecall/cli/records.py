@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 from nnrecall.cli.terminal import as_bytes, complain, escaped, say, styled, with_progress, write
 
 if TYPE_CHECKING:
-    from nnrecall.api.results import Result
     from nnrecall.io.inputs import Inputs
+    from nnrecall.running.records import Result
 
 SUCCESSES = frozenset({"match", "stored", "restored", "distorted"})
 _PLAIN_NUMBER = r"-|[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"

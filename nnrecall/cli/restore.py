@@ -43,9 +43,9 @@ def restore(
 
     Records: input, status, label, output, flipped, margin, steps, energy.
     """
-    from nnrecall.api.outputs import Outputs, Packer
     from nnrecall.api.restore import Restoration, Restorer
-    from nnrecall.api.storage import load
+    from nnrecall.model.storage import load
+    from nnrecall.running.outputs import Outputs, Packer
 
     inputs = options.inputs(paths, files_from, null)
     restorer = Restorer(load(model_path), animate=animate is not None, **settings)
@@ -53,7 +53,7 @@ def restore(
     outputs = Outputs(inputs, force=force, also_read=also_read, stdout=write_picture)
     packers: list[Packer[Restoration]] = [outputs.pictures_to(output, "restored")]
     if animate is not None:
-        from nnrecall.api.animation import animator
+        from nnrecall.drawing.animation import animator
 
         packers.append(animator(animate, inputs.several))
     batches = outputs.run(restorer, Restoration, packers, jobs)

@@ -34,9 +34,9 @@ def show(
 
     Off a terminal they are grids of # and . that every command reads as pictures.
     """
-    from nnrecall.api.batches import Failure
     from nnrecall.api.patterns import pattern_batches
     from nnrecall.io.grids import format_grid, format_vector
+    from nnrecall.running.batches import Failure
 
     code, gap = 0, ""
     for batch in pattern_batches(options.inputs(paths, files_from, null), threshold, jobs):

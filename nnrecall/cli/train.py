@@ -107,10 +107,10 @@ def train(
     The model holds the training pictures. An engine's option applies to every named engine
     that has it.
     """
-    from nnrecall.api.inspection import summary, warnings
-    from nnrecall.api.labels import Labels
-    from nnrecall.api.training import Plan, Training, train_file
+    from nnrecall.api.inspect import summary, warnings
+    from nnrecall.api.train import Plan, Training, train_file
     from nnrecall.io.inputs import Inputs
+    from nnrecall.running.labels import Labels
 
     flags = {name: asked.pop(name) for name in list(asked) if name.startswith("engine_")}
     given = {name.removeprefix("engine_"): v for name, v in flags.items() if v is not None}

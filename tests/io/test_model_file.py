@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import nnrecall
 from nnrecall import NnrecallError
-from nnrecall.api.storage import model_bytes
 from nnrecall.engines import BUILT_IN
 from nnrecall.io import model_file
+from nnrecall.model.storage import model_bytes
 
 SMALL = model_bytes(nnrecall.train([F["1"], F["7"]], "17", engines=["lms"], match="pixels"))
 

@@ -5,11 +5,11 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
+from nnrecall.reading.lines import Line, split_lines
+from nnrecall.reading.paths import cheapest_path
+from nnrecall.reading.pieces import Pieces
 from nnrecall.vision.components import Components
 from nnrecall.vision.filters import opened
-from nnrecall.vision.lines import Line, split_lines
-from nnrecall.vision.paths import cheapest_path
-from nnrecall.vision.pieces import Pieces
 from nnrecall.vision.slant import slant_of
 
 

@@ -1,1 +1,0 @@
-"""Finding the stored picture that accounts for a new one. `explain` holds the rule."""

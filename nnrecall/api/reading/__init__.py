@@ -1,1 +1,0 @@
-"""How a line is read: the font, the search for the best cuts, and the verdicts."""

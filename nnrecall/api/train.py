@@ -1,0 +1,260 @@
+"""Training: from pictures to examples, and from examples to a model."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnrecall.api.model import Model, Settings
+from nnrecall.engines import engine_class
+from nnrecall.engines.base import Engine
+from nnrecall.engines.memory import Memory
+from nnrecall.errors import NnrecallError
+from nnrecall.io.files import locked
+from nnrecall.io.inputs import Inputs
+from nnrecall.model.examples import Example, Examples
+from nnrecall.model.index import Gallery
+from nnrecall.model.storage import load, model_bytes
+from nnrecall.running.batches import Failure, Item, Watch, all_or_nothing, greys_of, process
+from nnrecall.running.labels import Labels, Origin
+from nnrecall.running.outputs import Outputs
+from nnrecall.settings import DEFAULT_ENGINES, listed, parse_numbers
+from nnrecall.vision.frames import size_text
+from nnrecall.vision.threshold import as_levels, is_photograph, two_level
+
+MAX_PATTERN_BITS = 1 << 33  # examples times the pixels of the frame: 1 GB
+MAX_SIDE = 4096
+SMOOTHING_MATTERS = 256**2  # in a larger drawing, the grey of its edges tells nothing more
+
+
+class Plan(NamedTuple):
+    """What is asked of a training. What it leaves out, an existing model supplies."""
+
+    engines: Sequence[str | Engine] = ()
+    options: dict[str, Any] | None = None
+    match: str | None = None
+    size: Any = None
+    threshold: int | str | None = None
+    remove: Sequence[str] = ()
+    text: str | None = None
+    grid: Any = None
+
+
+def train(
+    images: Any = (),
+    labels: Any = None,
+    *,
+    engines: Sequence[str | Engine] | str | Engine = (),
+    match: str | None = None,
+    size: Any = None,
+    threshold: int | str | None = None,
+    label_from: str | None = None,
+    text: str | None = None,
+    grid: Any = None,
+    add_to: Model | None = None,
+    remove: Sequence[str] | str = (),
+    jobs: int = 1,
+    **options: Any,
+) -> Model:
+    """Learn from paths of files and folders, Pillow images or 2-D arrays.
+
+    `labels` has one label for each item of `images`; without it, labels come from the paths.
+    `engines` are names or engine objects, and further keywords are their options. `size` is
+    (width, height). With `add_to`, the new model also holds all of that one's examples, but for
+    the classes in `remove`. `text` (with `grid`, for a sheet) teaches a font.
+    """
+    removed = list(map(str, listed(remove)))
+    plan = Plan(listed(engines), options, match, size, threshold, removed, text, grid)
+    inputs = Inputs(images)
+    return Training(plan, inputs, Labels.for_inputs(inputs, labels, label_from), jobs).run(add_to)
+
+
+def train_file(path: str, training: Training, *, add: bool, force: bool) -> Model:
+    """Train and save. With `add`, no other process changes the model in between."""
+    training.inputs.watches_outputs = os.path.exists(path)
+    model = None if add else training.run(None)
+    with locked(path):
+        if model is None:
+            model = training.run(
+                load(path) if os.path.exists(path) or training.plan.remove else None
+            )
+        outputs = Outputs(training.inputs, force=add or force, also_read=[training.labels.table])
+        outputs.write(path, model_bytes(model), "use --add to add to it, or --force to replace it")
+    return model
+
+
+class Training:
+    def __init__(
+        self,
+        plan: Plan,
+        inputs: Inputs,
+        labels: Labels,
+        jobs: int | None = 1,
+        watch: Watch = iter,
+        trace: Callable[[Iterable[str]], object] | None = None,
+    ) -> None:
+        if plan.text is not None and (labels.label or labels.table or labels.each or labels.source):
+            raise NnrecallError("--text gives the labels, so no others can be given")
+        self.plan, self.inputs, self.labels = plan, labels.complete(inputs), labels
+        self.inputs.output_tags += (".distorted",)  # a damaged copy is no class of its own
+        self._jobs, self._watch, self._trace = jobs, watch, trace
+        self.full_names: dict[str, str] = {}
+        """A model keeps only the end of each path. This holds the whole of the new ones."""
+
+    def run(self, old: Model | None) -> Model:
+        self._engines, self._settings = _engines(self.plan, old), _settings(self.plan, old)
+        kept = self._kept_examples(old)
+        found = all_or_nothing(self._watch(process(self.inputs, self._examples_of, self._jobs)))
+        if not kept and not found:
+            raise NnrecallError(
+                "that would leave no class" if old else "there are no pictures to learn"
+            )
+        gallery = self._gallery(kept + self._named(found, self.labels))
+        model = Model(gallery, self._settings, self._engines)
+        for engine in self._engines.values():
+            if not isinstance(engine, Memory):
+                samples = model.training_set(engine, self._settings.match)
+                if self._trace is None:
+                    engine.fit(*samples)
+                else:
+                    self._trace(engine.trace_fit(*samples))
+        return model
+
+    def _examples_of(self, items: list[Item]) -> Sequence[tuple[Origin, list[Example]] | Failure]:
+        if self.plan.text is not None:
+            return [(Origin.of(item.source), self._glyphs(item, self.plan.text)) for item in items]
+        greys = self._settings.sized(greys_of(items))
+        patterns, levels = two_level(greys, self._settings.threshold), as_levels(greys)
+        toned = np.zeros(len(items), dtype=bool)
+        if self._settings.match != "pixels":
+            darkest, lightest = (f(levels, axis=(1, 2), keepdims=True) for f in (np.min, np.max))
+            toned = ((levels != darkest) & (levels != lightest)).any(axis=(1, 2))
+            if levels[0].size > SMOOTHING_MATTERS:
+                toned &= is_photograph(levels)
+        return [
+            (
+                Origin.of(item.source),
+                [Example("", item.picture.name, pattern, tones if keep else None)],
+            )
+            for item, pattern, tones, keep in zip(items, patterns, levels, toned, strict=True)
+        ]
+
+    def _glyphs(self, item: Item, text: str) -> list[Example]:
+        from nnrecall.reading.teach import sheet_examples, strip_examples
+
+        name, grey, threshold = item.picture.name, item.picture.grey, self._settings.threshold
+        if self.plan.grid is None:
+            return strip_examples(name, grey, text, threshold)
+        columns, rows = parse_numbers("grid", "COLSxROWS", self.plan.grid, least=1)
+        return sheet_examples(name, grey, text, columns, rows, threshold)
+
+    def _named(self, found: list[tuple[Origin, list[Example]]], labels: Labels) -> list[Example]:
+        origins = [origin for origin, _ in found]
+        texts = [""] * len(found)
+        if found and self.plan.text is None:
+            nameless = not any(origin.is_file for origin in origins)
+            if (
+                nameless
+                and list(self._engines) == ["kohonen"]
+                and not (labels.label or labels.each)
+            ):
+                labels.source = "none"
+            texts = labels.of(origins, self._settings.label_from)
+            if self._settings.label_from is None:
+                self._settings = self._settings._replace(label_from=labels.source)
+        folders = {os.path.dirname(origin.name) for origin in origins}
+        whole = {folder: os.path.abspath(folder) for folder in folders}
+        common = os.path.commonpath(list(whole.values())) if whole else ""
+        short = {folder: path[len(common) :].lstrip(os.sep) for folder, path in whole.items()}
+        examples = []
+        for (origin, unnamed), label in zip(found, texts, strict=True):
+            folder = os.path.dirname(origin.name)
+            for example in unnamed:
+                name = ""
+                if origin.is_file:
+                    name = os.path.join(short[folder], example.name[len(folder) :].lstrip(os.sep))
+                    self.full_names[name] = example.name
+                examples.append(Example(example.label or label, name, *example[2:]))
+        return examples
+
+    def _kept_examples(self, old: Model | None) -> list[Example]:
+        classes = old.classes if old else []
+        for label in self.plan.remove:
+            if label not in classes:
+                raise NnrecallError(f"the model has no class {label!r} to remove")
+        return [
+            example
+            for example in (old.examples if old else ())
+            if example.label not in self.plan.remove
+        ]
+
+    def _gallery(self, examples: list[Example]) -> Gallery:
+        if len(labelled := {bool(example.label) for example in examples}) > 1:
+            raise NnrecallError("pictures with and without labels cannot share a model")
+        if labelled == {False} and list(self._engines) != ["kohonen"]:
+            raise NnrecallError("only -e kohonen can learn without labels")
+        shapes = {example.pattern.shape: example for example in examples}
+        if len(shapes) > 1 and self._settings.match == "pixels":
+            sizes = [
+                f"{self.full_names.get(each.name, each.name) or 'one'} is {size_text(shape)}"
+                for shape, each in list(shapes.items())[:2]
+            ]
+            raise NnrecallError(f"{' but '.join(sizes)}: --match pixels needs one size, or --size")
+        frame = np.max(list(shapes), axis=0)
+        if len(examples) * int(frame.prod()) > MAX_PATTERN_BITS:
+            raise NnrecallError(
+                f"{len(examples)} pictures of up to {size_text(frame)} are more than the limit of "
+                f"{MAX_PATTERN_BITS:,} pixels: use --size"
+            )
+        return Gallery(Examples.collect(examples))
+
+
+def _engines(plan: Plan, old: Model | None) -> dict[str, Engine]:
+    """Return unfitted engines: the old model's and those named, with the options applied."""
+    engines = {name: replace(engine) for name, engine in (old.engines if old else {}).items()}
+    for each in plan.engines or (() if old else DEFAULT_ENGINES):
+        if not isinstance(each, str):
+            engines[_name_of(each)] = replace(each)
+        elif each not in engines:
+            engines[each] = engine_class(each)()
+    for option, value in (plan.options or {}).items():
+        having = [each for each in engines.values() if option in {f.name for f in fields(each)}]
+        if not having:
+            raise NnrecallError(f"{option} is not an option of {' or '.join(engines)}")
+        for engine in having:
+            engine.set_params(**{option: value})
+    return {name: engine.set_params(**engine.settings()) for name, engine in engines.items()}
+
+
+def _name_of(engine: Engine) -> str:
+    from contextlib import suppress
+
+    from nnrecall.engines import engine_names
+
+    for name in engine_names():
+        with suppress(NnrecallError):  # a broken plug-in
+            if type(engine) is engine_class(name):
+                return name
+    raise NnrecallError(f"{type(engine).__name__} is neither built in nor an installed plug-in")
+
+
+def _settings(plan: Plan, old: Model | None) -> Settings:
+    if not isinstance(plan.text, str | None):
+        raise NnrecallError(f"text must be a string, not {plan.text!r}")
+    if plan.grid is not None and plan.text is None:
+        raise NnrecallError("--grid needs --text, which says what the cells hold")
+    settings = (old.settings if old else Settings()).overridden(plan.match, plan.threshold)
+    if plan.size is not None:
+        width, height = parse_numbers("size", "WxH", plan.size, least=1)
+        if max(width, height) > MAX_SIDE:
+            raise NnrecallError(f"size may be at most {MAX_SIDE}x{MAX_SIDE}")
+        settings = settings._replace(size=(height, width))
+    if plan.text is not None and settings.size:
+        raise NnrecallError("--size cannot be used with --text: glyphs keep the size they have")
+    if old and settings.size != old.settings.size:
+        raise NnrecallError("--size cannot change in a trained model: train a new one")
+    return settings

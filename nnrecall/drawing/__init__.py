@@ -1,0 +1,1 @@
+"""Pictures and traces for people to look at."""

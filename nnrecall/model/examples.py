@@ -1,0 +1,134 @@
+"""Training pictures, as a model keeps them."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from nnrecall.arrays import Array, Grey, Mask, Words, grouped, has_layout, pack, spans, unpack
+
+
+class Example(NamedTuple):
+    """One training picture."""
+
+    label: str
+    name: str
+    """Where it came from, for messages."""
+    pattern: Mask
+    """True is light."""
+    tones: Grey | None = None
+    """Its 8-bit grey levels, kept only where two levels would lose too much."""
+    metrics: tuple[float, ...] = ()
+    """How a glyph sits in its line of text; empty for any other picture."""
+
+
+@dataclass(frozen=True, eq=False)
+class Examples(Sequence[Example]):
+    """Examples in canonical order, packed column by column as in the model file."""
+
+    classes: list[str]
+    names: list[str]
+    metrics: dict[str, list[float]]
+    targets: Array
+    shapes: Array
+    words: Words
+    has_tones: Mask
+    tones: Grey
+
+    @classmethod
+    def collect(cls, examples: Iterable[Example]) -> Self:
+        """Order examples by label and content, so that file order leaves no trace. Drop repeats."""
+        unique: dict[tuple[Any, ...], Example] = {}
+        for example in sorted(examples, key=lambda example: example.name, reverse=True):
+            bits = np.packbits(example.pattern).tobytes()
+            tones = b"" if example.tones is None else example.tones.tobytes()
+            shape = example.pattern.shape
+            # Sorting by checksum spreads look-alikes through their class.
+            unique[example.label, zlib.crc32(bits), shape, bits, tones, example.metrics] = example
+        keys = sorted(unique)
+        kept = [unique[key] for key in keys]
+        classes = sorted({example.label for example in kept})
+        target_of = {label: target for target, label in enumerate(classes)}
+        return cls(
+            classes,
+            [example.name for example in kept],
+            {str(i): list(each.metrics) for i, each in enumerate(kept) if each.metrics},
+            np.array([target_of[example.label] for example in kept], dtype=np.int32),
+            np.array([example.pattern.shape for example in kept], dtype=np.int32),
+            np.frombuffer(b"".join(key[3] + bytes(-len(key[3]) % 8) for key in keys), np.uint64),
+            np.array([example.tones is not None for example in kept]),
+            np.frombuffer(b"".join(key[4] for key in keys), np.uint8),
+        )
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def __getitem__(self, i: Any) -> Any:
+        i = range(len(self))[i]
+        return Example(
+            self.classes[self.targets[i]],
+            self.names[i],
+            self.patterns(np.array([i]))[0],
+            self.greys(np.array([i]))[0] if self.has_tones[i] else None,
+            tuple(self.metrics.get(str(i), ())),
+        )
+
+    def by_shape(self, which: Array) -> Iterator[Array]:
+        """Yield places in `which`, in batches whose examples have one shape."""
+        for places in grouped(map(tuple, self.shapes[which].tolist())):
+            for span in spans(len(places), int(self.shapes[which[places[0]]].prod())):
+                yield np.array(places[span])
+
+    def patterns(self, which: Array) -> Mask:
+        """Return the patterns of examples that have one shape."""
+        height, width = self.shapes[which[0]].tolist()
+        places = self._word_starts[which, None] + np.arange(-(-height * width // 64))
+        return unpack(self.words[places], height, width)
+
+    def greys(self, which: Array) -> Grey:
+        """Return the grey levels of examples of one shape: tones if kept, else two levels."""
+        greys = self.patterns(which) * np.uint8(255)
+        for grey, i in zip(greys, which, strict=True):
+            if self.has_tones[i]:
+                grey.flat = self.tones[self._tone_starts[i] :][: grey.size]
+        return greys
+
+    def framed(self, frame: tuple[int, int], paper: bool) -> Words:
+        """Return all patterns packed, each in the middle of a frame of paper."""
+        if (self.shapes == frame).all():
+            return self.words.reshape(len(self), -1)
+        packed = np.empty((len(self), -(-frame[0] * frame[1] // 64)), dtype=np.uint64)
+        for i in range(len(self)):
+            pattern, framed = self.patterns(np.array([i]))[0], np.full(frame, paper)
+            top, left = np.subtract(frame, pattern.shape) // 2
+            framed[top : top + pattern.shape[0], left : left + pattern.shape[1]] = pattern
+            packed[i] = pack(framed[None])
+        return packed
+
+    def is_consistent(self) -> bool:
+        """Say whether the columns fit each other, as those from a file might not."""
+        sizes = self.shapes.prod(axis=1, dtype=np.int64)
+        return bool(
+            self.shapes.shape == (len(self), 2)
+            and len(self.names) == len(self.has_tones) == len(self) > 0
+            and self.shapes.min() > 0
+            and np.array_equal(np.flatnonzero(np.bincount(self.targets)), range(len(self.classes)))
+            and has_layout(self.words, np.uint64, (-(-sizes // 64)).sum())
+            and has_layout(self.tones, np.uint8, sizes @ self.has_tones)
+        )
+
+    @cached_property
+    def _word_starts(self) -> Array:
+        return _starts(-(-self.shapes.prod(axis=1, dtype=np.int64) // 64))
+
+    @cached_property
+    def _tone_starts(self) -> Array:
+        return _starts(self.shapes.prod(axis=1, dtype=np.int64) * self.has_tones)
+
+
+def _starts(lengths: Array) -> Array:
+    starts: Array = np.cumsum(lengths) - lengths
+    return starts

@@ -1,0 +1,1 @@
+"""Reading lines of text: fonts, teaching, lines, and the display reader."""

@@ -1,0 +1,236 @@
+"""Reading lines: the row of glyphs that explains each one's ink with the fewest wrong bits.
+
+Lines are handled side by side in batches, so that a short one costs no more than its pixels.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask, pack
+from nnrecall.reading.font import QUIET_BITS, RISE_BITS, Font, Settings
+from nnrecall.reading.line_settings import likely_settings
+from nnrecall.reading.lines import Line, similar_batches
+from nnrecall.reading.paths import cheapest_path, linked
+from nnrecall.reading.pieces import Pieces, Runs
+from nnrecall.vision.components import ranges
+
+# A misfit is a Hamming distance as a share of the bits that glyph and form set between them.
+CLOSE = 0.06  # a glyph that fits so well is not worth cutting
+GOOD = 0.09  # a line that fits so well is not worth another setting or polarity
+SMALL_TEXT = 12  # pixels in a capital, below which a point can join its neighbour unnoticed
+
+# Costs are in bits.
+GLYPH_COST = 6  # one glyph is a plainer explanation than two
+CUT_COST = 0.35  # times a glyph's own bits, for a side that is cut over its whole height
+OVERLAP_COST = 100  # a unit, where glyphs reach over each other further than kerning does
+SWALLOW_COST = 20  # for a loose fit that takes in a mark standing beside it
+RIVALRY = 10  # another text that costs no more than this over the best is a rival
+
+
+class Found(NamedTuple):
+    """A glyph, and what the Hamming net makes of it."""
+
+    forms: list[int]
+    """The nearest form of each of the nearest classes."""
+    distances: list[int]
+    misfit: float
+    blemish: float
+    lead: float
+    """Over the next class, as a share of what a perfect copy of the form would have."""
+    left: int
+    right: int
+    box: list[int]
+    """Left, top, width and height on the page."""
+    code: Mask
+    contested: bool
+    """Whether other cuts give another text here that fits almost as well."""
+
+
+class Decoding(NamedTuple):
+    """The glyphs of a line, from left to right."""
+
+    font: Font
+    unit: float
+    glyphs: list[Found]
+    cost: float
+    """The misfit of the whole line."""
+
+    @property
+    def mere_marks(self) -> bool:
+        """Whether it has only points and dashes, as any blot or hole is at some zoom."""
+        return all(self.font.height[found.forms[0]] < 0.4 for found in self.glyphs)
+
+
+class _Scores(NamedTuple):
+    """One entry for each candidate run."""
+
+    codes: Mask
+    forms: Array
+    distances: Array
+    bits: Array
+    misfit: Array
+    speck: Mask
+    swallows: Mask
+    """Whether it takes in a piece that would do as a mark by itself."""
+    cost: Array
+
+
+def decode(font: Font, lines: Sequence[Line]) -> list[Decoding]:
+    """Read each line as it stands and, unless that fits well, with its slant undone."""
+    best = _decode_upright(font, lines)
+    upright = {
+        index: straight
+        for index, line in enumerate(lines)
+        if best[index].cost > CLOSE and (straight := line.upright())
+    }
+    for index, found in zip(upright, _decode_upright(font, [*upright.values()]), strict=True):
+        best[index] = min(best[index], found, key=lambda each: each.cost)
+    return best
+
+
+def decode_as_set(font: Font, line: Line, unit: float, baseline: float) -> Decoding:
+    """Read a line whose height and baseline are known."""
+    settings = Settings(*np.array([[unit], [baseline], [1.0]]))
+    return _best_of(font, Pieces.of([line]), [settings])[0]
+
+
+def _decode_upright(font: Font, lines: Sequence[Line]) -> list[Decoding]:
+    found: dict[int, Decoding] = {}
+    for batch in similar_batches(lines):
+        pieces = Pieces.of([lines[index] for index in batch])
+        found.update(zip(batch, _best_of(font, pieces, likely_settings(font, pieces)), strict=True))
+    return [found[index] for index in range(len(lines))]
+
+
+def _best_of(font: Font, pieces: Pieces, attempts: Iterable[Settings]) -> list[Decoding]:
+    """Try settings in turn on whole parts, cutting those that no glyph explains."""
+    best = [Decoding(font, font.unit, [], np.inf)] * len(pieces.to_page)
+    unsettled = np.ones(len(best), dtype=bool)
+    for settings in attempts:
+        if not (wanted := unsettled & (settings.unit > 0)).any():
+            continue
+        for line, each in _decodings(font, pieces, settings, wanted):
+            if each.cost < best[line].cost:
+                best[line], unsettled[line] = each, each.cost > GOOD
+        if not unsettled.any():
+            break
+    return best
+
+
+def _decodings(
+    font: Font, pieces: Pieces, settings: Settings, wanted: Mask
+) -> Iterator[tuple[int, Decoding]]:
+    """Decode whole parts; then cut those that fit poorly in two; then cut them anywhere."""
+    found, poor = _cheapest(font, pieces, settings, _candidates(font, pieces, settings, wanted))
+    yield from found.items()
+    if not poor.any():
+        return
+    slices = pieces.sliced(poor, settings.unit[pieces.line].clip(1), thickest=0.45)
+    runs = _candidates(font, slices, settings, np.bincount(pieces.line, poor) > 0)
+    halves = runs.take((slices.joints[runs.first] == 0) | (slices.joints[runs.stop] == 0))
+    found, poor = _cheapest(font, slices, settings, halves)
+    yield from found.items()
+    if (poor := (np.bincount(slices.line, poor) > 0)[slices.line[runs.first]]).any():
+        yield from _cheapest(font, slices, settings, runs.take(poor))[0].items()
+
+
+def _cheapest(
+    font: Font, pieces: Pieces, settings: Settings, runs: Runs
+) -> tuple[dict[int, Decoding], Mask]:
+    """Choose among the runs, and flag the pieces of glyphs that fit worse than their line."""
+    scores = _score(font, pieces, runs, settings.take(pieces.line[runs.first]))
+    names = np.where(scores.speck, -1, font.classes[scores.forms[:, 0]])
+    path, contested = cheapest_path(runs.first, runs.stop, runs.x, scores.cost, names, RIVALRY)
+    runs, scores = runs.take(path), _Scores(*(each[path] for each in scores))
+    contested |= scores.swallows & (scores.misfit > CLOSE + font.slack[scores.forms[:, 0]])
+    line = pieces.line[runs.first]
+    contested |= _may_hide_a_point(font, runs, scores, settings.take(line), line)
+    cost = np.bincount(line, scores.cost - GLYPH_COST) / (
+        2 * np.bincount(line, scores.bits) + QUIET_BITS
+    )
+
+    runner_up = scores.distances[:, 1] if scores.distances.shape[1] > 1 else np.inf
+    lead = (runner_up - scores.distances[:, 0]) / font.separation(scores.forms[:, 0])
+    fields = (
+        scores.forms,
+        scores.distances,
+        scores.misfit,
+        font.blemish(scores.codes, scores.forms[:, 0]),
+        lead,
+        runs.left,
+        runs.right,
+        pieces.on_page(runs),
+    )
+    glyphs = zip(*(each.tolist() for each in fields), scores.codes, contested.tolist(), strict=True)
+    found = {
+        each: Decoding(font, float(settings.unit[each]), [], float(cost[each]))
+        for each in set(line.tolist())
+    }
+    for each, speck, glyph in zip(line.tolist(), scores.speck.tolist(), glyphs, strict=True):
+        if not speck:
+            found[each].glyphs.append(Found._make(glyph))
+
+    first, count = line.searchsorted(line), np.bincount(line)[line]
+    usual = scores.misfit[np.lexsort([scores.misfit, line])][first + count // 3]
+    allowed = (1.6 * usual).clip(CLOSE, 2.5 * CLOSE) + font.slack[scores.forms[:, 0]] / 2
+    loose = (scores.misfit > allowed) & ~scores.speck
+    poor = np.zeros(pieces.count, dtype=bool)
+    poor[ranges(runs.first[loose], runs.stop[loose])[1]] = True
+    return found, poor
+
+
+def _may_hide_a_point(
+    font: Font, runs: Runs, scores: _Scores, settings: Settings, line: Array
+) -> Mask:
+    """Flag glyphs of small text that are a point too wide, or beside a speck in a point's place."""
+    point, unit = font.mass.argmin(), settings.unit
+    wide = runs.boxes.width - font.width[scores.forms[:, 0]] * unit > 1.5
+    in_place = abs(settings.baseline - runs.y - font.rise[point] * unit) < 1.2
+    faint = scores.speck & in_place & (runs.mass > 0.3 * font.mass[point] * unit**2)
+    together = line[1:] == line[:-1]
+    beside = np.r_[False, faint[:-1] & together] | np.r_[faint[1:] & together, False]
+    return np.asarray((wide | beside) & (unit < SMALL_TEXT) & (font.height[point] < 0.3))
+
+
+def _candidates(font: Font, pieces: Pieces, settings: Settings, wanted: Mask) -> Runs:
+    """Return the runs that measure like some form, and the uncut parts, so that a path exists."""
+    slack = 1.2 + 0.1 * settings.unit
+    runs = pieces.runs_within((wanted * (font.width.max() * settings.unit + slack))[pieces.line])
+    line = pieces.line[runs.first]
+    unit = settings.unit[line].clip(1e-3)
+    sizes = runs.boxes.width / unit, runs.boxes.height / unit, runs.mass / unit**2
+    alike = font.could_be(*sizes[:2], sizes[2] / settings.darkness[line], slack[line] / unit)
+    runs = pieces.with_parts(runs.take(alike))
+    return runs.take(
+        wanted[pieces.line[runs.first]] & linked(runs.first, runs.stop, pieces.joints == 0)
+    )
+
+
+def _score(font: Font, pieces: Pieces, runs: Runs, settings: Settings) -> _Scores:
+    """Have the Hamming net name every run, and price it. `settings` has an entry for each."""
+    codes, outside = font.encode(pieces, runs, settings)
+    distances, forms = font.index.nearest(pack(codes), 4, font.tolls)
+    tolls = font.tolls[forms[:, 0]]
+    bits = codes[:, :-RISE_BITS].sum(axis=1, dtype=np.uint16) + outside
+    wrong = distances[:, 0] - tolls + outside
+    misfit = wrong / (bits + font.bits[forms[:, 0]] + QUIET_BITS)
+
+    cut = (pieces.joints[runs.first] + pieces.joints[runs.stop]) / runs.boxes.height
+    mass = runs.mass / settings.unit**2
+    tiny = (cut == 0) & ((mass < 0.4 * font.dot) | (runs.mass < 1.1))
+    speck = tiny & ((misfit > 2 * CLOSE) | (mass < 0.4 * font.mass[forms[:, 0]]))
+    cost = np.where(speck, bits, wrong + tolls) + GLYPH_COST + CUT_COST * cut * (bits + QUIET_BITS)
+
+    overlaps = pieces.overlaps()
+    cost += OVERLAP_COST * (overlaps[runs.first] / settings.unit - 0.1).clip(0)
+    # A point has few bits, so a neighbour that fits loosely could swallow it unnoticed.
+    apart = np.maximum(overlaps[runs.first], overlaps[runs.stop]) < 0.5 * runs.boxes.width
+    single = runs.stop - runs.first == 1
+    small = (font.height[forms[:, 0]] < 0.3) & (runs.boxes.width < 0.3 * settings.unit)
+    marks = np.zeros(pieces.count, dtype=bool)
+    marks[runs.first[single & apart & small & (cut == 0) & (misfit < 2 * CLOSE) & ~speck]] = True
+    swallows = (marks[runs.first] | marks[runs.stop - 1]) & ~single
+    cost += swallows * np.minimum(wrong, SWALLOW_COST)
+    return _Scores(codes, forms, distances, bits, misfit, speck, swallows, cost)

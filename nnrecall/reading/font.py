@@ -1,0 +1,133 @@
+"""A font: taught glyphs, coded for the Hamming net in a frame set by the height of their line."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask, pack, spans
+from nnrecall.engines.search import PatternIndex
+from nnrecall.reading.forms import Form
+from nnrecall.reading.guide import STROKE_LENGTH
+from nnrecall.reading.pieces import Pieces, Runs, thermometer, tone
+from nnrecall.reading.spacing import spacing_of
+
+CELLS = 12  # of a frame, in the height of a capital
+LEVELS = 5  # bits for the coverage of one cell
+RISE_BITS = 128  # for heights from half a capital below the baseline to one and a half above
+QUIET_BITS = 40  # keep the misfit of a point from swinging on a few bits
+ROUGH_SLACK = 0.07  # of misfit, for a form whose edges are a guess
+SHAPE = 14, 16  # the frame in which a glyph is compared without regard to its size
+
+
+class Settings(NamedTuple):
+    """How lines are set, in their own pixels: one entry a line."""
+
+    unit: Array
+    baseline: Array
+    darkness: Array
+    """Of the strokes, beside the font's."""
+
+    def take(self, which: Array) -> "Settings":
+        return Settings(*(each[which] for each in self))
+
+
+class Font:
+    """The forms of a font, with their codes and their measures in units."""
+
+    def __init__(self, forms: Sequence[Form]) -> None:
+        self.labels = np.array([form.label for form in forms])
+        self.classes = np.unique(self.labels, return_inverse=True)[1]
+        unit, baseline, left, right, gap, rough = np.array([form.metrics for form in forms]).T
+        self.tolls = np.array([form.toll for form in forms])
+        self.forms = forms
+        self.slack = ROUGH_SLACK * rough
+        self.unit = float(np.median(unit))
+
+        batches = spans(len(forms), max(form.ink.size for form in forms))
+        rows = [Pieces.side_by_side([form.ink for form in forms[some]]) for some in batches]
+        runs = Runs(*map(np.concatenate, zip(*(row.singles() for row in rows), strict=True)))
+        self.width, self.height = runs.boxes.width / unit, runs.boxes.height / unit
+        self.mass, self.spread = runs.mass / unit**2, runs.y_spread / unit
+        self.rise = (baseline - runs.y) / unit
+        stroke = np.median(self.mass) / STROKE_LENGTH
+        self.dot = float(min(stroke**2, self.mass.min()))
+        reach = [runs.y - runs.top, runs.bottom - runs.y], [runs.x - runs.left, runs.right - runs.x]
+        down, across = (2 * np.ceil((reach / unit).max(axis=(1, 2)) * CELLS + 1)).astype(int)
+        self._frame = int(down), int(across)
+
+        cell = unit / CELLS
+        self._rows = [(row, runs.take(some)) for row, some in zip(rows, batches, strict=True)]
+        frames = np.concatenate(
+            [
+                row.frames(glyphs, cell[some], cell[some], self._frame)
+                for (row, glyphs), some in zip(self._rows, batches, strict=True)
+            ]
+        )
+        self._full = 1.6 * float(np.median(tone(frames)))
+        self.codes = self._code(frames / self._full, self.rise)
+        self.words = pack(self.codes)
+        self.bits = self.codes[:, :-RISE_BITS].sum(axis=1)
+        self.index = PatternIndex(self.words, self.classes)
+        self._separation = np.full(len(forms), -1)
+
+        self.spacing = spacing_of(self.width + left + right, gap)
+
+    @cached_property
+    def shapes(self) -> tuple[PatternIndex, Array]:
+        """The forms without regard to their size, and the tone of each."""
+        frames = np.concatenate([shape_frames(row, glyphs) for row, glyphs in self._rows])
+        return PatternIndex(pack(shape_codes(frames)), self.classes), tone(frames)
+
+    def could_be(self, width: Array, height: Array, mass: Array, slack: Array) -> Mask:
+        """Tell which of these sizes some form has, give or take `slack`. All are in units."""
+        alike = np.empty(len(width), dtype=bool)
+        for some in spans(len(width), len(self.width), 1 << 16):
+            fits = abs(width[some, None] - self.width) < slack[some, None]
+            fits &= abs(height[some, None] - self.height) < slack[some, None]
+            fits &= abs(mass[some, None] - self.mass) < 0.3 * self.mass + 0.01
+            alike[some] = fits.any(axis=1)
+        return alike
+
+    def encode(self, pieces: Pieces, runs: Runs, settings: Settings) -> tuple[Mask, Array]:
+        """Return each run's code, and about how many bits its ink outside the frame would set."""
+        cell, full = settings.unit / CELLS, self._full * settings.darkness
+        frames = pieces.frames(runs, cell, cell, self._frame)
+        outside = (runs.mass / cell**2 - frames.sum(axis=(1, 2))).clip(0) * LEVELS / full
+        frames /= full.astype(np.float32)[:, None, None]
+        return self._code(frames, (settings.baseline - runs.y) / settings.unit), outside
+
+    def blemish(self, codes: Mask, forms: Array) -> Array:
+        """Return the part of each misfit that is more than one level deep.
+
+        Soft edges that fell differently on the pixels are shallow; a stroke too many is not.
+        """
+        wrong = (codes ^ self.codes[forms])[:, :-RISE_BITS].reshape(len(codes), LEVELS, -1)
+        deep = (wrong[:, 1:] & wrong[:, :-1]).sum(axis=(1, 2))
+        return np.asarray(deep / (2 * self.bits[forms] + QUIET_BITS))
+
+    def tied_labels(self, code: Mask) -> list[str]:
+        """Return every nearest class of a code, sorted."""
+        (distances,), (forms,) = self.index.leaders(pack(code[None]))
+        return sorted(self.labels[forms[distances == distances[0]]].tolist())
+
+    def separation(self, forms: Array) -> Array:
+        """Return each form's distance from the nearest one of another class, at least 1."""
+        if new := [*set(forms[self._separation[forms] < 0].tolist())]:
+            self._separation[new] = self.index.nearest(self.words[new], 2).distance[:, -1].clip(1)
+        return np.asarray(self._separation[forms])
+
+    @staticmethod
+    def _code(frames: Array, rise: Array) -> Mask:
+        return np.hstack([thermometer(frames, LEVELS), thermometer((rise + 0.5) / 2, RISE_BITS)])
+
+
+def shape_frames(pieces: Pieces, runs: Runs) -> Array:
+    """Draw each run at a size set by its own height."""
+    cell = runs.y_spread * (3.2 / CELLS)
+    return pieces.frames(runs, cell, cell, SHAPE)
+
+
+def shape_codes(frames: Array) -> Mask:
+    return thermometer(frames / (1.4 * tone(frames)[:, None, None] + 1e-6), 2)

@@ -1,0 +1,239 @@
+"""Laying a known text over a strip, to find which ink belongs to which character.
+
+No font is known yet, so glyphs that touch or fall into parts are settled by how well the
+candidates agree with the usual shape, size and place of each character.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array, pack
+from nnrecall.engines.search import distances
+from nnrecall.reading.guide import STROKE_LENGTH, Guide, guide
+from nnrecall.reading.lines import Line, weighted_median
+from nnrecall.reading.pieces import Pieces, Runs, thermometer, tone
+from nnrecall.vision.components import stretches
+from nnrecall.vision.coverage import SOLID
+
+UNMATCHED = 1.3  # the cost of a character without a glyph, or of a glyph without a character
+SPECK = 0.02  # the cost of passing over one
+TALL = 0.6  # of a capital; anything lower is a mark
+
+Step = tuple[int, int]
+"""A run and a character; -1 for the side that is left out."""
+
+
+class Transcript(NamedTuple):
+    lines: list[Line]
+    pieces: list[Pieces]
+    glyphs: list[tuple[int, int, int]]
+    """The line, the first piece and the stop of every glyph found."""
+    missing: list[int]
+    """Characters that have no glyph."""
+    extra: list[int]
+    """Glyphs that have no character."""
+    cost: float
+
+    @property
+    def complete(self) -> bool:
+        return not self.missing and not self.extra
+
+
+class _Candidates(NamedTuple):
+    """Runs of all lines, their pieces numbered on from line to line."""
+
+    row: Array
+    first: Array
+    stop: Array
+    unlikeness: Array
+    """Shape (runs, characters)."""
+    halving: Array
+    """Speaks against believing the text, where it takes a cut. It must not move that cut."""
+    width: Array
+    unmatched: Array
+    """The cost of leaving the run out."""
+
+
+def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
+    """Match the characters to runs of ink, in order."""
+    whole = [Pieces.of([line]) for line in lines]
+    stacks = [pieces.stacks() for pieces in whole]
+    seen = Runs(*map(np.concatenate, zip(*stacks, strict=True)))
+    heights, height = np.array([guide(label).height for label in labels]), seen.boxes.height
+    unit = weighted_median(height, height**2.0) / weighted_median(heights, heights**2)
+    styles = _likely_widths(labels, seen.boxes.width / unit)
+    attempts: list[Transcript] = []
+    placings: list[Transcript] = []
+    for least in 0.6 * unit, 0:  # slices of narrow parts would mingle where a J hooks under an I
+        pieces = [
+            each.sliced(each.boxes.width > least, np.full(each.count, unit), thickest=0.6)
+            for each in whole
+        ]
+        runs = _all_candidates(pieces, unit, seen.mass.sum(), labels)
+        for widths in styles:
+            surprise = np.log((runs.width[:, None] + 0.25) / (widths + 0.25)) ** 2
+            # A mark is too easily cut from anything, so it is sooner believed to be missing.
+            missing = UNMATCHED * np.where(heights > TALL, 1.45, 1)
+            costs = runs.unlikeness + 2.5 * surprise
+            for results, doubt in (attempts, runs.halving[:, None]), (placings, 0):
+                cost, steps = _align(runs, costs + doubt, missing)
+                results.append(_transcript(lines, pieces, runs, steps, cost))
+    best = min(attempts, key=lambda each: each.cost)
+    if best.complete:
+        alike = [each for each in placings if each.complete and each.pieces is best.pieces]
+        return min([best, *alike], key=lambda each: each.cost)
+    if len(seen.mass) != len(labels):
+        return best
+    glyphs = [  # the shapes are unusual, but there are as many as told
+        (row, first, stop)
+        for row, each in enumerate(stacks)
+        for first, stop in zip(each.first.tolist(), each.stop.tolist(), strict=True)
+    ]
+    return Transcript(lines, whole, glyphs, [], [], best.cost)
+
+
+def _likely_widths(labels: list[str], seen: Array) -> list[Array]:
+    """Return the width of each character in a plain, a serifed and a monospaced font."""
+    guides = [guide(label) for label in labels]
+    plain, heights = np.array([(each.width, each.height) for each in guides]).T
+    typical = max(1.1 * seen.sum() / len(labels), 0.85 * np.median(plain))  # even if many touch
+    if len(seen) <= len(labels) or any(each.known for each in guides):
+        typical = min(typical, np.median(seen))
+    serifed, monospaced = plain.clip(0.42), plain.clip(0.55, 0.72)
+    styles = [np.where(heights > TALL, each, plain) for each in (plain, serifed, monospaced)]
+    return [each * typical / np.median(each) for each in styles]
+
+
+def _transcript(
+    lines: list[Line], pieces: list[Pieces], runs: _Candidates, steps: list[Step], cost: float
+) -> Transcript:
+    offsets = np.cumsum([0] + [each.count for each in pieces])[runs.row]
+    places = np.array([runs.row, runs.first - offsets, runs.stop - offsets]).T
+    kept = [
+        (run, place)
+        for run, place in steps
+        if run >= 0 and (place >= 0 or runs.unmatched[run] > SPECK)
+    ]
+    glyphs = [tuple(places[run].tolist()) for run, _ in kept]
+    missing = [place for run, place in steps if run < 0]
+    extra = [index for index, (_, place) in enumerate(kept) if place < 0]
+    return Transcript(lines, pieces, glyphs, missing, extra, cost)
+
+
+def _all_candidates(rows: list[Pieces], unit: float, mass: float, labels: list[str]) -> _Candidates:
+    offsets = np.cumsum([0] + [each.count for each in rows])
+    found = [
+        _candidates(row, each, offsets[row], unit, mass, labels) for row, each in enumerate(rows)
+    ]
+    return _Candidates(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _candidates(
+    row: int, pieces: Pieces, offset: int, unit: float, mass: float, labels: list[str]
+) -> _Candidates:
+    """Price every run of a line as each character. `mass` is the ink of the whole strip."""
+    runs = pieces.with_parts(pieces.runs_within(2 * unit))
+    guides = [guide(label) for label in labels]
+    stroke = np.median(pieces.stacks().mass) / (STROKE_LENGTH * unit)
+    speck = runs.mass < max(0.4 * stroke**2, 1.1)
+    columns = np.count_nonzero(pieces.ink >= SOLID, axis=0)
+
+    # Serifs that touch make one even bar, which is best cut away from the stems at its ends.
+    joint = pieces.joints[runs.first]
+    beside = np.maximum(columns[runs.left], columns[runs.left - 1])
+    halving = (
+        (joint > 0) * (runs.boxes.height > 0.5 * unit) * np.where(joint > 1.4 * stroke, 1.0, 0.35)
+    )
+    cutting = (joint > 0) * (0.8 * joint + 0.3 * beside) / unit
+    starts, stops = stretches(columns > 0)
+    if len(starts) > 3 and np.median(starts[1:] - stops[:-1]) > 0.35 * unit:
+        cutting += (joint > 0) * UNMATCHED / 2  # glyphs that are set so far apart do not touch
+
+    blank = np.append(0, np.cumsum(columns == 0))
+    gaps = (blank[runs.right] - blank[runs.left]) / unit
+    joining = np.where(
+        [each.in_one for each in guides], (3 * gaps + 0.5 * (gaps > 0))[:, None], gaps[:, None]
+    )
+
+    costs = (
+        _unlikeness(pieces, runs, guides, unit, mass) + joining + (cutting + 0.2 * speck)[:, None]
+    )
+    uncut = joint + pieces.joints[runs.stop] == 0
+    unmatched = np.where(uncut, np.where(speck, SPECK, UNMATCHED + 3 * gaps), np.inf)
+    rows, width = np.full(len(speck), row), runs.boxes.width / unit
+    return _Candidates(
+        rows, runs.first + offset, runs.stop + offset, costs, halving, width, unmatched
+    )
+
+
+def _unlikeness(pieces: Pieces, runs: Runs, guides: list[Guide], unit: float, mass: float) -> Array:
+    """Compare each run with each guide in shape, place and amount of ink."""
+    drawn = Pieces.side_by_side([each.ink for each in guides])
+    usual = drawn.singles()
+    ours, theirs = _codes(pieces, runs), _codes(drawn, usual)
+    shape = distances(pack(ours), pack(theirs)) / (ours.sum(axis=1)[:, None] + theirs.sum(axis=1))
+    # A cut in the wrong place shows best in a letter that ought to be its own mirror image.
+    shape += 1.2 * _lopsidedness(pieces, runs)[:, None] * (_lopsidedness(drawn, usual) < 0.05)
+
+    tops, bottoms = np.array([(each.top, each.bottom) for each in guides]).T
+    stacks = pieces.stacks()
+    baseline = weighted_median(stacks.bottom, stacks.mass) + np.median(bottoms) * unit
+    place = abs((baseline - runs.top[:, None]) / unit - tops)
+    place += abs((baseline - runs.bottom[:, None]) / unit - bottoms)
+
+    dot, expected = 0.03 * unit**2, usual.mass * mass / usual.mass.sum()
+    weight = abs(np.log((runs.mass[:, None] + dot) / (expected + dot)))
+    unlike = 1.5 * shape + (2.5 * (place - 0.25)).clip(0, 1) + (weight - 0.5).clip(0)
+    return np.asarray(np.where([each.known for each in guides], unlike, 0.4 + 0.3 * place))
+
+
+def _codes(pieces: Pieces, runs: Runs) -> Array:
+    """Code shapes without regard to their size, and with little to their width or weight."""
+    x_cell, y_cell = np.maximum(runs.x_spread, 0.4 * runs.y_spread), runs.y_spread
+    frames = pieces.frames(runs, 0.6 * x_cell, 0.5 * y_cell, (8, 8))
+    return thermometer(frames / (1.6 * tone(frames)[:, None, None] + 1e-6), 6)
+
+
+def _lopsidedness(pieces: Pieces, runs: Runs) -> Array:
+    centred = runs._replace(x=(runs.left + runs.right) / 2)
+    cell = runs.y_spread / 3
+    frames = pieces.frames(centred, cell, cell, (12, 18))
+    return np.asarray(
+        abs(frames - frames[:, :, ::-1]).sum(axis=(1, 2)) / (2 * frames.sum(axis=(1, 2)) + 1e-6)
+    )
+
+
+def _align(runs: _Candidates, costs: Array, missing: Array) -> tuple[float, list[Step]]:
+    """Return the cheapest steps through runs and characters, and their cost first."""
+    count = costs.shape[1]
+    total = np.full((runs.stop.max() + 1, count + 1), np.inf)
+    total[0] = np.append(0, missing.cumsum())
+    by_stop = np.argsort(runs.stop, kind="stable")
+    arriving = np.split(by_stop, runs.stop[by_stop].searchsorted(np.arange(1, len(total))))
+
+    def arrivals(stop: int) -> Array:
+        """Shape (2, runs, characters + 1): by matching each run, and by leaving it out."""
+        some = arriving[stop]
+        before = total[runs.first[some]]
+        ways = np.full((2, *before.shape), np.inf)
+        ways[0, :, 1:] = before[:, :-1] + costs[some]
+        ways[1] = before + runs.unmatched[some, None]
+        return ways
+
+    for stop in range(1, len(total)):
+        direct = arrivals(stop).min(axis=(0, 1), initial=np.inf)
+        total[stop] = np.minimum.accumulate(direct - total[0]) + total[0]
+
+    steps, stop, place = [], len(total) - 1, count
+    while stop or place:
+        ways = arrivals(stop)[:, :, place]
+        if ways.min(initial=np.inf) > total[stop, place] + 1e-9:
+            place -= 1
+            steps.append((-1, place))
+            continue
+        left_out, index = divmod(int(ways.argmin()), ways.shape[1])
+        run = int(arriving[stop][index])
+        stop, place = runs.first[run], place - 1 + left_out
+        steps.append((run, -1 if left_out else place))
+    return float(total[-1, -1]), steps[::-1]

@@ -1,0 +1,1 @@
+"""From a picture to a verdict: candidates, the search for them, the engine, and the sure rule."""

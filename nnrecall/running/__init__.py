@@ -1,0 +1,1 @@
+"""Running a job over many inputs: batches, workers, labels, outputs and records."""

@@ -1,0 +1,197 @@
+"""Working through many inputs: in batches, on several cores, in input order."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from nnrecall.arrays import Grey, grouped
+from nnrecall.compiled import Threads
+from nnrecall.errors import FileError, NnrecallError
+from nnrecall.io.inputs import Inputs, Source
+from nnrecall.io.pictures import Picture
+
+T = TypeVar("T")
+
+CHUNK_SOURCES = 256
+CHUNK_BYTES = 1 << 20
+BATCH_PIXELS = 1 << 20
+
+
+class Item(NamedTuple):
+    """One decoded picture, and where it came from."""
+
+    source: Source
+    picture: Picture
+
+
+class Failure(NamedTuple):
+    """An input that could not be dealt with. The others go on."""
+
+    input: str
+    message: str
+
+
+Work = Callable[[list[Item]], Sequence[T | Failure]]
+"""Answers each picture of a batch, and an error fails them all.
+
+They have one size, unless the work has a true attribute `any_size`.
+"""
+Watch = Callable[[Iterator[list[Any]]], Iterable[list[Any]]]
+"""Passes batches through, to show progress."""
+
+
+def process(
+    inputs: Inputs, work: Work[T], jobs: int | None = 1, chunk: int = CHUNK_SOURCES
+) -> Iterator[list[T | Failure]]:
+    """Yield the answers to all pictures as they become ready. `jobs=None` uses every core."""
+    if jobs is not None and jobs < 1:
+        raise NnrecallError(f"jobs must be 1 or more, not {jobs}")
+    jobs, pool = jobs or Threads.limit or 1, None
+    try:
+        for arrival in inputs.arrivals():
+            chunks = _chunks(arrival, chunk)
+            first = list(islice(chunks, 3))
+            if jobs == 1 or len(first) < 3:  # too little to repay starting workers
+                for sources in chain(first, chunks):
+                    yield from _answers(sources, work)
+                continue
+            pool = pool or _Pool(work, jobs)
+            yield from pool.in_order(chain(first, chunks))
+    finally:
+        if pool is not None:
+            pool.executor.shutdown(cancel_futures=True)
+
+
+def use_cores(count: int) -> None:
+    """Limit this process's compiled kernels and matrix products to so many threads."""
+    Threads.limit = count
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(count)
+
+
+def all_or_nothing(batches: Iterable[list[T | Failure]]) -> list[T]:
+    """Return every answer, or raise the first failure."""
+    answers = []
+    for answer in chain.from_iterable(batches):
+        if isinstance(answer, Failure):
+            raise NnrecallError(answer.message)
+        answers.append(answer)
+    return answers
+
+
+def greys_of(items: list[Item]) -> Grey:
+    return (
+        items[0].picture.grey[None]
+        if len(items) == 1
+        else np.array([i.picture.grey for i in items])
+    )
+
+
+def _chunks(sources: Iterable[Source], most: int) -> Iterator[list[Source]]:
+    chunk: list[Source] = []
+    size = 0
+    for source in sources:
+        weight = source.size()
+        if chunk and (len(chunk) == most or size + weight > CHUNK_BYTES):
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(source)
+        size += weight
+    if chunk:
+        yield chunk
+
+
+def _answers(sources: list[Source], work: Work[T]) -> Iterator[list[T | Failure]]:
+    batch: list[Item | Failure] = []
+    pixels = 0
+    for source in sources:
+        try:
+            for picture in source.pictures():
+                batch.append(Item(source, picture))
+                pixels += picture.grey.size
+                if pixels >= BATCH_PIXELS or len(batch) >= 2 * CHUNK_SOURCES:
+                    yield _by_size(batch, work)
+                    batch, pixels = [], 0
+        except FileError as error:
+            batch.append(Failure(source.name, str(error)))
+    if batch:
+        yield _by_size(batch, work)
+
+
+def _by_size(batch: list[Item | Failure], work: Work[T]) -> list[T | Failure]:
+    answers: list[Any] = list(batch)
+    any_size = getattr(work, "any_size", False)
+    kinds = (
+        isinstance(each, Item) and (any_size or (each.picture.grey.shape, each.picture.grey.dtype))
+        for each in batch
+    )
+    for places in grouped(kinds):
+        items = [item for place in places if isinstance(item := batch[place], Item)]
+        try:
+            results = work(items) if items else ()
+        except NnrecallError as error:
+            results = [failure(item.picture.name, error) for item in items]
+        for place, result in zip(places, results, strict=False):
+            answers[place] = result
+    return answers
+
+
+def failure(name: str, error: NnrecallError) -> Failure:
+    return Failure(name, str(error if isinstance(error, FileError) else FileError(name, error)))
+
+
+class _Pool:
+    """Forked processes where that is safe, since decoding holds the interpreter; else threads."""
+
+    work: Work[Any]  # a forked worker finds it here, so it need not be pickled
+
+    def __init__(self, work: Work[Any], jobs: int) -> None:
+        from concurrent import futures
+        from multiprocessing import get_context
+
+        self.jobs = jobs
+        self.executor: futures.Executor
+        self.answer: Callable[[list[Source]], list[list[Any]]]
+        if sys.platform == "linux" and threading.active_count() == 1:
+            _Pool.work, self.answer = work, _answer_in_worker
+            self.executor = futures.ProcessPoolExecutor(jobs, get_context("fork"), _start_worker)
+        else:
+            self.answer = lambda sources: list(_answers(sources, work))
+            self.executor = futures.ThreadPoolExecutor(jobs)
+
+    def in_order(self, chunks: Iterable[list[Source]]) -> Iterator[list[Any]]:
+        running: deque[Any] = deque()
+        for chunk in chunks:
+            running.append(self.executor.submit(self.answer, chunk))
+            if len(running) > 2 * self.jobs:  # so that memory stays flat
+                yield from running.popleft().result()
+        while running:
+            yield from running.popleft().result()
+
+
+def _start_worker() -> None:
+    import signal
+    from multiprocessing import parent_process
+
+    def follow_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
+    use_cores(1)
+
+
+def _answer_in_worker(sources: list[Source]) -> list[list[Any]]:
+    return list(_answers(sources, _Pool.work))

@@ -1,0 +1,169 @@
+"""Where a job's pictures go, such that nothing is lost."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from nnrecall.errors import FileError, NnrecallError
+from nnrecall.io.files import identity, write_file
+from nnrecall.io.formats import BY_EXTENSION
+from nnrecall.io.inputs import STDIN, Inputs
+from nnrecall.io.pictures import check_extension, encode, lossless_extension
+from nnrecall.running.batches import CHUNK_SOURCES, Failure, Item, Work, process
+from nnrecall.running.records import Result
+
+R = TypeVar("R", bound=Result)
+
+
+class Parcel(NamedTuple):
+    """Bytes on their way to a file, or to standard output."""
+
+    stem: str
+    ending: str
+    data: bytes
+    recorded: bool = True
+    """Its path is the record's `output`."""
+    renamable: bool = True
+
+
+Packer = Callable[[Item, R], Parcel | None]
+
+
+class Outputs:
+    """Writes files for one job. No input is replaced, and no two pictures share a path."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        *,
+        force: bool = False,
+        also_read: Sequence[str | None] = (),
+        stdout: Callable[[bytes], object] | None = None,
+    ) -> None:
+        self.inputs, self._force, self._stdout = inputs, force, stdout
+        self._also_read = [path for path in also_read if path]
+        self._taken: dict[int, int] = {}
+
+    def pictures_to(self, target: str | None, tag: str) -> Packer[Result]:
+        """Return what packs each result's image for a file, a folder, `-`, or beside its input."""
+        self.inputs.watches_outputs = True
+        self.inputs.output_tags += (f".{tag}",)
+        several = self.inputs.several
+        to_folder = target not in (None, STDIN) and self._names_folder(target or "", several)
+        if target and to_folder:
+            self.inputs.passed_over.append(target)
+        elif target and target != STDIN:
+            check_extension(target)
+            if (self.inputs.count() or 0) > 1:
+                raise FileError(target, "one file cannot hold several pictures: name a folder")
+
+        def pack(item: Item, result: Result) -> Parcel | None:
+            if result.image is None:
+                return None
+            extension = lossless_extension(item.picture)
+            if target == STDIN or (target is None and item.source.name == STDIN):
+                streamed = several or item.picture.part is not None
+                return Parcel(STDIN, "", encode(result.image, ".pbm" if streamed else extension))
+            if target and not to_folder:
+                stem, extension = os.path.splitext(target)
+                return Parcel(stem, extension, encode(result.image, extension), renamable=False)
+            if target:
+                stem = os.path.join(target, relative_stem(item))
+                return Parcel(stem, extension, encode(result.image, extension))
+            stem = os.path.join(os.path.dirname(item.source.name), own_stem(item))
+            return Parcel(stem, f".{tag}{extension}", encode(result.image, extension))
+
+        return pack
+
+    def run(
+        self,
+        work: Work[R],
+        kind: type[R],
+        packers: Sequence[Packer[R]] = (),
+        jobs: int | None = 1,
+        chunk: int = CHUNK_SOURCES,
+    ) -> Iterator[list[R]]:
+        """Yield batches of records, once the files that `packers` make of them are written."""
+
+        def work_and_pack(items: list[Item]) -> list[tuple[R, list[Parcel]] | Failure]:
+            return [
+                result if isinstance(result, Failure) else _packed(item, result, packers)
+                for item, result in zip(items, work(items), strict=True)
+            ]
+
+        vars(work_and_pack)["any_size"] = getattr(work, "any_size", False)
+        for batch in process(self.inputs, work_and_pack, jobs, chunk):
+            yield [self._deliver(answer, kind) for answer in batch]
+
+    def write(self, path: str, data: bytes, cure: str = "use --force to replace it") -> None:
+        """Write one file, unless that would replace an input."""
+        replaces_input = os.path.isfile(path) and (
+            identity(path) in map(identity, self._also_read) or self.inputs.holds(path)
+        )
+        if not write_file(path, data, replace=self._force and not replaces_input):
+            if replaces_input:
+                raise FileError(path, "is an input, and inputs are never replaced")
+            raise FileError(path, f"exists with other content: {cure}")
+
+    def _deliver(self, answer: tuple[R, list[Parcel]] | Failure, kind: type[R]) -> R:
+        if isinstance(answer, Failure):
+            return kind(input=answer.input, status="error", error=answer.message)
+        result, parcels = answer
+        for parcel in parcels:
+            if parcel.stem == STDIN and not parcel.ending and self._stdout:
+                self._stdout(parcel.data)
+                result.output = STDIN
+                continue
+            try:
+                self.write(path := self._claim(parcel), parcel.data)
+            except NnrecallError as error:
+                return kind(input=result.input, status="error", error=str(error))
+            if parcel.recorded:
+                result.output = path
+        return result
+
+    def _claim(self, parcel: Parcel) -> str:
+        """Return a path that no other picture has, even on a disk that ignores case."""
+        path = parcel.stem + parcel.ending
+        key = _path_key(path)
+        while _path_key(path) in self._taken:
+            if not parcel.renamable:
+                raise FileError(path, "one file cannot hold several pictures: name a folder")
+            self._taken[key] += 1
+            path = f"{parcel.stem}-{self._taken[key]}{parcel.ending}"
+        self._taken[_path_key(path)] = 1
+        return path
+
+    @staticmethod
+    def _names_folder(target: str, several: bool) -> bool:
+        extension = os.path.splitext(target)[1].lower()
+        if os.path.exists(target):
+            return os.path.isdir(target)
+        return not extension or (several and extension not in (*BY_EXTENSION, ".txt"))
+
+
+def own_stem(item: Item) -> str:
+    name = "stdin" if item.source.name == STDIN else os.path.basename(item.source.name)
+    part = item.picture.part
+    return os.path.splitext(name)[0] + ("" if part is None else f"-{part}")
+
+
+def relative_stem(item: Item) -> str:
+    """Return the stem, behind the folders between the walked one and the file."""
+    below = os.path.dirname(item.source.name[len(item.source.root) :].lstrip("/" + os.sep))
+    return os.path.join(below if item.source.root else "", own_stem(item))
+
+
+def _packed(item: Item, result: R, packers: Sequence[Packer[R]]) -> tuple[R, list[Parcel]]:
+    parcels = [parcel for pack in packers if (parcel := pack(item, result))]
+    if packers:
+        result.image = None
+    return result, parcels
+
+
+def _path_key(path: str) -> int:
+    from unicodedata import normalize
+
+    return hash(normalize("NFC", os.path.realpath(path)).casefold())
