@@ -16,11 +16,11 @@ from nnrecall.errors import NnrecallError as NnrecallError
 if TYPE_CHECKING:
     from nnrecall.api.distort import distort as distort
     from nnrecall.api.model import Model as Model
+    from nnrecall.api.model import load as load
     from nnrecall.api.pair import pair as pair
     from nnrecall.api.patterns import patterns as patterns
     from nnrecall.api.read import read as read
     from nnrecall.api.train import train as train
-    from nnrecall.model.storage import load as load
 
 __version__ = "0.1.0"
 
@@ -28,7 +28,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Model": "api.model",
     "distort": "api.distort",
-    "load": "model.storage",
+    "load": "api.model",
     "pair": "api.pair",
     "patterns": "api.patterns",
     "read": "api.read",

@@ -12,6 +12,8 @@ Grey: TypeAlias = Array
 """Levels from 0 (black) to 255 (white): uint8, or float32 for a deeper picture."""
 Words: TypeAlias = Array
 """Rows of bits, packed into uint64 and padded with zeros."""
+Shape: TypeAlias = tuple[int, int]
+"""Height and width."""
 
 
 def pack(bits: Mask) -> Words:
@@ -53,3 +55,7 @@ def grouped(keys: Iterable[Hashable]) -> list[list[int]]:
     for place, key in enumerate(keys):
         groups.setdefault(key, []).append(place)
     return list(groups.values())
+
+
+def size_text(shape: Any) -> str:
+    return f"{shape[1]}x{shape[0]}"

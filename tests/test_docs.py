@@ -10,7 +10,7 @@ from conftest import ROOT
 
 from nnrecall.cli import COMMANDS
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 OTHER_PROGRAMS = {"parallel"}
 
 

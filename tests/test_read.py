@@ -212,9 +212,12 @@ def test_strips_and_single_pictures_serve_each_other(codes):
 
 
 def test_the_models_own_engine_names_the_glyphs(monkeypatch):
-    model = nnrecall.train([blocks(NUMBER)], text=NUMBER, engines="perceptron")
+    nnrecall.train([blocks(NUMBER)], text=NUMBER, engines="perceptron").save("font.nnr")
+    monkeypatch.delattr(nnrecall.engines.Perceptron, "learn")  # reading trains nothing
+    model = nnrecall.load("font.nnr")
     assert said(model, blocks("-86.0")) == ("-86.0", "match")
-    monkeypatch.setattr(nnrecall.engines.Perceptron, "winners", lambda _, rows: [["8"]] * len(rows))
+    eight = [model.classes.index("8")]
+    monkeypatch.setattr(nnrecall.engines.Perceptron, "winners", lambda _, rows: [eight] * len(rows))
     assert said(model, blocks("86")) == ("88", "unsure")
 
 

@@ -1,1 +1,1 @@
-"""Everything that a command does, short of printing."""
+"""The `Model` facade and one module a job: all that a command does, short of printing."""

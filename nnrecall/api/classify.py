@@ -1,38 +1,25 @@
 """Naming pictures."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 from nnrecall.arrays import Array, Grey
-from nnrecall.engines.base import Engine
-from nnrecall.engines.hopfield import Hopfield
-from nnrecall.engines.memory import Memory
 from nnrecall.errors import NnrecallError
-from nnrecall.recognition.candidates import Match, Rank
-from nnrecall.recognition.recogniser import Judge, status_of
+from nnrecall.model.trained import TrainedModel
+from nnrecall.recognition.recogniser import Answer, Recogniser
 from nnrecall.running.batches import Item, greys_of
-from nnrecall.running.records import Result, sole
+from nnrecall.running.records import Named, sole
 from nnrecall.settings import parse_limit
 from nnrecall.vision.strokes import CODE_BITS
 
-if TYPE_CHECKING:
-    from nnrecall.api.model import Model
-
 
 @dataclass(kw_only=True, eq=False)
-class Classification(Result):
+class Classification(Named):
     COLUMNS = ("input", "status", "label", "distance", "margin", "by")
     ALSO_IN_JSON = ("labels", "negative")
     IF_SET = ("top", "output", "error")
 
-    label: str | None = None
     distance: int | None = None
-    margin: float | None = None
-    by: str | None = None
-    labels: list[str] = field(default_factory=list)
-    negative: bool = False
     top: list[dict[str, Any]] | None = None
     details: dict[str, Any] | None = None
     """The engine's own fields, such as a map's `unit`."""
@@ -46,9 +33,9 @@ class Classifier:
 
     def __init__(
         self,
-        model: Model,
+        model: TrainedModel,
         *,
-        engine: str | Engine | None = None,
+        engine: str | None = None,
         match: str | None = None,
         threshold: int | str | None = None,
         top: int | None = None,
@@ -58,10 +45,10 @@ class Classifier:
     ) -> None:
         if top is not None and not (hasattr(top, "__index__") and top >= 1):
             raise NnrecallError(f"top must be a whole number of 1 or more, not {top!r}")
-        chosen = engine if isinstance(engine, Engine) else model.classifier(engine)
-        if max_distance is not None and not isinstance(chosen, Memory):
+        engine = engine or model.default_engine
+        if max_distance is not None and not model.engine(engine).stores_patterns:
             raise NnrecallError("--max-distance needs an engine that has distances: -e hamming")
-        self.judge = Judge(model, chosen, match, threshold, top or 1)
+        self._model, self._recogniser = model, Recogniser(model, engine, match, threshold, top or 1)
         self._top, self._limit = top, parse_limit(max_distance)
         self._trace, self._caption = trace, caption
 
@@ -77,60 +64,42 @@ class Classifier:
     def classify(
         self, names: list[str], greys: Grey, skip: Array | None = None
     ) -> list[Classification]:
-        matches = self.judge.decide(self.judge.look(greys, skip)[1])
-        if isinstance(net := self.judge.engine, Hopfield) and net.rule != "dense":
-            matches = self._recalled(net, matches)
-        return list(map(self._record, names, matches))
-
-    def bits_compared(self, by: str | None) -> int:
-        return CODE_BITS if by == "strokes" else self.judge.gallery.units
-
-    def _record(self, name: str, match: Match) -> Classification:
-        distance = match.ranking[0].distance if match.ranking else None
-        if distance and (
-            distance > self._limit[0] or distance / self.bits_compared(match.by) > self._limit[1]
-        ):
-            match = match._replace(winners=0)
-        labels = self.judge.labels(match)
-        result = Classification(
-            input=name,
-            status=status_of(match),
-            label=sole(labels),
-            distance=distance,
-            margin=match.margin,
-            by=match.by,
-            labels=labels,
-            negative=match.negative,
-            details=match.details,
-        )
-        if self._top:
-            classes = self.judge.gallery.examples.classes
-            ranks = match.ranking[: self._top]
-            result.top = [{"label": classes[r.target], "distance": r.distance} for r in ranks]
+        pictures, matches = self._recogniser.look(greys, skip)
+        answers = self._recogniser.name(pictures, matches)
+        results = list(map(self._record, names, answers))
         if self._trace:
             from nnrecall.drawing.traces import classification_trace
 
-            result.trace = tuple(classification_trace(self.judge.model, match))
+            for row, result in enumerate(results):
+                result.trace = tuple(classification_trace(self._model, pictures, answers, row))
+        return results
+
+    def bits_compared(self, by: str | None) -> int:
+        return CODE_BITS if by == "strokes" else self._model.index.units
+
+    def _record(self, name: str, answer: Answer) -> Classification:
+        match, ranking, classes = answer.match, answer.ranking, self._model.examples.classes
+        distance = ranking.best.distance if ranking.candidates else None
+        bits, share = self._limit
+        if distance and (distance > bits or distance / self.bits_compared(match.by) > share):
+            answer = answer._replace(ranking=ranking._replace(winners=0))
+        labels = [classes[target] for target in answer.ranking.targets]
+        if answer.details and not ranking.candidates:  # a map without labels
+            labels = [",".join(map(str, answer.details["unit"]))]
+        result = Classification(
+            input=name,
+            status=answer.status,
+            label=sole(labels),
+            distance=distance,
+            margin=ranking.margin,
+            by=match.by,
+            labels=labels,
+            negative=match.negative,
+            details=answer.details,
+        )
+        if self._top:
+            best = ranking.candidates[: self._top]
+            result.top = [
+                {"label": classes[each.target], "distance": each.distance} for each in best
+            ]
         return result
-
-    def _recalled(self, net: Hopfield, matches: list[Match]) -> list[Match]:
-        """A Hopfield net names the stored pattern on which it settles, if it does.
-
-        A dense one always settles on the nearest, which the match has found already.
-        """
-        from nnrecall.recognition.recall import recall
-
-        textbook = self.judge.textbook
-        recalled = []
-        for match, end in zip(
-            matches, recall(self.judge.gallery, net, matches, textbook), strict=True
-        ):
-            if end.status not in ("match", "unsure", "tie"):
-                match = match._replace(winners=0)
-            elif sorted(end.targets) != sorted(r.target for r in match.ranking[: match.winners]):
-                ranking = tuple(Rank(target, -1, None) for target in end.targets)
-                match = match._replace(
-                    ranking=ranking, winners=len(ranking), margin=None, sure=textbook
-                )
-            recalled.append(match)
-        return recalled

@@ -14,8 +14,9 @@ from nnrecall.io.pictures import as_image
 from nnrecall.running.batches import Item, all_or_nothing, greys_of, process
 from nnrecall.running.records import Result
 from nnrecall.settings import parse_numbers, parse_share, parse_threshold
-from nnrecall.vision.frames import out_of_frame
-from nnrecall.vision.ink import has_dark_paper, ink_boxes
+from nnrecall.vision.boxes import ink_boxes
+from nnrecall.vision.paper import has_dark_paper
+from nnrecall.vision.pose import Pose
 from nnrecall.vision.threshold import two_level
 
 DEFAULT_FLIP = 0.1
@@ -64,12 +65,11 @@ class Distorter:
         # Seeded by the content too: pictures get different damage, whatever their order.
         random = np.random.default_rng([self._seed, zlib.crc32(np.packbits(pattern).tobytes())])
         light_paper = ~has_dark_paper(pattern[None])[0]
-        box = np.array([[self._shift[1], self._shift[0], *pattern.shape]], dtype=float)
-        ink = out_of_frame((pattern ^ light_paper)[None], box, pattern.shape)[0]
+        ink = Pose.upright([self._shift]).paint((pattern ^ light_paper)[None], pattern.shape)[0]
         if self._erase:
-            corner, size = np.split(ink_boxes(ink[None])[0], 2)
-            height, width = half = -(-size // 2)
-            top, left = corner + random.integers(0, 2, size=2) * (size - half)
+            box = ink_boxes(ink[None])
+            width, height = half = -(-box.size[0] // 2)
+            left, top = box.corner[0] + random.integers(0, 2, size=2)[::-1] * (box.size[0] - half)
             ink[top : top + height, left : left + width] = False
         inked = np.flatnonzero(ink)
         ink.flat[random.choice(inked, round(self._fade * len(inked)), replace=False)] = False

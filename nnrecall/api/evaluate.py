@@ -1,10 +1,7 @@
 """Measuring a model on labelled pictures."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,19 +9,13 @@ from nnrecall.api.classify import Classifier
 from nnrecall.api.distort import Distorter
 from nnrecall.api.scoring import Answer, score
 from nnrecall.arrays import Array, Grey, spans
-from nnrecall.engines import engine_class
-from nnrecall.engines.base import Engine
-from nnrecall.engines.hopfield import Hopfield
-from nnrecall.engines.memory import Memory
 from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import Inputs
+from nnrecall.model.trained import TrainedModel
 from nnrecall.running.batches import Failure, Item, Watch, greys_of, process
 from nnrecall.running.labels import Labels, Origin
 from nnrecall.settings import listed, parse_share
 from nnrecall.vision.threshold import two_level
-
-if TYPE_CHECKING:
-    from nnrecall.api.model import Model
 
 MOST_REFITS = 100  # a trained network with more examples is tested in folds
 FOLDS = 10
@@ -34,7 +25,7 @@ Answers = list[list[Answer]]
 
 
 def evaluate(
-    model: Model,
+    model: TrainedModel,
     inputs: Inputs,
     labels: Labels,
     *,
@@ -86,15 +77,18 @@ def evaluate(
 
 
 class _Panel:
-    """The engines under test, which are all shown the same pictures and the same damage."""
+    """The engines under test, which are all shown the same pictures and the same damage.
+
+    One that the model lacks is trained for the comparison, with its defaults.
+    """
 
     def __init__(
-        self, model: Model, names: Sequence[str], rates: list[float], seed: int, options: Any
+        self, model: TrainedModel, names: Sequence[str], rates: list[float], seed: int, options: Any
     ) -> None:
-        self._model, self._options = model, options
+        self._model, self._options = model.with_engines(names), options
         self._distorters = [Distorter(flip=rate, seed=seed) for rate in rates]
         self.classifiers = {
-            name: Classifier(model, engine=self._engine(name), **options)
+            name: Classifier(self._model, engine=name, **options)
             for name in names or [model.default_engine]
         }
 
@@ -107,12 +101,12 @@ class _Panel:
     def answer_examples(self, watch: Watch) -> tuple[list[Answers], dict[str, str]]:
         """Test each example on a model without it, and its damaged copies on the whole model."""
         examples, methods, clean = self._model.examples, {}, []
-        for name, classifier in self.classifiers.items():
+        for name in self.classifiers:
             found: dict[int, Answer] = {}
-            for batch in watch(self._left_out(classifier)):
+            for batch in watch(self._left_out(name)):
                 found.update(batch)
             clean.append(found)
-            folds = self._folds(classifier.judge.engine)
+            folds = self._folds(name)
             methods[name] = "leave-one-out" if folds in (1, len(examples)) else f"{folds} folds"
         answers: dict[int, Answers] = {}
         for which in self._batches(np.arange(len(examples))):
@@ -123,39 +117,23 @@ class _Panel:
             )
         return [answers[i] for i in range(len(examples))], methods
 
-    def _left_out(self, classifier: Classifier) -> Iterator[list[tuple[int, Answer]]]:
-        model, engine, everything = (
-            self._model,
-            classifier.judge.engine,
-            np.arange(len(self._model.examples)),
-        )
-        if len(everything) < 2:
+    def _left_out(self, engine: str) -> Iterator[list[tuple[int, Answer]]]:
+        examples, classifier = self._model.examples, self.classifiers[engine]
+        if len(everything := np.arange(len(examples))) < 2:
             raise NnrecallError("leaving one out needs at least two examples: name test pictures")
         folds = self._folds(engine)
         for fold in range(folds):
             held = everything % folds == fold
             if folds > 1:
-                classifier = self._trained_on(engine, np.flatnonzero(~held), classifier)
+                rest = self._model.taught_only(everything[~held])
+                classifier = Classifier(rest, engine=engine, **self._options)
             for which in self._batches(everything[held]):
-                names, greys = [model.examples.names[i] for i in which], model.examples.greys(which)
+                names, greys = [examples.names[i] for i in which], examples.greys(which)
                 yield list(zip(which, _answers(classifier, names, greys, which), strict=True))
 
-    def _trained_on(self, engine: Engine, kept: Array, whole: Classifier) -> Classifier:
-        model, match = self._model, whole.judge.settings.match
-        samples = model.training_set(
-            engine, "pixels" if isinstance(engine, Memory) else match, kept
-        )
-        classifier = Classifier(
-            model, engine=engine if isinstance(engine, Memory) else "hamming", **self._options
-        )
-        classifier.judge.engine = replace(engine).fit(*samples)
-        return classifier
-
-    def _folds(self, engine: Engine) -> int:
+    def _folds(self, engine: str) -> int:
         """A search can skip an example. Weights must be learned again without it."""
-        if isinstance(engine, Memory) and not (
-            isinstance(engine, Hopfield) and engine.rule != "dense"
-        ):
+        if self._model.engine(engine).finds_nearest:
             return 1
         count = len(self._model.examples)
         return count if count <= MOST_REFITS else FOLDS
@@ -168,19 +146,13 @@ class _Panel:
         self, names: list[str], greys: Grey, clean: list[list[Answer]]
     ) -> list[Answers]:
         table = [[answers] for answers in clean]
-        threshold = next(iter(self.classifiers.values())).judge.settings.threshold
+        threshold = self._model.settings.overridden(None, self._options.get("threshold")).threshold
         patterns = two_level(greys, threshold) if self._distorters else greys
         for distorter in self._distorters:
             damaged = np.array([distorter.damage(each) for each in patterns]) * np.uint8(255)
             for row, classifier in zip(table, self.classifiers.values(), strict=True):
                 row.append(_answers(classifier, names, damaged))
         return [[[rate[i] for rate in row] for row in table] for i in range(len(names))]
-
-    def _engine(self, name: str) -> Engine:
-        """An engine that the model lacks is trained for the comparison, with its defaults."""
-        engine = engine_class(name)()
-        has_it = name in self._model.engines or isinstance(engine, Memory)
-        return self._model.classifier(name) if has_it else engine
 
 
 def _answers(

@@ -1,36 +1,34 @@
 """What a model holds, and what its user should be warned of."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from nnrecall.arrays import Array
-from nnrecall.engines.hopfield import Hopfield
+from nnrecall.io.inputs import Inputs
 from nnrecall.io.model_file import FORMAT_VERSION
-
-if TYPE_CHECKING:
-    from nnrecall.api.model import Model
+from nnrecall.io.pictures import check_extension, encode
+from nnrecall.model.trained import TrainedModel
+from nnrecall.running.outputs import Outputs
 
 CLOSEST_PAIRS = 5
 MOST_NAMED = 100  # in one warning
 MOST_COMPARED = 5000  # examples whose nearest rival is looked for
 
 
-def summary(model: Model, closest_pairs: bool = True) -> dict[str, Any]:
-    gallery, settings = model.gallery, model.settings
-    counts = dict(zip(model.examples.classes, np.bincount(gallery.targets).tolist(), strict=True))
+def summary(model: TrainedModel, closest_pairs: bool = True) -> dict[str, Any]:
+    index, settings = model.index, model.settings
+    counts = dict(zip(model.examples.classes, np.bincount(index.targets).tolist(), strict=True))
     return {
         "classes": model.classes,
-        "examples": len(gallery),
+        "examples": len(index),
         "examples_by_class": {label: counts[label] for label in model.classes},
-        "width": gallery.frame[1],
-        "height": gallery.frame[0],
-        "kind": "photographs" if gallery.of_photographs else "drawings",
-        "paper": "dark" if gallery.dark_paper else "light",
+        "width": index.frame[1],
+        "height": index.frame[0],
+        "kind": "photographs" if index.of_photographs else "drawings",
+        "paper": "dark" if index.dark_paper else "light",
         "match": settings.match,
         "resizes": settings.size is not None,
         "threshold": "auto" if settings.threshold is None else settings.threshold,
@@ -47,7 +45,7 @@ def summary(model: Model, closest_pairs: bool = True) -> dict[str, Any]:
     )
 
 
-def warnings(model: Model, full_names: Mapping[str, str]) -> Iterator[str]:
+def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str]:
     """Name contradictory examples, patterns that are not held, and trainings that fell short."""
     examples = model.examples
 
@@ -56,21 +54,32 @@ def warnings(model: Model, full_names: Mapping[str, str]) -> Iterator[str]:
         return f"{label} ({full_names.get(name, name)})" if name else label
 
     first_with: dict[int, int] = {}
-    for i, pattern in enumerate(model.gallery.pixels.patterns):
+    for i, pattern in enumerate(model.index.pixels.patterns):
         first = first_with.setdefault(hash(pattern.tobytes()), i)
         if examples.targets[first] != examples.targets[i]:
             yield f"one bitmap has two labels, so it will tie: {named(first)} and {named(i)}"
-    for engine in model.engines.values():
-        if isinstance(engine, Hopfield) and len(lost := engine.unheld()):
+    for name, engine in model.engines.items():
+        if len(lost := engine.unheld()):
             listed = ", ".join(map(named, lost[:MOST_NAMED])) + ", ..." * (len(lost) > MOST_NAMED)
-            yield f"the {engine.rule} rule does not hold {len(lost)} of the patterns: {listed}"
+            rule = engine.settings().get("rule", name)
+            yield f"the {rule} rule does not hold {len(lost)} of the patterns: {listed}"
         if warning := engine.report().get("warning"):
             yield warning
 
 
-def _closest_pairs(model: Model) -> Iterator[dict[str, Any]]:
+def save_drawing(
+    model: TrainedModel, engine: str | None, path: str, *, force: bool, also_read: list[str]
+) -> None:
+    """Write a picture of what an engine has learned."""
+    from nnrecall.drawing.weights import draw_engine
+
+    data = encode(draw_engine(model, engine or model.default_engine), check_extension(path))
+    Outputs(Inputs(), force=force, also_read=also_read).write(path, data)
+
+
+def _closest_pairs(model: TrainedModel) -> Iterator[dict[str, Any]]:
     """Yield pairs of classes by the pixels in which their nearest examples differ."""
-    examples, pixels = model.examples, model.gallery.pixels
+    examples, pixels = model.examples, model.index.pixels
     asked = np.arange(0, len(examples), -(-len(examples) // MOST_COMPARED))
     found = pixels.nearest(pixels.patterns[asked], CLOSEST_PAIRS + 1)
     seen: set[tuple[int, ...]] = set()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnrecall.api.patterns import pattern_batches
-from nnrecall.arrays import Array, pack
+from nnrecall.arrays import Array, pack, size_text
 from nnrecall.engines.base import as_rows
 from nnrecall.engines.pairing import MOST_POINTS, pair_up, require_pairable
 from nnrecall.engines.search import distances
@@ -14,7 +14,6 @@ from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.tables import read_points
 from nnrecall.running.batches import all_or_nothing
-from nnrecall.vision.frames import size_text
 
 
 def pair(

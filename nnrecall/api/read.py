@@ -1,36 +1,27 @@
 """Reading whole lines of glyphs as text."""
 
-from __future__ import annotations
-
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
 
 from PIL import Image
 
-from nnrecall.arrays import Grey, bipolar
-from nnrecall.engines.memory import Memory
+from nnrecall.arrays import Grey
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.inputs import Inputs
-from nnrecall.reading.decode import GOOD, decode
-from nnrecall.reading.font import Font
-from nnrecall.reading.forms import taught_forms
-from nnrecall.reading.glyphs import Glyph, Text, Tolerance, judge
-from nnrecall.reading.lines import split_lines
+from nnrecall.model.trained import TrainedModel
+from nnrecall.reading.font import font_of
+from nnrecall.reading.glyphs import Glyph, Text
+from nnrecall.reading.pages import read_pages
 from nnrecall.running.batches import Failure, Item, failure
 from nnrecall.running.outputs import Outputs
 from nnrecall.running.records import Result
 from nnrecall.settings import check_choice, parse_numbers, parse_threshold
-from nnrecall.vision.coverage import grey_levels, ink_layers
-
-if TYPE_CHECKING:
-    from nnrecall.api.model import Model
+from nnrecall.vision.coverage import grey_levels
 
 COLOURS = {"match": "#1a7f37", "unsure": "#b36b00", "tie": "#8250df", "unknown": "#cf222e"}
 FONTS = ("seven-segment",)
-TOLERANCE = Tolerance(misfit=0.075, blemish=0.003, never_sure=0.17, known=0.25)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -47,7 +38,7 @@ class Reading(Result):
 
 
 def read(
-    images: Any, model: Model | None = None, *, jobs: int = 1, **options: Any
+    images: Any, model: TrainedModel | None = None, *, jobs: int = 1, **options: Any
 ) -> list[Reading]:
     """Read each picture's lines of text, with a model or with `font="seven-segment"`.
 
@@ -69,7 +60,7 @@ class Reader:
 
     def __init__(
         self,
-        model: Model | None,
+        model: TrainedModel | None,
         *,
         font: str | None = None,
         crop: Sequence[int] | str | None = None,
@@ -83,16 +74,14 @@ class Reader:
         self._length = None if length is None else parse_numbers("length", "N", str(length), 1)[0]
         self._draw = draw
         self._threshold = parse_threshold(threshold)
-        self._font = self._engine = None
+        self._font = None
         if font is not None:
             check_choice("font", font, FONTS)
         elif model is None:
             raise NnrecallError("reading needs a model, or a built-in font such as seven-segment")
         else:
             self._threshold = model.settings.overridden(None, threshold).threshold
-            self._font = Font(taught_forms(model.examples))
-            if not isinstance(engine := model.classifier(), Memory):
-                self._engine = replace(engine).fit(bipolar(self._font.codes), self._font.labels)
+            self._font = font_of(model)
 
     def __call__(self, items: list[Item]) -> list[Reading | Failure]:
         pictures = [(item.picture.name, item.picture.grey) for item in items]
@@ -108,7 +97,7 @@ class Reader:
         """Read named pictures together, which is several times faster for small ones."""
         regions = [self._region(name, grey) for name, grey in pictures]
         if self._font:
-            texts = self._read_pages(self._font, regions)
+            texts = read_pages(self._font, regions, self._threshold)
         else:
             from nnrecall.reading.displays import read_display
 
@@ -127,24 +116,6 @@ class Reader:
             raise fault
         left, top, width, height = self._crop or (0, 0, *grey.shape[::-1])
         return grey[top : top + height, left : left + width]
-
-    def _read_pages(self, font: Font, greys: list[Grey]) -> list[Text]:
-        """Read each page in its likelier polarity, and in the other if that fits badly."""
-        layers = [ink_layers(grey, self._threshold) for grey in greys]
-        texts, costs = [Text("", [])] * len(greys), [math.inf] * len(greys)
-        while pages := {
-            index: list(split_lines(ink, font.unit))
-            for index, each in enumerate(layers)
-            if costs[index] > GOOD and (ink := next(each, None)) is not None
-        }:
-            decoded = iter(decode(font, [line for lines in pages.values() for line in lines]))
-            for index, lines in pages.items():
-                found = [each for each in islice(decoded, len(lines)) if each.glyphs]
-                fits = [each.cost + 2 * GOOD * each.mere_marks for each in found]
-                if found and (cost := sum(fits) / len(fits)) < costs[index]:
-                    costs[index] = cost
-                    texts[index] = Text.join(judge(each, TOLERANCE, self._engine) for each in found)
-        return texts
 
     def _reading(self, name: str, grey: Grey, found: Text) -> Reading:
         glyphs = found.glyphs

@@ -1,41 +1,33 @@
 """Repairing pictures."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+import os
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from nnrecall.arrays import Grey, Mask, unpack
-from nnrecall.engines.hopfield import Hopfield
-from nnrecall.engines.memory import Memory
-from nnrecall.errors import NnrecallError
+from nnrecall.arrays import Grey, Mask, Words, pack
+from nnrecall.errors import FileError, NnrecallError
+from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import as_image
-from nnrecall.recognition.candidates import Match
-from nnrecall.recognition.recall import Outcome, recall
-from nnrecall.recognition.recogniser import Judge
+from nnrecall.model.trained import TrainedModel
+from nnrecall.recognition.painting import painted
+from nnrecall.recognition.pictures import Pictures
+from nnrecall.recognition.recogniser import MATCHING, Answer, Recogniser
 from nnrecall.running.batches import Item, greys_of
-from nnrecall.running.records import Result, sole
-from nnrecall.vision.frames import out_of_frame, unresized
+from nnrecall.running.outputs import Packer, Parcel
+from nnrecall.running.records import Named, sole
 from nnrecall.vision.threshold import two_level
-
-if TYPE_CHECKING:
-    from nnrecall.api.model import Model
 
 
 @dataclass(kw_only=True, eq=False)
-class Restoration(Result):
+class Restoration(Named):
     COLUMNS = ("input", "status", "label", "output", "flipped", "margin", "steps", "energy")
-    ALSO_IN_JSON = ("labels", "negative")
+    ALSO_IN_JSON = ("labels", "negative", "by")
 
-    label: str | None = None
     flipped: int | None = None
-    margin: float | None = None
     steps: int | None = None
     energy: float | None = None
-    labels: list[str] = field(default_factory=list)
-    negative: bool = False
     frames: tuple[Mask, ...] = ()
     """With `animate`, the picture as read and after each sweep."""
 
@@ -45,7 +37,7 @@ class Restorer:
 
     def __init__(
         self,
-        model: Model,
+        model: TrainedModel,
         *,
         engine: str | None = None,
         match: str | None = None,
@@ -56,89 +48,89 @@ class Restorer:
     ) -> None:
         if not model.classes:
             raise NnrecallError("a map trained without labels cannot restore pictures")
-        if engine is None and "hopfield" in model.engines:
-            engine, namer = "hopfield", model.classifier()
-        else:
-            namer = model.classifier(engine)
-        net = model.classifier("hopfield")
-        assert isinstance(net, Hopfield)
-        self._judge = Judge(model, net, match, threshold)
-        self._namer = Judge(model, namer, match, threshold)
-        self._net = net
-        self._settles = engine == "hopfield" or (isinstance(namer, Memory) and net.rule == "dense")
-        self._mask, self._trace, self._animate = None, trace, animate
-        if mask is not None:
-            from nnrecall.recognition.masks import read_mask
-
-            self._mask = read_mask(mask)
+        self._model = model
+        self._restorer = Recogniser(model, engine or model.default_restorer, match, threshold)
+        self._namer = Recogniser(model, engine or model.default_engine, match, threshold)
+        self._known = None if mask is None else read_mask(mask)
+        self._trace, self._animate = trace, animate
 
     def __call__(self, items: list[Item]) -> list[Restoration]:
-        if len(items) > 1 and (self._mask is not None or self._trace or self._animate):
-            return [result for item in items for result in self([item])]
-        greys, known, steps = greys_of(items), None, []
-        if self._mask is None:
-            patterns, matches = self._judge.look(greys)
-        else:
-            from nnrecall.recognition.masks import look_through_mask
-
-            patterns, matches, known = look_through_mask(self._judge, greys, self._mask)
-        matches = self._named(matches) if known is None else matches
-        watch = (lambda *step: steps.append(step)) if self._trace or self._animate else None
-        textbook = self._judge.textbook
-        outcomes = recall(self._judge.gallery, self._net, matches, textbook, known, watch)
-        states = [outcome.state for outcome in outcomes if outcome.state is not None]
-        energies = iter(self._net.energy(np.array(states)).tolist() if states else ())
-        results = []
-        for item, pattern, match, outcome in zip(items, patterns, matches, outcomes, strict=True):
-            result = self._record(
-                item.picture.name, item.picture.grey, pattern, match, outcome, steps
-            )
-            result.energy = None if outcome.state is None else round(next(energies), 6) + 0.0
-            results.append(result)
-        return results
-
-    def _named(self, matches: list[Match]) -> list[Match]:
-        """Leave flips to the net, if it is to run. The rest get the class `classify` gives."""
-        decided = self._namer.decide(matches)
+        greys = greys_of(items)
+        pictures, matches = self._restorer.look(greys, known=self._known)
+        answers = self._restorer.restore(pictures, matches, watch=self._trace or self._animate)
+        # A redrawn shape that is left to matching gets the class that `classify` gives it.
+        rows = [i for i, a in enumerate(answers) if a.by == MATCHING and a.match.by == "strokes"]
+        if rows:
+            named = self._namer.name(pictures.take(np.array(rows)), [matches[i] for i in rows])
+            for row, answer in zip(rows, named, strict=True):
+                answers[row] = answer
+        states, as_read = self._restorer.states(pictures, answers), self._as_read(greys, pictures)
         return [
-            match if match.plain and self._settles else named._replace(plain=False)
-            for match, named in zip(matches, decided, strict=True)
+            self._record(item.picture.name, as_read[row], pictures, answers[row], states.get(row))
+            for row, item in enumerate(items)
         ]
 
+    def _as_read(self, greys: Grey, pictures: Pictures) -> Mask:
+        if pictures.shape != greys.shape[1:]:
+            return two_level(greys, self._restorer.settings.threshold)
+        if self._known is None:
+            return pictures.light
+        hidden = two_level(greys, self._restorer.settings.threshold)
+        return np.where(self._known, pictures.light, hidden)
+
     def _record(
-        self, name: str, grey: Grey, seen: Mask, match: Match, outcome: Outcome, steps: list[Any]
+        self, name: str, read: Mask, pictures: Pictures, answer: Answer, state: Words | None
     ) -> Restoration:
-        gallery, settings = self._judge.gallery, self._judge.settings
+        def in_place(state: Words) -> Mask:
+            return painted(self._model, state, answer.match, pictures.shape, read.shape)
 
-        def in_place(state: Mask) -> Mask:
-            ink = gallery.to_ink(state.reshape(1, *gallery.frame))
-            if match.box is not None:
-                ink = out_of_frame(ink, match.box[None], seen.shape)
-            return unresized(gallery.to_ink(ink, match.negative)[0], grey.shape)
-
-        read = seen if seen.shape == grey.shape else two_level(grey[None], settings.threshold)[0]
-        restored = (
-            read if outcome.state is None else in_place(unpack(outcome.state[None], gallery.units))
-        )
+        run, restored = answer.run, read if state is None else in_place(state)
         flipped = int(np.count_nonzero(restored != read))
-        labels = sorted(gallery.examples.classes[target] for target in outcome.targets)
+        status: str = run.ending if run and run.ending else answer.status
+        labels = [self._model.examples.classes[target] for target in answer.ranking.targets]
         result = Restoration(
             input=name,
-            status=("restored" if flipped else "stored")
-            if outcome.status == "match"
-            else outcome.status,
+            status=status if status != "match" else "restored" if flipped else "stored",
             label=sole(labels),
             labels=labels,
+            by=answer.by or MATCHING,
             flipped=flipped,
-            margin=match.margin,
-            steps=outcome.steps,
-            negative=match.negative,
+            margin=answer.ranking.margin,
+            steps=run.steps if run else None,
+            energy=round(run.energy, 6) + 0.0 if run and run.energy is not None else None,
+            negative=answer.match.negative,
             image=as_image(restored),
         )
         if self._animate:
-            result.frames = (read, *(in_place(state) for state, _ in steps[1:]), restored)
+            sweeps = (in_place(pack(state[None])[0]) for state, _ in (run.path[1:] if run else ()))
+            result.frames = (read, *sweeps, restored)
         if self._trace:
             from nnrecall.drawing.traces import restoration_trace
 
-            result.trace = tuple(restoration_trace(gallery.frame, match, result, steps))
+            result.trace = tuple(restoration_trace(self._model, answer))
         return result
+
+
+def read_mask(mask: Any) -> Mask:
+    """Return True for the pixels that are known: the light ones."""
+    source = next(source for arrival in Inputs(mask).arrivals() for source in arrival)
+    known: Mask = two_level(next(source.pictures()).grey[None])[0]
+    if not known.any():
+        raise NnrecallError("the mask is all dark, so no pixel is known")
+    return known
+
+
+def animator(path: str, several: bool) -> Packer[Restoration]:
+    """Return what packs each picture's film."""
+    from nnrecall.drawing.animation import film
+
+    stem, extension = os.path.splitext(path)
+    if extension.lower() != ".gif":
+        raise FileError(path, "an animation's name must end in .gif")
+
+    def pack_film(item: Item, result: Restoration) -> Parcel:
+        frames, result.frames = result.frames, ()
+        numbered = several or item.picture.part is not None
+        return Parcel(stem, extension, film(frames), recorded=False, renamable=numbered)
+
+    return pack_film

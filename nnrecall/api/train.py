@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnrecall.api.model import Model, Settings
+from nnrecall.api.model import Model, load
+from nnrecall.arrays import size_text
 from nnrecall.engines import engine_class
 from nnrecall.engines.base import Engine
-from nnrecall.engines.memory import Memory
 from nnrecall.errors import NnrecallError
 from nnrecall.io.files import locked
 from nnrecall.io.inputs import Inputs
 from nnrecall.model.examples import Example, Examples
-from nnrecall.model.index import Gallery
-from nnrecall.model.storage import load, model_bytes
+from nnrecall.model.index import Index
+from nnrecall.model.storage import model_bytes
+from nnrecall.model.trained import Settings, Trace
 from nnrecall.running.batches import Failure, Item, Watch, all_or_nothing, greys_of, process
 from nnrecall.running.labels import Labels, Origin
 from nnrecall.running.outputs import Outputs
 from nnrecall.settings import DEFAULT_ENGINES, listed, parse_numbers
-from nnrecall.vision.frames import size_text
-from nnrecall.vision.threshold import as_levels, is_photograph, two_level
+from nnrecall.vision.levels import as_levels
+from nnrecall.vision.threshold import is_photograph, two_level
 
 MAX_PATTERN_BITS = 1 << 33  # examples times the pixels of the frame: 1 GB
 MAX_SIDE = 4096
@@ -95,7 +96,7 @@ class Training:
         labels: Labels,
         jobs: int | None = 1,
         watch: Watch = iter,
-        trace: Callable[[Iterable[str]], object] | None = None,
+        trace: Trace | None = None,
     ) -> None:
         if plan.text is not None and (labels.label or labels.table or labels.each or labels.source):
             raise NnrecallError("--text gives the labels, so no others can be given")
@@ -113,16 +114,18 @@ class Training:
             raise NnrecallError(
                 "that would leave no class" if old else "there are no pictures to learn"
             )
-        gallery = self._gallery(kept + self._named(found, self.labels))
-        model = Model(gallery, self._settings, self._engines)
-        for engine in self._engines.values():
-            if not isinstance(engine, Memory):
-                samples = model.training_set(engine, self._settings.match)
-                if self._trace is None:
-                    engine.fit(*samples)
-                else:
-                    self._trace(engine.trace_fit(*samples))
+        index = self._index(kept + self._named(found, self.labels))
+        model = Model(index, self._settings, self._engines)
+        model.fit(self._trace)
+        if model.examples.metrics and not model.engine(model.default_engine).stores_patterns:
+            from nnrecall.reading.font import font_of
+
+            font_of(model)  # has the classifier learn the glyphs, so that `read` need not
         return model
+
+    @property
+    def _clusters(self) -> bool:
+        return all(engine.clusters for engine in self._engines.values())
 
     def _examples_of(self, items: list[Item]) -> Sequence[tuple[Origin, list[Example]] | Failure]:
         if self.plan.text is not None:
@@ -157,11 +160,7 @@ class Training:
         texts = [""] * len(found)
         if found and self.plan.text is None:
             nameless = not any(origin.is_file for origin in origins)
-            if (
-                nameless
-                and list(self._engines) == ["kohonen"]
-                and not (labels.label or labels.each)
-            ):
+            if nameless and self._clusters and not (labels.label or labels.each):
                 labels.source = "none"
             texts = labels.of(origins, self._settings.label_from)
             if self._settings.label_from is None:
@@ -192,11 +191,11 @@ class Training:
             if example.label not in self.plan.remove
         ]
 
-    def _gallery(self, examples: list[Example]) -> Gallery:
+    def _index(self, examples: list[Example]) -> Index:
         if len(labelled := {bool(example.label) for example in examples}) > 1:
             raise NnrecallError("pictures with and without labels cannot share a model")
-        if labelled == {False} and list(self._engines) != ["kohonen"]:
-            raise NnrecallError("only -e kohonen can learn without labels")
+        if labelled == {False} and not self._clusters:
+            raise NnrecallError("only a map, such as -e kohonen, can learn without labels")
         shapes = {example.pattern.shape: example for example in examples}
         if len(shapes) > 1 and self._settings.match == "pixels":
             sizes = [
@@ -210,7 +209,7 @@ class Training:
                 f"{len(examples)} pictures of up to {size_text(frame)} are more than the limit of "
                 f"{MAX_PATTERN_BITS:,} pixels: use --size"
             )
-        return Gallery(Examples.collect(examples))
+        return Index.of(Examples.collect(examples))
 
 
 def _engines(plan: Plan, old: Model | None) -> dict[str, Engine]:

@@ -45,7 +45,7 @@ def classify(
     Records: input, status, label, distance, margin, by.
     """
     from nnrecall.api.classify import Classification, Classifier
-    from nnrecall.model.storage import load
+    from nnrecall.api.model import load
     from nnrecall.running.outputs import Outputs, Packer
 
     inputs = options.inputs(paths, files_from, null)

@@ -73,9 +73,9 @@ def evaluate(
     """
     from nnrecall.api.capacity import capacity as measure_capacity
     from nnrecall.api.evaluate import evaluate
+    from nnrecall.api.model import load
     from nnrecall.drawing import plots
     from nnrecall.io.inputs import Inputs
-    from nnrecall.model.storage import load
     from nnrecall.running.labels import Labels
     from nnrecall.running.outputs import Outputs
 

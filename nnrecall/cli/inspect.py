@@ -28,13 +28,13 @@ def inspect(
     \b
       nnrecall inspect -o patterns.png
     """
-    from nnrecall.model.storage import load
+    from nnrecall.api.model import load
 
     model = load(model_path)
     if output is not None:
-        from nnrecall.drawing.weights import save_portrait
+        from nnrecall.api.inspect import save_drawing
 
-        save_portrait(model, engine, output, force=force, also_read=[model_path])
+        save_drawing(model, engine, output, force=force, also_read=[model_path])
     held = model.inspect()
     if form == "json":
         write(as_json(held) + "\n")

@@ -52,8 +52,8 @@ def read(
     Prints the bare text, with U+FFFD for a glyph that is tied or unknown. With --format, the
     records are: input, status, text.
     """
+    from nnrecall.api.model import load
     from nnrecall.api.read import Reader, Reading
-    from nnrecall.model.storage import load
     from nnrecall.running.outputs import Outputs
 
     inputs = options.inputs(paths, files_from, null)

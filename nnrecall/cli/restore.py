@@ -43,8 +43,8 @@ def restore(
 
     Records: input, status, label, output, flipped, margin, steps, energy.
     """
-    from nnrecall.api.restore import Restoration, Restorer
-    from nnrecall.model.storage import load
+    from nnrecall.api.model import load
+    from nnrecall.api.restore import Restoration, Restorer, animator
     from nnrecall.running.outputs import Outputs, Packer
 
     inputs = options.inputs(paths, files_from, null)
@@ -53,8 +53,6 @@ def restore(
     outputs = Outputs(inputs, force=force, also_read=also_read, stdout=write_picture)
     packers: list[Packer[Restoration]] = [outputs.pictures_to(output, "restored")]
     if animate is not None:
-        from nnrecall.drawing.animation import animator
-
         packers.append(animator(animate, inputs.several))
     batches = outputs.run(restorer, Restoration, packers, jobs)
     report(

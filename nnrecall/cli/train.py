@@ -137,9 +137,9 @@ def train(
 
 
 def _account(path: str, model: Model) -> Iterator[str]:
-    height, width = model.gallery.frame
+    height, width = model.index.frame
     classes = model.classes
-    count, kind = len(model.examples), "photograph" if model.gallery.of_photographs else "picture"
+    count, kind = len(model.examples), "photograph" if model.index.of_photographs else "picture"
     held = f"{count} {kind}{'s' * (count != 1)} of {width}x{height}"
     yield f"{path}: {held} in {len(classes)} class{'es' * (len(classes) != 1)}"
     if classes:

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from nnrecall.arrays import Array, Grey
-from nnrecall.vision.threshold import as_levels
+from nnrecall.vision.levels import as_levels
 
 _LONGEST_CAPTION = 80
 _GAP = 8

@@ -1,37 +1,41 @@
 """The steps of the networks, as lines that a student can check by hand."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from nnrecall.arrays import Mask
-from nnrecall.engines.hamming import Hamming, run_network
+from nnrecall.arrays import Array
+from nnrecall.engines.hamming import run_network
 from nnrecall.io.grids import format_grid
-from nnrecall.recognition.candidates import Match
-from nnrecall.vision.frames import Shape
-
-if TYPE_CHECKING:
-    from nnrecall.api.model import Model
-    from nnrecall.api.restore import Restoration
+from nnrecall.model.trained import TrainedModel
+from nnrecall.recognition.pictures import Pictures
+from nnrecall.recognition.recogniser import MATCHING, Answer
 
 MOST_CLASSES = 12  # of more, only the most similar are printed
 EVERY_STEP_UNTIL = 40  # later steps are printed when a unit dies
 MOST_PIXELS = 64 * 64
 
 
-def classification_trace(model: Model, match: Match) -> Iterator[str]:
-    classes = model.examples.classes
-    if not match.plain or match.view is None:
-        ranking = ", ".join(classes[rank.target] for rank in match.ranking[:MOST_CLASSES])
-        by = match.by if match.details is None else "the trained network"
-        yield f"ranked by {by}, not by Maxnet: {ranking}" if ranking else "nothing fits"
-        return
-    net = model.classifier("hamming")
-    assert isinstance(net, Hamming)
-    similarities = net.similarities(match.view[None])[0]
+def classification_trace(
+    model: TrainedModel, pictures: Pictures, answers: Sequence[Answer], row: int
+) -> Iterator[str]:
+    answer, index, classes = answers[row], model.index, model.examples.classes
+    ranking = _listed(classes[each.target] for each in answer.ranking.candidates[:MOST_CLASSES])
+    if answer.by is None:
+        yield "nothing fits"
+    elif answer.by == MATCHING:
+        yield f"ranked by {answer.match.by}, not by Maxnet: {ranking}"
+    elif answer.run:
+        yield from restoration_trace(model, answer)
+    elif not model.engine(answer.by).finds_nearest:
+        yield f"ranked by the trained network, not by Maxnet: {ranking}"
+    else:
+        view = pictures.views(index, [each.match for each in answers], [row]).pixels
+        yield from _maxnet(index.units - index.pixels.group_distances(view)[0], classes)
+
+
+def _maxnet(similarities: Array, classes: list[str]) -> Iterator[str]:
     shown = np.sort(np.argsort(-similarities, kind="stable")[:MOST_CLASSES])
     yield f"classes: {_listed(classes[i] for i in shown)} (ε = 1/{len(classes)})"
     alive, line = np.intp(0), ""
@@ -51,18 +55,22 @@ def classification_trace(model: Model, match: Match) -> Iterator[str]:
     yield f"winners: {_listed(classes[i] for i in np.flatnonzero(layers.winners))}"
 
 
-def restoration_trace(
-    frame: Shape, match: Match, result: Restoration, steps: list[tuple[Mask, float]]
-) -> Iterator[str]:
-    if not steps and result.status == "tie":
-        yield f"the picture is equally near to {_listed(result.labels)}: the net did not run"
-    elif not steps:
-        yield f"matched by {match.by}: the net did not run" if match.by else "nothing fits"
+def restoration_trace(model: TrainedModel, answer: Answer) -> Iterator[str]:
+    steps = answer.run.path if answer.run else []
+    if answer.by is None:
+        yield "nothing fits"
+    elif answer.by != MATCHING:
+        yield from () if steps else [f"{answer.by} has no steps to show"]
+    elif answer.ranking.winners > 1:
+        tied = _listed(model.examples.classes[target] for target in answer.ranking.targets)
+        yield f"the picture is equally near to {tied}: the net did not run"
+    else:
+        yield f"matched by {answer.match.by}: the net did not run"
     for step, (state, energy) in enumerate(steps):
         changed = f", {np.count_nonzero(state != steps[step - 1][0])} units changed" if step else ""
         yield f"step {step}: energy {energy + 0.0:.6g}{changed}"
         if state.size <= MOST_PIXELS:
-            yield from format_grid(state.reshape(frame)).splitlines()
+            yield from format_grid(state.reshape(model.index.frame)).splitlines()
 
 
 def _listed(items: Iterable[Any], separator: str = ", ") -> str:

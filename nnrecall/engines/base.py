@@ -2,30 +2,73 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, Mask, Words, bipolar, pack, unpack
 from nnrecall.engines.options import checked, declared_options
 from nnrecall.errors import NnrecallError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from nnrecall.engines.search import PatternIndex
+
+Watcher = Callable[[Mask, float], object]
+"""Is shown the state and the energy of one cue, at the start and after each change."""
+
+
+class Recall(NamedTuple):
+    """What a restorer made of each cue."""
+
+    states: Words
+    ran: Mask
+    """Where it did not, the cue was equally near to several patterns."""
+    settled: Mask
+    cycled: Mask
+    steps: Array | None = None
+    """The number of sweeps that changed something, if the engine counts them."""
+    energies: Array | None = None
+
 
 @dataclass(kw_only=True, eq=False)
 class Engine:
     """A network that learns from rows of shape (samples, units) and names their classes.
 
-    A new engine is a dataclass of options with two methods, `learn` and `class_scores`.
+    A new engine is a dataclass of options with `learn`, and `class_scores` or `restore` or both.
     Attributes that end in `_` are its learned state. They are saved with the model, so each
     must be a numeric array, a list of such arrays, or a value that JSON can hold.
     """
 
     needs_labels: ClassVar[bool] = True
+    stores_patterns: ClassVar[bool] = False
+    """It learns nothing but the patterns themselves, so it can `adopt` a model's."""
+
+    @property
+    def classifies(self) -> bool:
+        return type(self).class_scores is not Engine.class_scores
+
+    @property
+    def restores(self) -> bool:
+        """Whether it has `restore(samples, known=None)`, which returns bipolar states."""
+        return hasattr(self, "restore")
+
+    @property
+    def clusters(self) -> bool:
+        """Whether it can group samples that have no labels."""
+        return not self.needs_labels and not self.stores_patterns
+
+    @property
+    def has_details(self) -> bool:
+        return type(self).details is not Engine.details
+
+    @property
+    def finds_nearest(self) -> bool:
+        """Whether it provably ends on the nearest stored pattern, so that a search can stand in."""
+        return False
 
     def learn(self, samples: Array, targets: Array) -> None:
         """Set the learned state. `targets` holds each sample's index into `classes_`."""
@@ -34,6 +77,28 @@ class Engine:
     def class_scores(self, samples: Array) -> Array:
         """Return shape (samples, classes). The highest score wins, and equal ones tie."""
         raise NotImplementedError
+
+    def adopt(self, index: PatternIndex, classes: Array, units: int) -> Self:
+        """Use patterns that are packed already, so that engines can share one copy."""
+        raise NotImplementedError
+
+    def settle(
+        self, cues: Words, known: Mask | None = None, watch: Watcher | None = None
+    ) -> Recall:
+        """Restore packed cues. An engine that has steps and an energy to show overrides this."""
+        restorer: Any = self
+        samples = bipolar(unpack(cues, self.n_features_in_))
+        states = np.asarray(restorer.restore(samples, known=known))
+        if states.shape != samples.shape:
+            raise NnrecallError(
+                f"{type(self).__name__}.restore gave shape {states.shape}, not {samples.shape}"
+            )
+        everywhere = np.ones(len(cues), dtype=bool)
+        return Recall(pack(states > 0), ran=everywhere, settled=everywhere, cycled=~everywhere)
+
+    def unheld(self) -> Array:
+        """Return the indices of the stored patterns that the engine does not keep as they are."""
+        return np.arange(0)
 
     def report(self) -> dict[str, Any]:
         """Return facts about the training, fit for JSON. One named `warning` is shown as such."""

@@ -23,6 +23,10 @@ class Hamming(Memory):
     [['a'], ['a', 'b']]
     """
 
+    @property
+    def finds_nearest(self) -> bool:
+        return True
+
     def class_scores(self, samples: Array) -> Array:
         return self.similarities(pack_rows(samples))
 

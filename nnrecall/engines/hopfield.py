@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask, Words, bipolar, pack, spans, unpack
 from nnrecall.engines import hopfield_rules as rules
+from nnrecall.engines.base import Recall, Watcher
 from nnrecall.engines.memory import Memory, pack_rows
 from nnrecall.engines.options import number, one_of, option, order_option, seed_option, whole_number
 from nnrecall.engines.search import PatternIndex
@@ -23,20 +24,16 @@ STORKEY_MAX_UNITS = 4096  # its matrix is then 128 MB
 ENERGY_TERMS = 64  # further patterns add less than rounding to the dense energy
 AT_REST = 1e-3  # a sweep that moves no unit further than this has changed nothing
 
-Watcher = Callable[[Mask, float], object]
-"""Is shown the state and the energy of one cue, at the start and after each change."""
 
-
-class Recall(NamedTuple):
-    """What became of each cue."""
+class _Runs(NamedTuple):
+    """A `Recall` while it is filled in. Where a search stood in, the energy is left as NaN."""
 
     states: Words
-    steps: Array
-    """The number of sweeps that changed something."""
-    cycled: Mask
+    ran: Mask
     settled: Mask
-    tied: Mask
-    """The cue was equally near to several classes."""
+    cycled: Mask
+    steps: Array
+    energies: Array
 
 
 @dataclass(kw_only=True, eq=False)
@@ -60,6 +57,10 @@ class Hopfield(Memory):
     gain: float = option(50.0, "Gain of the continuous rule's units.", number(0, 1e4 + 1))
     seed: int = seed_option()
 
+    @property
+    def finds_nearest(self) -> bool:
+        return self.rule == "dense"
+
     def adopt(self, index: PatternIndex, classes: Array, units: int) -> Self:
         if self.rule == "storkey" and units > STORKEY_MAX_UNITS:
             raise NnrecallError(
@@ -70,32 +71,31 @@ class Hopfield(Memory):
         self._built: rules.Weights | rules.Dense | rules.Graded | None = None
         return super().adopt(index, classes, units)
 
-    def restore(self, X: ArrayLike) -> Array:
-        """Return the state in which each row comes to rest, as -1 and +1."""
-        return bipolar(unpack(self.settle(pack_rows(self._queries(X))).states, self.n_features_in_))
+    def restore(self, X: ArrayLike, known: ArrayLike | None = None) -> Array:
+        """Return the state in which each row comes to rest, as -1 and +1.
+
+        `known` is True for the units that count, in each row or in all. The others start at 0.
+        """
+        samples = self._queries(X)
+        if known is not None and np.shape(known) not in (samples.shape, samples.shape[1:]):
+            raise NnrecallError(f"known must have the shape {samples.shape}, not {np.shape(known)}")
+        window = None if known is None else np.broadcast_to(np.asarray(known, bool), samples.shape)
+        return bipolar(unpack(self._run(pack_rows(samples), window).states, self.n_features_in_))
 
     def class_scores(self, samples: Array) -> Array:
         """Score the settled state; but the cue itself where it ties, lest the tie be broken."""
         cues = pack_rows(samples)
-        recall = self.settle(cues)
-        return self.similarities(np.where(recall.tied[:, None], cues, recall.states))
+        tied = np.array([len(classes) > 1 for classes in self.nearest_classes(cues)], dtype=bool)
+        return self.similarities(np.where(tied[:, None], cues, self._run(cues).states))
 
     def settle(
         self, cues: Words, known: Mask | None = None, watch: Watcher | None = None
     ) -> Recall:
         """Run the net from packed cues. Units that are not `known` start at 0."""
-        states, tied = self._nearest_states(cues, known)
-        steps = (states != cues).any(axis=1).astype(np.int64)
-        recall = Recall(states, steps, np.zeros_like(tied), steps < self.max_sweeps, tied)
-        # One sync sweep of a dense net ends on the nearest pattern, so a search stands in for it.
-        searched = self.rule == "dense" and self.update != "async" and watch is None
-        waiting = np.arange(0 if searched else len(cues))
-        if self.rule == "dense" and not searched:  # its sweeps would break a tie, or blend it
-            found = _masked(self._each_pattern, known).nearest(_visible(cues, known), 2, within=0)
-            waiting = np.flatnonzero((found.index >= 0).sum(axis=1) == 1)
-        for span in spans(len(waiting), self.n_features_in_ + len(self.index_.patterns), 1 << 18):
-            self._iterate(cues, known, waiting[span], recall, watch)
-        return recall
+        runs = self._run(cues, known, watch)
+        if (searched := np.isnan(runs.energies)).any():
+            runs.energies[searched] = self.energy(runs.states[searched])
+        return Recall(*runs)
 
     def energy(self, states: Words) -> Array:
         """Return the energy of packed states; for graded units, of their signs."""
@@ -106,47 +106,71 @@ class Hopfield(Memory):
         return (net.weights if isinstance(net, rules.Graded) else net).energy(self._floats(states))
 
     def unheld(self) -> Array:
-        """Return the indices of the stored patterns that the net does not keep as they are."""
         patterns = self.index_.patterns
-        if self.rule == "dense":
-            return np.arange(0)
-        return np.flatnonzero((self.settle(patterns).states != patterns).any(axis=1))
+        if self.finds_nearest:
+            return super().unheld()
+        return np.flatnonzero((self._run(patterns).states != patterns).any(axis=1))
 
-    def _nearest_states(self, cues: Words, known: Mask | None) -> tuple[Words, Mask]:
-        """Return each cue's nearest pattern or, on a tie, the cue with what the winners share."""
-        patterns = self.index_.patterns
-        found = _masked(self.index_, known).leaders(_visible(cues, known), within=0)
-        leading = found.distance == found.distance[:, :1]
-        states, tied = patterns[found.index[:, 0]], leading.sum(axis=1) > 1
-        for row in np.flatnonzero(tied):
-            states[row] = repair_shared(cues[row], patterns[found.index[row, leading[row]]])
-        return states, tied
+    def _run(self, cues: Words, known: Mask | None = None, watch: Watcher | None = None) -> _Runs:
+        ran, steps = np.ones(len(cues), dtype=bool), np.zeros(len(cues), dtype=np.int64)
+        runs = _Runs(cues.copy(), ran, ran.copy(), ~ran, steps, np.full(len(cues), np.nan))
+        if self.finds_nearest:
+            self._search(cues, known, runs)
+            if self.update != "async" and watch is None:
+                return runs
+        waiting = np.flatnonzero(runs.ran)
+        for span in spans(len(waiting), self.n_features_in_ + len(self.index_.patterns), 1 << 18):
+            self._iterate(cues, known, waiting[span], runs, watch)
+        return runs
+
+    def _search(self, cues: Words, known: Mask | None, runs: _Runs) -> None:
+        """Stand in for a dense net, whose first sync sweep ends on the nearest pattern.
+
+        Its sweeps would break a tie, or blend it, so then only what the winners share is repaired.
+        """
+        patterns, window = self.index_.patterns, None if known is None else pack(known)
+        found = self._each_pattern.leaders(cues, within=0, known=window).index
+        runs.states[:], runs.ran[:] = patterns[found[:, 0]], (found[:, 1:] < 0).all(axis=1)
+        for row in np.flatnonzero(~runs.ran):
+            tied = found[row, found[row] >= 0]
+            one_a_class = tied[np.unique(self.index_.groups[tied], return_index=True)[1]]
+            runs.states[row] = repair_shared(cues[row], patterns[one_a_class])
+        runs.steps[:] = (runs.states != cues).any(axis=1) | (known is not None and ~known.all(1))
+        runs.settled[:] = runs.steps < self.max_sweeps
 
     def _iterate(
-        self, cues: Words, known: Mask | None, rows: Array, recall: Recall, watch: Watcher | None
+        self, cues: Words, known: Mask | None, rows: Array, runs: _Runs, watch: Watcher | None
     ) -> None:
-        """Sweep the chosen rows until each rests or cycles, and enter them in `recall`."""
+        """Sweep the chosen rows until each rests or cycles, and enter them in `runs`."""
         start = self._floats(cues[rows])
-        states = start.copy() if known is None else start * known
-        recall.steps[rows], recall.settled[rows] = 0, False
+        states = start.copy() if known is None else start * known[rows]
+        runs.steps[rows], runs.settled[rows] = 0, False
         live, before, now = np.arange(len(rows)), None, states.copy()
-        for order in self._orders():
+
+        def show() -> None:
             if watch is not None:
-                watch(np.where(now[0] == 0, start[0], now[0]) > 0, self._net.energy(now)[0])
-            states[live] = after = self._net.sweep(now, order)
+                watch(
+                    np.where(states[0] == 0, start[0], states[0]) > 0, self._net.energy(states)[0]
+                )
+
+        show()
+        for order in self._orders():
+            after = self._net.sweep(now, order)
             moved = np.abs(after - now).max(axis=1) > AT_REST
             cycled = moved & (
                 before is not None and order is None and (after == before).all(axis=1)
             )
-            recall.steps[rows[live]] += moved
-            recall.settled[rows[live]], recall.cycled[rows[live]] = ~moved, cycled
+            states[live[moved]] = after[moved]
+            if moved.any():
+                show()
+            runs.steps[rows[live]] += moved
+            runs.settled[rows[live]], runs.cycled[rows[live]] = ~moved, cycled
             going = moved & ~cycled
             live, before, now = live[going], now[going], after[going]
             if not len(live):
                 break
-        if watch is not None and not recall.settled[rows[0]]:
-            watch(states[0] > 0, self._net.energy(states)[0])
-        recall.states[rows] = pack(np.where(states == 0, start, states) > 0)
+        runs.states[rows] = pack(np.where(states == 0, start, states) > 0)
+        runs.energies[rows] = self._net.energy(states)
 
     def _orders(self) -> Iterator[Array | None]:
         """Yield each sweep's order of units, the same for every cue; None means all at once."""
@@ -173,14 +197,6 @@ class Hopfield(Memory):
 
     def _floats(self, packed: Words) -> Array:
         return bipolar(unpack(packed, self.n_features_in_)).astype(np.float64)
-
-
-def _visible(patterns: Words, known: Mask | None) -> Words:
-    return patterns if known is None else patterns & pack(known[None])
-
-
-def _masked(index: PatternIndex, known: Mask | None) -> PatternIndex:
-    return index if known is None else PatternIndex(_visible(index.patterns, known), index.groups)
 
 
 def repair_shared(cue: Array, winners: Array) -> Array:

@@ -1,13 +1,13 @@
 """The base of engines whose whole learned state is the patterns themselves."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from nnrecall.arrays import Array, Words, pack
 from nnrecall.engines.base import Engine
-from nnrecall.engines.search import PatternIndex, distances
+from nnrecall.engines.search import PatternIndex
 from nnrecall.errors import NnrecallError
 
 
@@ -15,20 +15,18 @@ from nnrecall.errors import NnrecallError
 class Memory(Engine):
     """Keeps two-level patterns packed, one bit a unit."""
 
+    stores_patterns: ClassVar[bool] = True
+
     def learn(self, samples: Array, targets: Array) -> None:
         self.adopt(PatternIndex(pack_rows(samples), targets), self.classes_, samples.shape[1])
 
     def adopt(self, index: PatternIndex, classes: Array, units: int) -> Self:
-        """Use patterns that are packed already, so that engines can share one copy."""
         self.index_, self.classes_, self.n_features_in_ = index, classes, units
         return self
 
     def similarities(self, queries: Words) -> Array:
         """Return the units on which each query agrees with each class's best example."""
-        nearest = np.full((len(self.classes_), len(queries)), self.n_features_in_)
-        np.minimum.at(nearest, self.index_.groups, distances(queries, self.index_.patterns).T)
-        similar: Array = self.n_features_in_ - nearest.T
-        return similar
+        return self.n_features_in_ - self.index_.group_distances(queries)
 
     def nearest_classes(self, queries: Words) -> list[Array]:
         """Return, for each query, the indices of all classes at the least distance, sorted."""

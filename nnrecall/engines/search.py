@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Words, spans
+from nnrecall.arrays import Array, Words, grouped, spans
 from nnrecall.compiled import LANES, Kernel, across_threads, block_distances
 
 BLOCK_WORDS = 3072  # patterns lie side by side, so that loops vectorise, in blocks of 24 KB
@@ -18,6 +18,18 @@ class Nearest(NamedTuple):
 
     distance: Array
     index: Array  # type: ignore[assignment]  # it hides tuple.index, which is of no use here
+
+    @classmethod
+    def empty(cls, queries: int, count: int) -> "Nearest":
+        return cls(*(np.full((queries, count), fill, dtype=np.int64) for fill in (FAR, -1)))
+
+    def updated(self, rows: Array, new: "Nearest") -> "Nearest":
+        """Return a copy with these rows replaced, and widened if they need it."""
+        merged = self.empty(len(self.index), max(self.index.shape[1], new.index.shape[1]))
+        for whole, old, part in zip(merged, self, new, strict=True):
+            whole[:, : old.shape[1]] = old
+            whole[rows, : part.shape[1]] = part
+        return merged
 
 
 def distances(queries: Words, patterns: Words) -> Array:
@@ -50,8 +62,7 @@ class PatternIndex:
         holds for each query one pattern to leave out, or -1. Groups more than `within` behind
         the best are not wanted. Places that stay empty have distance `FAR` and index -1.
         """
-        shape = len(queries), min(count, self.group_count)
-        found = Nearest(np.full(shape, FAR, dtype=np.int64), np.full(shape, -1, dtype=np.int64))
+        found = Nearest.empty(len(queries), min(count, self.group_count))
         start = self._padding
         if bias is not None:
             start = start + np.pad(bias.astype(np.int64), (0, len(start) - len(bias)))
@@ -69,10 +80,26 @@ class PatternIndex:
         found.distance[empty], found.index[empty] = FAR, -1
         return found
 
+    def group_distances(self, queries: Words) -> Array:
+        """Return each query's distance from the best member of each group."""
+        nearest = np.full((self.group_count, len(queries)), FAR)
+        np.minimum.at(nearest, self.groups, distances(queries, self.patterns).T)
+        return nearest.T
+
     def leaders(
-        self, queries: Words, count: int = 2, skip: Array | None = None, within: int = FAR
+        self,
+        queries: Words,
+        count: int = 2,
+        skip: Array | None = None,
+        within: int = FAR,
+        known: Words | None = None,
     ) -> Nearest:
-        """Like `nearest`, but wide enough to hold every tied leader and the group behind them."""
+        """Like `nearest`, but wide enough to hold every tied leader and the group behind them.
+
+        `known` holds for each query the bits that count.
+        """
+        if known is not None:
+            return self._masked_leaders(queries, count, skip, within, known)
         found = self.nearest(queries, count + (2 if within else 6), skip=skip, within=within)
         width = found.index.shape[1]
         crowded = np.flatnonzero(found.distance[:, -1] == found.distance[:, 0])
@@ -80,12 +107,18 @@ class PatternIndex:
             return found
         skip = None if skip is None else skip[crowded]
         wide = self.leaders(queries[crowded], 4 * width, skip, within)
-        padding = (0, 0), (0, wide.index.shape[1] - width)
-        found = Nearest(
-            np.pad(found.distance, padding, constant_values=FAR),
-            np.pad(found.index, padding, constant_values=-1),
-        )
-        found.distance[crowded], found.index[crowded] = wide
+        return found.updated(crowded, wide)
+
+    def _masked_leaders(
+        self, queries: Words, count: int, skip: Array | None, within: int, known: Words
+    ) -> Nearest:
+        found = Nearest.empty(len(queries), 1)
+        for rows in map(np.array, grouped(map(bytes, known))):
+            window, skipped = known[rows[0]], None if skip is None else skip[rows]
+            index = PatternIndex(self.patterns & window, self.groups)
+            found = found.updated(
+                rows, index.leaders(queries[rows] & window, count, skipped, within)
+            )
         return found
 
     @cached_property

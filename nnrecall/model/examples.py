@@ -8,7 +8,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey, Mask, Words, grouped, has_layout, pack, spans, unpack
+from nnrecall.arrays import (
+    Array,
+    Grey,
+    Mask,
+    Shape,
+    Words,
+    grouped,
+    has_layout,
+    pack,
+    spans,
+    unpack,
+)
 
 
 class Example(NamedTuple):
@@ -76,6 +87,16 @@ class Examples(Sequence[Example]):
             tuple(self.metrics.get(str(i), ())),
         )
 
+    @property
+    def ranks(self) -> Array:
+        """Each example's place within its class."""
+        return np.arange(len(self)) - np.searchsorted(self.targets, self.targets)
+
+    def spread(self, most: int) -> Array:
+        """Return at most so many examples, but at least one, evenly from all."""
+        count = max(1, min(most, len(self)))
+        return np.arange(count) * len(self) // count
+
     def by_shape(self, which: Array) -> Iterator[Array]:
         """Yield places in `which`, in batches whose examples have one shape."""
         for places in grouped(map(tuple, self.shapes[which].tolist())):
@@ -96,7 +117,7 @@ class Examples(Sequence[Example]):
                 grey.flat = self.tones[self._tone_starts[i] :][: grey.size]
         return greys
 
-    def framed(self, frame: tuple[int, int], paper: bool) -> Words:
+    def framed(self, frame: Shape, paper: bool) -> Words:
         """Return all patterns packed, each in the middle of a frame of paper."""
         if (self.shapes == frame).all():
             return self.words.reshape(len(self), -1)

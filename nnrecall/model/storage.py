@@ -1,62 +1,80 @@
 """A model as the settings and arrays of its file, and back. See docs/model-file.md."""
 
 import os
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 
-from nnrecall.api.model import Model, Settings
 from nnrecall.arrays import Array, has_layout
 from nnrecall.engines import engine_class
 from nnrecall.engines.base import Engine
-from nnrecall.engines.memory import Memory
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.model_file import encode_model, read_model
 from nnrecall.model.examples import Examples
-from nnrecall.model.index import CODE_WORDS, Gallery
+from nnrecall.model.index import Index
+from nnrecall.model.migration import migrated
+from nnrecall.model.shape_index import CODE_WORDS
+from nnrecall.model.trained import Settings, TrainedModel
+
+M = TypeVar("M", bound=TrainedModel)
 
 _LISTS = ("classes", "names", "metrics")
 _ARRAYS = ("targets", "shapes", "words", "has_tones", "tones")
 
 
-def model_bytes(model: Model) -> bytes:
-    examples, gallery = model.examples, model.gallery
+def model_bytes(model: TrainedModel) -> bytes:
+    model.fit()
+    examples = model.examples
     arrays = {name: getattr(examples, name) for name in _ARRAYS}
     if model.settings.match != "pixels":
-        arrays["codes"] = gallery.codes
-    engines = [
-        {"name": name, "options": engine.settings(), "state": _state(engine, f"engine{i}", arrays)}
-        for i, (name, engine) in enumerate(model.engines.items())
-    ]
+        arrays["codes"] = model.shapes.codes
+    engines = []
+    for i, (name, engine) in enumerate(model.engines.items()):
+        networks = {
+            features: _state(model.networks[name, features], f"engine{i}.{features}", arrays)
+            for features in (*model.features(name), "glyphs")
+            if (name, features) in model.networks and not engine.stores_patterns
+        }
+        engines.append({"name": name, "options": engine.settings(), "networks": networks})
     settings = {
         "settings": model.settings._asdict(),
-        "dark_paper": gallery.dark_paper,
-        "photographs": gallery.of_photographs,
+        "dark_paper": model.index.dark_paper,
+        "photographs": model.index.of_photographs,
         "engines": engines,
     }
     return encode_model(settings | {name: getattr(examples, name) for name in _LISTS}, arrays)
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model file. Nothing in it is run as code."""
+def open_model(path: str | os.PathLike[str], kind: type[M]) -> M:
+    """Open a model file of any version so far. Nothing in it is run as code."""
     saved, arrays = read_model(os.fspath(path))
     try:
-        examples = Examples(*(saved[name] for name in _LISTS), *(arrays[name] for name in _ARRAYS))
-        codes = arrays.get("codes")
-        if not examples.is_consistent() or (
-            codes is not None and not has_layout(codes, np.uint64, len(examples), CODE_WORDS)
-        ):
-            raise ValueError("its arrays do not fit each other")
-        settings = Settings(**saved["settings"])
-        settings = settings._replace(size=settings.size and (settings.size[0], settings.size[1]))
-        gallery = Gallery(examples, saved["dark_paper"], saved["photographs"], codes)
-        return Model(
-            gallery, settings, {each["name"]: _engine(each, arrays) for each in saved["engines"]}
-        )
+        return _model(migrated(saved, arrays), arrays, kind)
     except NnrecallError as error:
         raise FileError(path, error) from None
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise FileError(path, f"the model is damaged ({error!r})") from None
+
+
+def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
+    examples = Examples(*(saved[name] for name in _LISTS), *(arrays[name] for name in _ARRAYS))
+    codes = arrays.get("codes")
+    if not examples.is_consistent() or (
+        codes is not None and not has_layout(codes, np.uint64, len(examples), CODE_WORDS)
+    ):
+        raise ValueError("its arrays do not fit each other")
+    settings = Settings(**saved["settings"])
+    settings = settings._replace(size=settings.size and (settings.size[0], settings.size[1]))
+    model = kind(Index(examples, saved["dark_paper"], saved["photographs"]), settings, {}, codes)
+    for each in saved["engines"]:
+        name = each["name"]
+        engine = engine_class(name)(**each["options"])
+        model.engines[name] = engine.set_params(**engine.settings())
+        for features, state in each["networks"].items():
+            model.networks[name, features] = _network(replace(engine), state, arrays)
+        model.engines[name] = model.network(name)
+    return model
 
 
 def _state(engine: Engine, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:
@@ -74,25 +92,17 @@ def _state(engine: Engine, prefix: str, arrays: dict[str, Array]) -> dict[str, A
             return {"list": [stored(f"{name}{i}", each) for i, each in enumerate(value)]}
         return {"value": value.item() if isinstance(value, np.generic) else value}
 
-    learned = {} if isinstance(engine, Memory) else vars(engine)  # memories share the examples
-    return {
-        name: stored(f"{prefix}.{name}", learned[name])
-        for name in sorted(learned)
-        if _is_state(name)
-    }
+    learned = sorted(filter(_is_state, vars(engine)))
+    return {name: stored(f"{prefix}.{name}", vars(engine)[name]) for name in learned}
 
 
-def _engine(saved: dict[str, Any], arrays: dict[str, Array]) -> Engine:
+def _network(engine: Engine, state: dict[str, Any], arrays: dict[str, Array]) -> Engine:
     def restored(entry: dict[str, Any]) -> Any:
         if "list" in entry:
             return [restored(each) for each in entry["list"]]
         return arrays[entry["array"]] if "array" in entry else entry["value"]
 
-    engine = engine_class(saved["name"])(**saved["options"])
-    engine.set_params(**engine.settings())
-    vars(engine).update(
-        {name: restored(v) for name, v in saved["state"].items() if _is_state(name)}
-    )
+    vars(engine).update({name: restored(v) for name, v in state.items() if _is_state(name)})
     return engine
 
 

@@ -106,7 +106,7 @@ def _decode_upright(font: Font, lines: Sequence[Line]) -> list[Decoding]:
 
 def _best_of(font: Font, pieces: Pieces, attempts: Iterable[Settings]) -> list[Decoding]:
     """Try settings in turn on whole parts, cutting those that no glyph explains."""
-    best = [Decoding(font, font.unit, [], np.inf)] * len(pieces.to_page)
+    best = [Decoding(font, font.unit, [], np.inf)] * len(pieces.poses)
     unsettled = np.ones(len(best), dtype=bool)
     for settings in attempts:
         if not (wanted := unsettled & (settings.unit > 0)).any():
@@ -161,7 +161,7 @@ def _cheapest(
         lead,
         runs.left,
         runs.right,
-        pieces.on_page(runs),
+        pieces.on_page(runs).for_records(),
     )
     glyphs = zip(*(each.tolist() for each in fields), scores.codes, contested.tolist(), strict=True)
     found = {

@@ -7,10 +7,12 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from nnrecall.arrays import Array, Mask
-from nnrecall.reading.lines import Line, placement, weighted_median
+from nnrecall.reading.lines import Line, weighted_median
 from nnrecall.vision.components import Components, run_lengths
 from nnrecall.vision.coverage import LEAST_CONTRAST, SOLID
-from nnrecall.vision.filters import closed, opened, running
+from nnrecall.vision.filters import opened, running
+from nnrecall.vision.paper import paper_levels
+from nnrecall.vision.pose import Pose
 from nnrecall.vision.slant import slant_of, straighten
 
 ROWS = 144  # every photo is brought to this height
@@ -20,7 +22,7 @@ class Relief(NamedTuple):
     """Marks on a display, level: about 1 where a segment is lit, and 0 on glass."""
 
     strength: Array
-    to_page: Array
+    pose: Pose
 
 
 class Row(NamedTuple):
@@ -40,17 +42,18 @@ def reliefs(grey: Array) -> Iterator[Relief]:
     smooth, unlevel = _levelled(np.asarray(photo.filter(ImageFilter.GaussianBlur(0.6))))
     for dark in True, False:
         picture = smooth if dark else ~smooth
-        paper = closed(opened(picture, 5, 5)[None], int(0.4 * ROWS))[0]  # a glint is not paper
+        unglinting = opened(picture, 5, 5)
+        paper = paper_levels(unglinting[None], widest=int(0.4 * ROWS))[0]
         marks = paper - np.minimum(picture, paper)
         marks -= opened(marks, 1, int(1.1 * ROWS))  # the bezel above and below
         if marks.max() < LEAST_CONTRAST:
             continue
         if dark:  # an LCD takes a share of the light that falls on it
             marks = (marks * (255 / (paper + 20.0))).astype(np.uint8)
-        yield Relief(_evened(marks), placement(zoom=zoom) @ unlevel)
+        yield Relief(_evened(marks), Pose.upright(scale=zoom) @ unlevel)
 
 
-def _levelled(photo: Array) -> tuple[Array, Array]:
+def _levelled(photo: Array) -> tuple[Array, Pose]:
     """Turn the photo level, continuing its edges into the corners that open."""
     tilt = slant_of(photo.T, steepest=0.2)
     margin = int(abs(tilt) * max(photo.shape)) + 3
@@ -59,7 +62,7 @@ def _levelled(photo: Array) -> tuple[Array, Array]:
     top = (len(turned) - height - int(abs(tilt) * width / 2)) // 2
     left = (turned.shape[1] - width) // 2
     view = turned[top : len(turned) - top, left : turned.shape[1] - left]
-    return view, placement(-margin, -margin) @ back @ placement(left, top)
+    return view, Pose.upright((-margin, -margin)) @ back @ Pose.upright((left, top))
 
 
 def _evened(marks: Array) -> Array:
@@ -91,7 +94,7 @@ def digit_rows(relief: Relief, level: float) -> list[Row]:
         upright, unslant = straighten(banded, slant_of(banded))
         digits = _digits_among(upright >= SOLID, top, bottom, stroke)
         if _could_be_digits(digits, bottom - top):
-            line = Line(_only(upright, digits), relief.to_page @ unslant)
+            line = Line(_only(upright, digits), relief.pose @ unslant)
             weight = line.ink.sum() / 255 / digits.sum()
             rows.append(Row(line, bottom - top, bottom, _stroke(digits) * weight))
         lit[max(top - round(stroke), 0) : bottom + round(stroke)] = False

@@ -11,7 +11,7 @@ from nnrecall.reading.decode import Decoding, decode_as_set
 from nnrecall.reading.display_rows import Relief, digit_rows, reliefs
 from nnrecall.reading.font import Font
 from nnrecall.reading.forms import UNREAD, Form, Metrics
-from nnrecall.reading.glyphs import Text, Tolerance, judge
+from nnrecall.reading.glyphs import Text, Tolerance, text_of
 from nnrecall.reading.segments import HEIGHT, segment_glyphs
 from nnrecall.reading.spacing import Spacing
 
@@ -35,7 +35,7 @@ def read_display(grey: Array) -> Text:
     rows, relief = max(polarities, key=lambda each: sum(map(_explained, each[0])))
     hopeless = rows and all(row.cost > TOLERANCE.known for row in rows)
     pages = [rows, *(_decode(relief, level) for level in LEVELS[1:] if not hopeless)]
-    readings = [Text.join(judge(row, TOLERANCE) for row in page) for page in pages]
+    readings = [Text.join(text_of(row, TOLERANCE) for row in page) for page in pages]
     votes = Counter(each.text for each in readings)
     best = max(
         readings, key=lambda each: (each.status == "match", bool(each.text), votes[each.text])
@@ -49,7 +49,7 @@ def read_display(grey: Array) -> Text:
     unlit = set(best.text) <= set("8.:- ") and np.ptp(np.percentile(grey, [2, 98])) < GHOST_CONTRAST
     if best.status != "match" or (votes[best.text] > 1 and not rivals and not unlit):
         return best
-    return Text(best.text, [glyph._replace(status="unsure") for glyph in best.glyphs])
+    return Text.join(text_of(row, TOLERANCE, rivalled=True) for row in pages[readings.index(best)])
 
 
 def _has_more_marks(other: Text, best: Text) -> bool:

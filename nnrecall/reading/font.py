@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, pack, spans
+from nnrecall.arrays import Array, Mask, bipolar, pack, spans
+from nnrecall.engines.base import Engine
 from nnrecall.engines.search import PatternIndex
-from nnrecall.reading.forms import Form
+from nnrecall.model.lessons import Lesson
+from nnrecall.model.trained import TrainedModel
+from nnrecall.reading.forms import Form, taught_forms
 from nnrecall.reading.guide import STROKE_LENGTH
 from nnrecall.reading.pieces import Pieces, Runs, thermometer, tone
 from nnrecall.reading.spacing import spacing_of
@@ -38,7 +41,9 @@ class Font:
 
     def __init__(self, forms: Sequence[Form]) -> None:
         self.labels = np.array([form.label for form in forms])
-        self.classes = np.unique(self.labels, return_inverse=True)[1]
+        self._names, self.classes = np.unique(self.labels, return_inverse=True)
+        self.network: Engine | None = None
+        """Names the glyphs in place of the Hamming net, which still cuts them apart."""
         unit, baseline, left, right, gap, rough = np.array([form.metrics for form in forms]).T
         self.tolls = np.array([form.toll for form in forms])
         self.forms = forms
@@ -112,6 +117,11 @@ class Font:
         (distances,), (forms,) = self.index.leaders(pack(code[None]))
         return sorted(self.labels[forms[distances == distances[0]]].tolist())
 
+    def network_labels(self, codes: Mask) -> list[list[str]]:
+        """Return the network's winners for each code, or nothing if there is no network."""
+        winners = self.network.winners(bipolar(codes)) if self.network else []
+        return [self._names[each].tolist() for each in winners]
+
     def separation(self, forms: Array) -> Array:
         """Return each form's distance from the nearest one of another class, at least 1."""
         if new := [*set(forms[self._separation[forms] < 0].tolist())]:
@@ -121,6 +131,14 @@ class Font:
     @staticmethod
     def _code(frames: Array, rise: Array) -> Mask:
         return np.hstack([thermometer(frames, LEVELS), thermometer((rise + 0.5) / 2, RISE_BITS)])
+
+
+def font_of(model: TrainedModel) -> Font:
+    """Return a model's font. If it was taught as such, the model's classifier has learned it."""
+    font, engine = Font(taught_forms(model.examples)), model.default_engine
+    if model.examples.metrics and not model.engine(engine).stores_patterns:
+        font.network = model.network(engine, "glyphs", Lesson(bipolar(font.codes), font.classes))
+    return font
 
 
 def shape_frames(pieces: Pieces, runs: Runs) -> Array:

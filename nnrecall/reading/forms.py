@@ -9,7 +9,7 @@ import numpy as np
 from nnrecall.arrays import Array
 from nnrecall.errors import NnrecallError
 from nnrecall.model.examples import Example
-from nnrecall.reading.guide import guide
+from nnrecall.reading.guide import capital_height, guide
 from nnrecall.reading.spacing import DEEPEST, USUAL_GAP
 from nnrecall.vision.coverage import SOLID, ink_layers
 
@@ -64,8 +64,7 @@ def _placed(strip: list[Form]) -> list[Form]:
         return strip
     guides = [guide(form.label) for form in strip]
     tops, bottoms = np.array([_extent(form) for form in strip]).T
-    heights = np.array([each.height for each in guides])
-    unit = float(np.median(((bottoms - tops) / heights)[heights >= 0.7 * heights.max()]))
+    unit = capital_height([form.label for form in strip], bottoms - tops)
     return [
         form._replace(metrics=Metrics(unit, bottom + each.bottom * unit))
         for form, each, bottom in zip(strip, guides, bottoms, strict=True)

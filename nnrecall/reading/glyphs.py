@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import bipolar
+from nnrecall.reading.decode import Decoding, Found
 from nnrecall.reading.forms import UNREAD
 from nnrecall.reading.spacing import spaces_between
+from nnrecall.recognition.verdict import STATUSES, Evidence, Limits, Status, status
 
-if TYPE_CHECKING:
-    from nnrecall.engines.base import Engine
-    from nnrecall.reading.decode import Decoding, Found
-
-STATUSES = "match", "unsure", "tie", "unknown"
 LEAST_LEAD = 0.25  # of the distance from the winning form to the nearest one of another class
 
 
@@ -27,7 +23,7 @@ class Glyph(NamedTuple):
     """None if it is tied or unknown."""
     labels: list[str]
     """Every winner, sorted; for an unknown glyph, the classes that came nearest."""
-    status: str
+    status: Status
     box: tuple[int, int, int, int]
     """Left, top, width and height, in the picture's pixels."""
 
@@ -45,9 +41,10 @@ class Text(NamedTuple):
         return cls("\n".join(line.text for line in written), glyphs)
 
     @property
-    def status(self) -> str:
-        """That of the most doubtful glyph."""
-        return max((each.status for each in self.glyphs), key=STATUSES.index, default="unknown")
+    def status(self) -> Status:
+        """That of the most doubtful glyph; without any, the worst."""
+        statuses = [each.status for each in self.glyphs]
+        return max(statuses or STATUSES, key=STATUSES.index)
 
 
 class Tolerance(NamedTuple):
@@ -58,41 +55,40 @@ class Tolerance(NamedTuple):
     never_sure: float
     known: float
 
-    def allows(self, found: Found, usual: float, slack: float) -> bool:
-        return (
-            found.misfit <= min(self.misfit + 2.5 * usual + slack, self.never_sure)
-            and found.blemish <= self.blemish + 0.2 * usual + slack / 2
-            and found.lead >= LEAST_LEAD
-            and not found.contested
-        )
+    def limits(self, usual: float, slack: float) -> Limits:
+        misfit = min(self.misfit + 2.5 * usual + slack, self.never_sure)
+        return Limits(LEAST_LEAD, misfit, unexplained=self.blemish + 0.2 * usual + slack / 2)
 
 
-def judge(line: Decoding, tolerance: Tolerance, engine: Engine | None = None) -> Text:
-    """Name the glyphs: by `engine` if there is one, and else by the Hamming net that cut them."""
+def text_of(line: Decoding, tolerance: Tolerance, rivalled: bool = False) -> Text:
+    """Name the glyphs of a line. It is `rivalled` if it can as well be read another way."""
     if not line.glyphs:
         return Text("", [])
+    font = line.font
     usual = sorted(found.misfit for found in line.glyphs)[(len(line.glyphs) - 1) // 2]
-    blots = line.mere_marks and abs(line.unit / line.font.unit - 1) > 0.25
-    named = engine and engine.winners(bipolar(np.array([found.code for found in line.glyphs])))
+    rivalled |= line.mere_marks and abs(line.unit / font.unit - 1) > 0.25
+    named = font.network_labels(np.array([found.code for found in line.glyphs]))
     glyphs = []
-    for index, found in enumerate(line.glyphs):
-        forms = [line.font.forms[each] for each in found.forms]
-        tied = found.distances.count(found.distances[0])
-        nearest = [forms[0].label] if tied == 1 else line.font.tied_labels(found.code)
-        labels = named[index] if named else nearest
+    for place, found in enumerate(line.glyphs):
+        nearest = _nearest_labels(line, found)
+        labels = named[place] if named else nearest
+        winners = len(labels) if found.misfit <= tolerance.known and UNREAD not in labels else 0
+        if not winners:
+            labels = sorted({font.forms[each].label for each in found.forms[:3]} - {UNREAD})
+        alone = labels == nearest and not found.contested and not rivalled
+        evidence = Evidence(found.lead * alone, found.misfit, unexplained=found.blemish)
+        verdict = status(winners, evidence, tolerance.limits(usual, font.slack[found.forms[0]]))
         left, top, width, height = found.box
-        box = left, top, width, height
-        if found.misfit > tolerance.known or UNREAD in labels:
-            candidates = sorted({form.label for form in forms[:3]} - {UNREAD})
-            glyphs.append(Glyph(None, candidates, "unknown", box))
-        elif len(labels) > 1:
-            glyphs.append(Glyph(None, labels, "tie", box))
-        else:
-            sure = tolerance.allows(found, usual, line.font.slack[found.forms[0]])
-            status = "match" if sure and labels == nearest and not blots else "unsure"
-            glyphs.append(Glyph(labels[0], labels, status, box))
+        label = labels[0] if winners == 1 else None
+        glyphs.append(Glyph(label, labels, verdict, (left, top, width, height)))
     written = zip([0, *_spaces(line)], glyphs, strict=True)
     return Text("".join(" " * count + (glyph.label or UNREAD) for count, glyph in written), glyphs)
+
+
+def _nearest_labels(line: Decoding, found: Found) -> list[str]:
+    if found.distances.count(found.distances[0]) > 1:
+        return line.font.tied_labels(found.code)
+    return [line.font.forms[found.forms[0]].label]
 
 
 def _spaces(line: Decoding) -> list[int]:

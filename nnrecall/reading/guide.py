@@ -3,6 +3,7 @@
 Teaching needs this to part glyphs that touch, and to place a glyph that has no neighbours.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from nnrecall.arrays import Array
 from nnrecall.vision.coverage import SOLID
 
 SIZE = 40
+TELLING = 0.7  # of the tallest glyph; the heights of lower ones vary too much between fonts
 STROKE_LENGTH = 2.6  # of all the strokes of a typical glyph, in heights of a capital
 
 
@@ -59,3 +61,9 @@ def _draw(character: str) -> tuple[Array, tuple[int, int, int, int]]:
     ink = np.asarray(picture)
     rows, columns = np.nonzero(ink >= 128)
     return ink, (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
+
+
+def capital_height(labels: Sequence[str], heights: Array) -> float:
+    """Return the height of a capital in a font whose glyphs have these heights."""
+    usual = np.array([guide(label).height for label in labels])
+    return float(np.median((heights / usual)[usual >= TELLING * usual.max()]))

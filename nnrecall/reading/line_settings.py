@@ -31,14 +31,14 @@ def likely_settings(font: Font, pieces: Pieces) -> Iterator[Settings]:
     distance, form = index.nearest(pack(codes), VOTES)
     unit = voters.y_spread[:, None] / font.spread[form]
     misfit = distance / (codes.sum(axis=1)[:, None] + 1)
-    ballots = np.zeros((4, len(pieces.to_page), VOTERS, form.shape[1]))
+    ballots = np.zeros((4, len(pieces.poses), VOTERS, form.shape[1]))
     ballots[:, *seats] = (
         unit,
         voters.y[:, None] + font.rise[form] * unit,
         tone(frames)[:, None] / tones[form],
         (voters.y_spread[:, None] / (misfit + 0.05)) ** 2,
     )
-    *_, weight = ballots = ballots.reshape(4, len(pieces.to_page), -1)
+    *_, weight = ballots = ballots.reshape(4, len(pieces.poses), -1)
     votes, lines = ballots[:3], np.arange(len(weight))
     agree = abs(votes[:2, :, :, None] - votes[:2, :, None]).max(axis=0) < 0.08 * votes[0, :, None]
     enough = 0.15 * np.einsum("lij,lj->li", agree, weight).max(axis=1)

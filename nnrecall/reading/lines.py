@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array
-from nnrecall.vision.components import Boxes, Components, enclose, stretches
+from nnrecall.vision.boxes import Boxes, enclose
+from nnrecall.vision.components import Components, stretches
 from nnrecall.vision.coverage import SOLID, shrink, stretch
 from nnrecall.vision.filters import running
+from nnrecall.vision.pose import Pose
 from nnrecall.vision.slant import slant_of, straighten
 
 TALLEST = 64  # rows; a taller line is shrunk, since no glyph needs more
@@ -19,20 +21,15 @@ class Line(NamedTuple):
     """The ink of one line, and where it came from."""
 
     ink: Array
-    to_page: Array
-    """The 3 x 3 matrix that takes a point (x, y, 1) of `ink` to the page."""
+    pose: Pose
+    """Where `ink` lies on the page."""
 
     def upright(self) -> "Line | None":
         """Return the line with its slant undone, if it has one."""
         if abs(slant := slant_of(self.ink)) < 0.04:
             return None
         ink, back = straighten(self.ink, slant)
-        return Line(ink, self.to_page @ back) if ink.max() >= SOLID else None
-
-
-def placement(left: float = 0, top: float = 0, zoom: float = 1) -> Array:
-    """Return the matrix that enlarges by `zoom`, then moves the origin to (left, top)."""
-    return np.array([[zoom, 0, left], [0, zoom, top], [0, 0, 1]], dtype=float)
+        return Line(ink, self.pose @ back) if ink.max() >= SOLID else None
 
 
 def split_lines(ink: Array, unit: float = 0) -> Iterator[Line]:
@@ -65,7 +62,7 @@ def split_lines(ink: Array, unit: float = 0) -> Iterator[Line]:
         band = stretch(band, 0, band.max())
         if len(used := np.flatnonzero((band >= SOLID).any(axis=1))):
             line = _line(band, used[0], used[-1] + 1)
-            yield Line(line.ink, placement(0, top, factor) @ line.to_page)
+            yield Line(line.ink, Pose.upright((0, top), factor) @ line.pose)
 
 
 def similar_batches(lines: Sequence[Line]) -> Iterator[list[int]]:
@@ -86,7 +83,7 @@ def similar_batches(lines: Sequence[Line]) -> Iterator[list[int]]:
 def _line(ink: Array, top: int, bottom: int) -> Line:
     """Cut out these rows, with those on either side that may hold soft edges."""
     top = max(top - 2, 0)
-    return Line(ink[top : bottom + 2], placement(0, top))
+    return Line(ink[top : bottom + 2], Pose.upright((0, top)))
 
 
 def _sort_parts(parts: Components) -> tuple[Array, Array]:

@@ -7,8 +7,10 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask, spans
 from nnrecall.reading.lines import Line
-from nnrecall.vision.components import Boxes, Components, enclose, ranges
+from nnrecall.vision.boxes import Boxes, enclose
+from nnrecall.vision.components import Components, ranges
 from nnrecall.vision.coverage import SOLID
+from nnrecall.vision.pose import IN_PLACE, Pose
 
 CORNER = 0.4  # what two pixels that meet only at a corner count for, as a joint
 FINEST = 26  # cuts in the width of one unit
@@ -45,7 +47,8 @@ class Sheet(NamedTuple):
 
     ink: Array
     lefts: Array
-    to_page: Array
+    poses: Pose
+    """For each line, where the sheet lies on that line's page."""
 
     @classmethod
     def of(cls, lines: Sequence[Line]) -> "Sheet":
@@ -53,9 +56,8 @@ class Sheet(NamedTuple):
         ink = np.zeros((max(len(line.ink) for line in lines), edges[-1]), dtype=np.uint8)
         for line, left in zip(lines, edges.tolist(), strict=False):
             ink[: len(line.ink), left : left + line.ink.shape[1]] = line.ink
-        to_page = np.array([line.to_page for line in lines])
-        to_page[:, :, 2] -= to_page[:, :, 0] * edges[:-1, None]
-        return cls(ink, edges[:-1], to_page)
+        to_lines = Pose.upright(np.outer(edges[:-1], (-1, 0)))
+        return cls(ink, edges[:-1], Pose.join(line.pose for line in lines) @ to_lines)
 
 
 class Pieces:
@@ -64,7 +66,7 @@ class Pieces:
     def __init__(self, sheet: Sheet, rows: Array, columns: Array, owners: Array) -> None:
         """Pixels with the same number in `owners` make a piece, which needs one solid pixel."""
         self._sheet, self.rows, self.columns = sheet, rows, columns
-        self.ink, self.to_page = sheet.ink, sheet.to_page
+        self.ink, self.poses = sheet.ink, sheet.poses
         coverage = self.ink[rows, columns]
         mass, x, y = coverage / 255, columns + 0.5, rows + 0.5
         moments = mass, mass * x, mass * y, mass * x * x, mass * y * y
@@ -111,7 +113,7 @@ class Pieces:
     @classmethod
     def side_by_side(cls, inks: Sequence[Array]) -> Self:
         """Make one piece of each picture. All stand on row 0, so `y` is as in its own picture."""
-        sheet = Sheet.of([Line(ink, np.eye(3)) for ink in inks])
+        sheet = Sheet.of([Line(ink, IN_PLACE) for ink in inks])
         rows, columns = np.nonzero(sheet.ink)
         return cls(sheet, rows, columns, sheet.lefts.searchsorted(columns, side="right"))
 
@@ -178,16 +180,9 @@ class Pieces:
         keys = np.sort(np.append(runs.first * places + runs.stop, uncut[:-1] * places + uncut[1:]))
         return self.runs(*np.divmod(keys[np.diff(keys, prepend=-1) > 0], places))
 
-    def on_page(self, runs: Runs) -> Array:
-        """Return the left, top, width and height of each run on its page."""
-        left, top, right, bottom = runs.boxes
-        corners = np.array([[left, right, left, right], [top, top, bottom, bottom]]).transpose(
-            2, 0, 1
-        )
-        matrix = self.to_page[self.line[runs.first]]
-        corners = (matrix[:, :2, :2] @ corners + matrix[:, :2, 2:]).round().astype(int).clip(0)
-        low, high = corners.min(axis=2), corners.max(axis=2)
-        return np.hstack([low, high - low])
+    def on_page(self, runs: Runs) -> Boxes:
+        """Return the box of each run on its page."""
+        return self.poses[self.line[runs.first]].around(runs.boxes)
 
     def cut_out(self, first: int, stop: int) -> Array:
         """Return the line's ink with nothing but one run left in it."""

@@ -9,14 +9,16 @@ from nnrecall.arrays import Array, Grey
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.model.examples import Example
 from nnrecall.reading.forms import Metrics
-from nnrecall.reading.guide import guide
-from nnrecall.reading.lines import Line, placement, split_lines
+from nnrecall.reading.guide import capital_height, guide
+from nnrecall.reading.lines import Line, split_lines
 from nnrecall.reading.pieces import Pieces
 from nnrecall.reading.spacing import apparent_margins, bearings
 from nnrecall.reading.transcript import Transcript, transcribe
-from nnrecall.vision.components import Boxes, Components
+from nnrecall.vision.boxes import Boxes, ink_boxes
+from nnrecall.vision.components import Components
 from nnrecall.vision.coverage import SOLID, ink_layers
-from nnrecall.vision.filters import border
+from nnrecall.vision.paper import surrounds
+from nnrecall.vision.pose import IN_PLACE
 
 
 class Sample(NamedTuple):
@@ -41,7 +43,7 @@ def strip_examples(name: str, grey: Grey, text: str, threshold: int | None) -> l
     for ink in ink_layers(grey, threshold):
         if lines := _lines(ink, len(labels)):
             layers.append(lines)
-        if border(ink[None]).max() < SOLID:  # paper all round, so the polarity is not in doubt
+        if surrounds(ink[None] < SOLID)[0]:
             break
     if not layers:
         raise FileError(name, f"found no glyphs, but the text has {len(labels)}")
@@ -98,7 +100,7 @@ def _lines(ink: Array, count: int) -> list[Line]:
     """Return the lines of a strip that should hold `count` glyphs."""
     lines = list(split_lines(ink))
     if len(lines) > count:  # a lone colon is one glyph, not two lines
-        lines = [Line(ink, placement())]
+        lines = [Line(ink, IN_PLACE)]
     # Slanted segments would mingle with those of the neighbours.
     if sum(len(Components(line.ink >= SOLID).area) for line in lines) < 2 * count:
         return lines
@@ -119,10 +121,9 @@ def _characters(text: str) -> list[str]:
 def _measure(samples: list[Sample]) -> list[Metrics]:
     """Find the height of a capital, the baseline of each row, and the room that glyphs claim."""
     solids = [sample.ink >= SOLID for sample in samples]
-    boxes = Boxes(*np.array([_box(solid) for solid in solids]).T)
-    guides = [guide(sample.label) for sample in samples]
-    heights, depths = np.array([(each.height, each.bottom) for each in guides]).T
-    unit = float(np.median((boxes.height / heights)[heights >= 0.7 * heights.max()]))
+    boxes = _boxes(solids)
+    depths = np.array([guide(sample.label).bottom for sample in samples])
+    unit = capital_height([sample.label for sample in samples], boxes.height)
     rows = np.array([sample.row for sample in samples])
     baselines = {row: np.median((boxes.bottom + depths * unit)[rows == row]) for row in set(rows)}
     margins = [
@@ -143,15 +144,14 @@ def _measure(samples: list[Sample]) -> list[Metrics]:
     ]
 
 
-def _box(solid: Array) -> tuple[int, int, int, int]:
-    rows, columns = np.nonzero(solid)
-    return columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+def _boxes(inks: list[Array]) -> Boxes:
+    return Boxes(*np.hstack([ink_boxes(ink[None]) for ink in inks]))
 
 
 def _on_one_canvas(name: str, samples: list[Sample], measures: list[Metrics]) -> list[Example]:
     """Give all glyphs one size and baseline, so that a point and a dash differ as pictures too."""
     margin = 1 + round(measures[0].unit / 10)
-    tops, bottoms = np.array([_box(sample.ink > 0)[1::2] for sample in samples]).T
+    _, tops, _, bottoms = _boxes([sample.ink > 0 for sample in samples])
     baselines = np.array([round(metrics.baseline) for metrics in measures])
     above, below = (baselines - tops).max() + margin, (bottoms - baselines).max() + margin
     width = max(sample.ink.shape[1] for sample in samples) + 2 * margin
@@ -186,6 +186,5 @@ def _mismatch(found: Transcript, labels: list[str]) -> str:
 
 
 def _place(line: Line, pieces: Pieces, first: int, stop: int) -> str:
-    corner = pieces.boxes.left[first:stop].min(), pieces.boxes.top[first:stop].min(), 1
-    x, y, _ = line.to_page @ corner
+    x, y = line.pose.apply(pieces.boxes.corner[first:stop].min(axis=0))
     return f"{x:.0f},{y:.0f}"

@@ -1,72 +1,86 @@
-"""What a comparison finds."""
+"""What the search finds for a picture, and what an engine makes of it."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey, Mask, Words
+from nnrecall.arrays import Array, Words
 from nnrecall.engines.search import Nearest
-from nnrecall.model.index import Gallery
+from nnrecall.recognition.verdict import BEATEN, TEXTBOOK, Evidence, Limits
+from nnrecall.vision.pose import IN_PLACE, Pose
 
 
-class Question(NamedTuple):
-    """Pictures of one size, and what is asked about them."""
+class Candidate(NamedTuple):
+    """A stored example in some pose, as an account of a picture."""
 
-    patterns: Mask
-    greys: Grey
-    match: str
-    top: int
-    """How many classes to rank at least. With 0, `pixels` only packs the pictures."""
-    skip: Array
-    """For each picture, an example to leave out, or -1."""
-
-    def about(self, rows: Array) -> "Question":
-        if len(rows) == len(self.skip):
-            return self
-        return self._replace(
-            patterns=self.patterns[rows], greys=self.greys[rows], skip=self.skip[rows]
-        )
-
-
-class Rank(NamedTuple):
-    """A class, by its best example."""
-
-    target: int
     example: int
+    """-1 for a class that an engine named by itself."""
+    target: int
     distance: int | None
+    pose: Pose
+    evidence: Evidence = BEATEN
+
+
+class Ranking(NamedTuple):
+    """The best candidate of each class, best first. With no winners the picture is unknown."""
+
+    candidates: tuple[Candidate, ...] = ()
+    winners: int = 0
+    margin: float | None = None
+
+    @property
+    def best(self) -> Candidate:
+        return self.candidates[0]
+
+    @property
+    def targets(self) -> list[int]:
+        """The winning classes, in the order of their labels."""
+        return sorted(candidate.target for candidate in self.candidates[: self.winners])
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.best.evidence if self.candidates else BEATEN
+
+    def with_evidence(self, evidence: Evidence) -> "Ranking":
+        """Attach the evidence for the winner. In a tie no class has any of its own."""
+        if self.winners != 1:
+            return self
+        best = Candidate(*self.best[:-1], evidence)
+        return Ranking((best, *self.candidates[1:]), 1, self.margin)
 
 
 class Match(NamedTuple):
-    """The classes that account for one picture, best first. With no winners it is unknown."""
+    """The search's account of one picture."""
 
     by: str | None = None
-    ranking: tuple[Rank, ...] = ()
-    winners: int = 0
-    margin: float | None = None
-    sure: bool = True
-    box: Array | None = None
-    """Where the model's frame lies in the picture, if it is not the picture itself."""
+    """`pixels`, `aligned` or `strokes`; None if nothing fits."""
+    ranking: Ranking = Ranking()
+    limits: Limits = TEXTBOOK
     negative: bool = False
-    view: Words | None = None
-    """The picture, brought into the frame and the model's polarity."""
-    plain: bool = False
-    """The ranking is that of plain Hamming distances from `view`."""
+    nearest: bool = False
+    """The ranking is that of plain Hamming distances, so it is the Hamming net's own."""
+    damaged: bool = False
+    """The picture is a copy, but no exact one."""
     code: Words | None = None
-    """The picture's stroke code, if it was judged on that."""
-    details: dict[str, Any] | None = None
+    """The picture's stroke code, if the search had need of it."""
+
+    @property
+    def pose(self) -> Pose:
+        return self.ranking.best.pose if self.ranking.candidates else IN_PLACE
 
 
-UNKNOWN = Match()
+NO_MATCH = Match()
 
 
-def plain_matches(gallery: Gallery, views: Words, found: Nearest) -> list[Match]:
-    """Return the Hamming net's verdicts, from its search for the leaders of these views."""
+def by_distance(found: Nearest, targets: Array, poses: Iterable[Pose]) -> list[Ranking]:
+    """Return the Hamming net's rankings, from its search for the leaders in these poses."""
     winners = np.count_nonzero(found.distance == found.distance[:, :1], axis=1).tolist()
     places = np.count_nonzero(found.index >= 0, axis=1).tolist()
-    columns = gallery.targets[found.index].tolist(), found.index.tolist(), found.distance.tolist()
-    matches = []
-    for view, count, filled, *row in zip(views, winners, places, *columns, strict=True):
-        ranking = tuple(map(Rank, *row))[:filled]
+    columns = found.index.tolist(), targets[found.index].tolist(), found.distance.tolist()
+    rankings = []
+    for pose, tied, filled, *row in zip(poses, winners, places, *columns, strict=True):
+        candidates = tuple(map(Candidate, *row, [pose] * filled))
         margin = row[2][1] - row[2][0] if filled > 1 else None
-        matches.append(Match("pixels", ranking, min(count, filled), margin, view=view, plain=True))
-    return matches
+        rankings.append(Ranking(candidates, min(tied, filled), margin))
+    return rankings

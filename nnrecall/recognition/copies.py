@@ -1,85 +1,79 @@
-"""A picture as a damaged copy: what each guess costs to describe, and the verdict from that."""
+"""A picture as a damaged copy: what each guess costs to describe, in bits."""
 
 import math
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, spans
+from nnrecall.arrays import Array, Mask, Words, spans
 from nnrecall.engines.search import distances
-from nnrecall.model.index import Gallery
-from nnrecall.recognition.candidates import Match, Rank, plain_matches
-from nnrecall.recognition.inks import Readings
-from nnrecall.recognition.placements import Guesses, placement_bits, views
-from nnrecall.vision import frames
+from nnrecall.model.index import Index
+from nnrecall.recognition.candidates import Candidate, Match, Ranking, by_distance
+from nnrecall.recognition.pictures import Inks, Views
+from nnrecall.recognition.placements import Guesses, pose_bits
+from nnrecall.recognition.verdict import Evidence, Limits
 from nnrecall.vision.description import damage_bits, own_bits
+from nnrecall.vision.pose import IN_PLACE
 
 NEGATIVE_BITS = 8
 COPY_BITS = 1  # the evidence for a copy, beyond the bits that name the stored picture
 SURE_BITS = 5.5  # a sure winner is 45 times as likely as all other accounts together
 PATCH_SHARE = 0.25  # patches fit much, so they must gain this share of the shape's own bits
 
-
-def naming_bits(gallery: Gallery) -> float:
-    return math.log2(len(gallery)) + COPY_BITS
+LIMITS = Limits(lead=SURE_BITS, misfit=-SURE_BITS, unexplained=1)
+"""The lead is over all other classes together, and the misfit the bits that the copy takes beyond
+the picture's own. Unexplained is a patch of damage, as a share of the example's ink."""
 
 
 class Copies:
-    """The cost in bits of each guess: its placement, its polarity and its damage."""
+    """The cost of each guess: its pose, its polarity and its damage."""
 
-    def __init__(self, gallery: Gallery, readings: Readings, guesses: Guesses) -> None:
-        self._gallery, self._readings, self._guesses = gallery, readings, guesses
-        self._picture = readings.picture[guesses.reading]
+    def __init__(self, index: Index, inks: Inks, guesses: Guesses) -> None:
+        self._index, self._inks, self._guesses = index, inks, guesses
+        self._picture, self._target = inks.picture[guesses.ink], index.targets[guesses.example]
         damage = np.empty((3, len(guesses.example)))
-        for span in spans(len(guesses.example), max(readings.ink[0].size, gallery.units), 1 << 19):
-            stored = gallery.ink(guesses.example[span])
-            originals = frames.out_of_frame(stored, guesses.box[span], readings.shape)
-            damage[:, span] = damage_bits(readings.ink[guesses.reading[span]], originals)
+        for span in spans(len(guesses.example), max(inks.ink[0].size, index.units), 1 << 19):
+            originals = guesses.pose[span].paint(index.ink(guesses.example[span]), inks.shape)
+            damage[:, span] = damage_bits(inks.ink[guesses.ink[span]], originals, inks.known)
         self._exact = damage[0] == 0
-        damage += placement_bits(gallery.frame, readings.shape, guesses.box)
-        damage += NEGATIVE_BITS * readings.negative[guesses.reading]
+        damage += pose_bits(index.frame, inks.shape, guesses.pose)
+        damage += NEGATIVE_BITS * inks.negative[guesses.ink]
         self._flip_bits, self._bits = damage[0], damage.min(axis=0)
         self._patchy = damage[2] < damage[:2].min(axis=0)
 
-    def verdicts(
+    def matches(
         self, own: Array, is_shape: Mask, must_copy: Mask, top: int
     ) -> tuple[dict[int, Match], dict[int, int]]:
         """Return the pictures that cost less as copies than on their `own`, with their matches.
 
         Also return the near misses, each with the class that it nearly copies.
         """
-        gallery, best = self._gallery, self._cheapest(self._bits)[0]
+        index, best = self._index, self._cheapest(self._bits)[0]
         pictures = self._picture[best]
-        saved = own[pictures] - naming_bits(gallery) - self._bits[best]
+        saved = own[pictures] - math.log2(len(index)) - COPY_BITS - self._bits[best]
         patch_bits = np.zeros(len(best))
         if (patchy := self._patchy[best] & (saved > 0)).any():
-            stored = gallery.ink(self._guesses.example[best[patchy]])
+            stored = index.ink(self._guesses.example[best[patchy]])
             patch_bits[patchy] = PATCH_SHARE * own_bits(stored).as_shape
         accepted = saved > patch_bits * is_shape[pictures]
         missed = (saved > 0) & ~accepted
-        targets = gallery.targets[self._guesses.example[best[missed]]]
-        near_misses = dict(zip(pictures[missed].tolist(), targets.tolist(), strict=True))
+        near_misses = dict(
+            zip(pictures[missed].tolist(), self._target[best[missed]].tolist(), strict=True)
+        )
         # Where a copy is demanded and none is good, the fewest differing pixels decide.
         forced = must_copy[pictures] & ~accepted & np.isfinite(self._bits[best])
         bits = np.where(np.isin(self._picture, pictures[forced]), self._flip_bits, self._bits)
         if not len(chosen := np.flatnonzero(accepted | forced)):
             return {}, near_misses
-        best, rivals = self._cheapest(bits)
-        reading, box = self._guesses.reading[best[chosen]], self._guesses.box[best[chosen]]
-        seen = views(gallery, self._readings.ink, reading, box)
-        found = gallery.pixels.leaders(seen, top, self._readings.skip[reading])
+        best, orders = self._cheapest(bits)
         matches = {}
-        for i, match in zip(chosen, plain_matches(gallery, seen, found), strict=True):
-            match, lead = self._placed(match, rivals[i], bits)
-            sure = min(lead, saved[i]) >= SURE_BITS and lead >= patch_bits[i]
-            if self._patchy[best[i]]:  # with a patch larger than itself, a dash is an H
-                _, example, distance = match.ranking[0]
-                sure = sure and distance <= gallery.ink_counts[example]
-            if self._exact[best[i]]:  # only another exact copy can rival it
-                exact = rivals[i][
-                    self._exact[rivals[i]] & (bits[rivals[i]] < bits[best[i]] + SURE_BITS)
-                ]
-                sure = np.ptp(gallery.targets[self._guesses.example[exact]]) == 0
-            matches[int(pictures[i])] = match._replace(sure=bool(sure))
+        for i, (ranking, view) in zip(chosen, self._hamming(best[chosen], top), strict=True):
+            guesses = orders[i][np.isfinite(bits[orders[i]])]
+            ranking, nearest, lead = self._ranked(ranking, view, guesses, bits)
+            lead -= max(patch_bits[i] - SURE_BITS, 0)
+            evidence = self._evidence(ranking, guesses, lead, saved[i])
+            matches[int(pictures[i])] = self._match(
+                best[i], ranking.with_evidence(evidence), nearest, bool(accepted[i])
+            )
         return matches, near_misses
 
     def _cheapest(self, bits: Array) -> tuple[Array, list[Array]]:
@@ -88,35 +82,60 @@ class Copies:
         firsts = np.flatnonzero(np.diff(self._picture[order], prepend=-1))
         return order[firsts], np.split(order, firsts[1:])
 
-    def _placed(self, match: Match, guesses: Array, bits: Array) -> tuple[Match, float]:
-        """Complete the Hamming net's match on the best view, and return its lead in bits."""
-        gallery, best = self._gallery, guesses[0]
+    def _hamming(self, guesses: Array, top: int) -> list[tuple[Ranking, Views]]:
+        """Rank all classes by plain distance, in the poses of these guesses."""
+        index, inks = self._index, self._inks
+        which, poses = self._guesses.ink[guesses], self._guesses.pose[guesses]
+        views = Views.of(index, inks.ink, which, poses, inks.known)
+        found = index.pixels.leaders(views.pixels, top, inks.skip[which], known=views.window)
+        rankings = by_distance(found, index.targets, poses)
+        return [(ranking, views.take(row)) for row, ranking in enumerate(rankings)]
+
+    def _ranked(
+        self, hamming: Ranking, view: Views, guesses: Array, bits: Array
+    ) -> tuple[Ranking, bool, float]:
+        """Return the ranking, whether it is still the Hamming net's, and its lead in bits."""
         by_class: dict[int, int] = {}
-        for guess in guesses[np.isfinite(bits[guesses])].tolist():
-            by_class.setdefault(int(gallery.targets[self._guesses.example[guess]]), guess)
-        ranked = list(by_class.values())
-        leads = bits[ranked[1:]] - bits[best]
+        for guess, target in zip(guesses.tolist(), self._target[guesses].tolist(), strict=True):
+            by_class.setdefault(target, guess)
+        best, *rivals = ranked = list(by_class.values()) or [-1]
+        leads = bits[rivals] - bits[best]
         lead = float(-np.logaddexp2.reduce(-leads))
-        if match.winners != 1 or match.ranking[0].target != next(iter(by_class)):
-            if bits[best] < self._flip_bits[best]:
-                match = _ranked_by_cost(gallery, match, self._guesses.example[ranked], leads)
-            else:
-                lead = 0
-        box = self._guesses.box[best]
-        negative = bool(self._readings.negative[self._guesses.reading[best]])
-        if self._readings.shape == gallery.frame and box.tolist() == [0, 0, *gallery.frame]:
-            return match._replace(by="aligned" if negative else "pixels", negative=negative), lead
-        return match._replace(by="aligned", box=box, negative=negative), lead
+        if hamming.winners == 1 and hamming.best.target == self._target[best]:
+            return hamming, True, lead
+        if bits[best] >= self._flip_bits[best]:
+            return hamming, True, 0
+        # The damage is one-sided or patchy, so plain distances mislead.
+        examples = self._guesses.example[ranked]
+        apart = _apart(view, self._index.pixels.patterns[examples]).tolist()
+        poses = self._guesses.pose[ranked]
+        by_cost = tuple(map(Candidate, examples.tolist(), by_class, apart, poses))
+        others = tuple(each for each in hamming.candidates if each.target not in by_class)
+        winners = 1 + int(np.count_nonzero(leads < 1e-6))
+        margin = round(float(leads[0]), 1) if rivals else None
+        return Ranking(by_cost + others, winners, margin), False, lead
+
+    def _evidence(self, ranking: Ranking, guesses: Array, lead: float, saved: float) -> Evidence:
+        if not len(guesses):
+            return Evidence(lead, -saved)
+        if self._exact[best := guesses[0]]:  # only another exact copy can rival it
+            rivals = guesses[self._exact[guesses] & (self._target[guesses] != self._target[best])]
+            return Evidence(lead=float(self._bits[rivals].min(initial=np.inf) - self._bits[best]))
+        # With a patch larger than itself, a dash is an H.
+        patch = (ranking.best.distance or 0) * self._patchy[best]
+        return Evidence(lead, -saved, patch / max(self._index.ink_counts[ranking.best.example], 1))
+
+    def _match(self, guess: int, ranking: Ranking, nearest: bool, accepted: bool) -> Match:
+        inks = self._inks
+        negative = bool(inks.negative[self._guesses.ink[guess]])
+        in_place = inks.shape == self._index.frame and ranking.best.pose.equals(IN_PLACE)
+        damaged = inks.known is not None or (accepted and not self._exact[guess])
+        by = "pixels" if in_place and not negative else "aligned"
+        return Match(by, ranking, LIMITS, negative, nearest, damaged)
 
 
-def _ranked_by_cost(gallery: Gallery, match: Match, examples: Array, leads: Array) -> Match:
-    """Rank by the cost of one-sided or patchy damage, where plain distances mislead."""
-    apart = distances(np.array([match.view]), gallery.pixels.patterns[examples])[0]
-    targets = gallery.targets[examples].tolist()
-    ranking = tuple(map(Rank, targets, examples.tolist(), apart.tolist()))
-    return match._replace(
-        ranking=ranking + tuple(rank for rank in match.ranking if rank.target not in targets),
-        winners=1 + int(np.count_nonzero(leads < 1e-6)),
-        margin=round(float(leads[0]), 1) if len(leads) else None,
-        plain=False,
-    )
+def _apart(view: Views, patterns: Words) -> Array:
+    window = view.window
+    if window is None:
+        return np.asarray(distances(view.pixels, patterns)[0])
+    return np.asarray(distances(view.pixels & window, patterns & window)[0])

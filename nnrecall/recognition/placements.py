@@ -1,125 +1,120 @@
 """Guesses at which stored picture lies where in a new one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, Words, pack, spans
-from nnrecall.model.index import MAX_PROBES, Gallery
-from nnrecall.recognition.inks import Readings
+from nnrecall.arrays import Array, Shape
+from nnrecall.model.index import MAX_PROBES, Index
+from nnrecall.recognition.pictures import Inks, Views
 from nnrecall.recognition.shapes import Shapes
-from nnrecall.vision import frames
+from nnrecall.vision import alignment
+from nnrecall.vision.pose import IN_PLACE, Pose
 
 FEW_EXAMPLES = 256
 PEAKS = 4  # best-fitting shifts that are tried for a picture
 KEPT = 4  # guesses kept from each search
 ONE_SIDED = 0.8  # how far a search for one-sided damage discounts lost or added ink
 
+# The bits that it takes to name a pose.
+SHIFT_BITS = 6
+BITS_A_DOUBLING = 2.2  # of the shift: twice as far, there are four times the places
+FITTED_BITS = 4
+SCALED_BITS = 24
+
 
 class Guesses(NamedTuple):
-    """One guess a row: this example, drawn into this box, is what that reading shows."""
+    """Candidates not yet weighed, one a row: this example, so posed, is what that ink shows."""
 
-    reading: Array
+    ink: Array
     example: Array
-    box: Array
+    pose: Pose
 
     @classmethod
-    def join(cls, parts: list["Guesses"]) -> "Guesses":
-        joined = cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-        table = np.column_stack(joined)
+    def join(cls, parts: Sequence["Guesses"]) -> "Guesses":
+        """Return the distinct guesses, in the order of their inks."""
+        inks, examples, poses = zip(*parts, strict=True)
+        ink, example, pose = np.concatenate(inks), np.concatenate(examples), Pose.join(poses)
+        table = np.column_stack([ink, example, pose.matrix[:, 1::-1, ::-1].reshape(-1, 6)])
         order = np.lexsort(table.T[::-1])
         fresh = np.diff(table[order], axis=0, prepend=np.nan).any(axis=1)
-        return cls(*(column[order[fresh & (joined.example[order] >= 0)]] for column in joined))
+        kept = order[fresh & (example[order] >= 0)]
+        return cls(ink[kept], example[kept], pose[kept])
 
 
-def views(gallery: Gallery, ink: Mask, readings: Array, boxes: Array) -> Words:
-    """Return what each box shows, packed like the stored patterns."""
-    parts = [
-        pack(gallery.to_ink(frames.into_frame(ink, readings[span], boxes[span], gallery.frame)))
-        for span in spans(len(readings), max(gallery.units, gallery.frame[0] * ink.shape[2]))
-    ]
-    return np.concatenate(parts)
-
-
-def guess_placements(
-    gallery: Gallery, readings: Readings, shapes: Shapes, nearest: Array
-) -> Guesses:
+def guess_placements(index: Index, inks: Inks, shapes: Shapes, nearest: Array) -> Guesses:
     """Guess the `nearest` examples in place, the best shape over the ink, and search for more."""
-    home = np.tile([0.0, 0, *gallery.frame], (len(nearest), 1))
-    guesses = [Guesses(np.arange(len(nearest)), examples, home) for examples in nearest.T]
+    in_place = IN_PLACE.repeated(len(nearest))
+    guesses = [Guesses(np.arange(len(nearest)), examples, in_place) for examples in nearest.T]
     on_shape: list[Guesses] = []
     if len(shapes.rows):
-        stored = gallery.ink_boxes(shapes.best)
-        for scaled in (False, True):
-            boxes = frames.matching_ink(gallery.frame, stored, shapes.seen, scaled=scaled)
-            on_shape.append(Guesses(shapes.rows, shapes.best, boxes))
+        stored = index.ink_boxes(shapes.best)
+        for onto in (alignment.moved_onto, alignment.scaled_onto):
+            on_shape.append(Guesses(shapes.rows, shapes.best, onto(stored, shapes.boxes)))
     # Specks hide a shape's outline. A clean picture is searched too where that costs little.
-    searched = np.ones(len(readings.ink), dtype=bool)
-    if len(gallery) > FEW_EXAMPLES and readings.shape == gallery.frame:
-        searched[shapes.rows] = readings.speckled[shapes.rows]
+    searched = np.ones(len(inks.ink), dtype=bool)
+    if len(index) > FEW_EXAMPLES and inks.shape == index.frame and inks.known is None:
+        searched[shapes.rows] = inks.speckled[shapes.rows]
     if searched.any():
         rows = np.flatnonzero(searched)
-        for boxes in _likely_boxes(gallery, readings, rows):
-            guesses += (found := _search(gallery, readings.ink, rows, boxes, readings.skip))
-        if len(gallery) > MAX_PROBES:  # so far, the shifts were those of other patterns
-            guesses += _slid(gallery, readings, rows, Guesses.join([found[0], *on_shape[:1]]))
+        for poses in _likely_poses(index, inks, rows):
+            guesses += (found := list(_nearest_examples(index, inks, rows, poses)))
+        if len(index) > MAX_PROBES:  # so far, the shifts were those of other patterns
+            guesses += _slid(index, inks, rows, Guesses.join([found[0], *on_shape[:1]]))
+    if inks.known is not None:  # a mask may hide most of an example, which then never leads
+        probes, finder = index.shift_finder(inks.shape)
+        for row, ink in enumerate(inks.ink):
+            poses = Pose.upright(finder.each_corner(ink))
+            guesses.append(Guesses(np.full(len(probes), row), probes, poses))
     return Guesses.join(guesses + on_shape)
 
 
-def _likely_boxes(gallery: Gallery, readings: Readings, rows: Array) -> Iterator[Array]:
-    """Yield sets of boxes for the frame, each of shape (rows, boxes, 4)."""
-    yield np.tile(frames.centred(gallery.frame, readings.shape), (len(rows), 1, 1))
-    if readings.shape != gallery.frame:
-        yield np.tile(frames.fitted(gallery.frame, readings.shape), (len(rows), 1, 1))
-    finder = gallery.shift_finder(readings.shape)
-    corners = np.stack([finder.best_corners(readings.ink[row], PEAKS) for row in rows])
-    if len(gallery) > MAX_PROBES:  # the right pattern may not have been among those slid
-        corners = np.concatenate(
-            [corners, corners[:, :1] + _square(2), corners[:, 1:2] + _square(1)], axis=1
-        )
-    yield np.concatenate([corners, np.broadcast_to(gallery.frame, corners.shape)], axis=2)
+def pose_bits(frame: Shape, picture: Shape, poses: Pose) -> Array:
+    """Return the bits that it takes to say where the frame lies: none for the middle."""
+    shift = np.abs(poses.corner - alignment.centred(frame, picture).corner).max(axis=1)
+    moved = np.where(shift > 0, SHIFT_BITS + BITS_A_DOUBLING * np.log2(1 + shift), 0)
+    scaled = np.where(poses.equals(alignment.fitted(frame, picture)), FITTED_BITS, SCALED_BITS)
+    return np.where((poses.scale == 1).all(axis=1), moved, scaled)
 
 
-def _slid(gallery: Gallery, readings: Readings, rows: Array, leading: Guesses) -> Iterator[Guesses]:
+def _likely_poses(index: Index, inks: Inks, rows: Array) -> Iterator[Pose]:
+    """Yield sets of poses for the frame, each with as many for every row."""
+    yield alignment.centred(index.frame, inks.shape).repeated(len(rows))
+    if inks.shape != index.frame:
+        yield alignment.fitted(index.frame, inks.shape).repeated(len(rows))
+    _, finder = index.shift_finder(inks.shape)
+    corners = np.stack([finder.best_corners(inks.ink[row], PEAKS) for row in rows])
+    if len(index) > MAX_PROBES:  # the right pattern may not have been among those slid
+        near = corners[:, :1] + _square(2), corners[:, 1:2] + _square(1)
+        corners = np.concatenate([corners, *near], axis=1)
+    yield Pose.upright(corners.reshape(-1, 2))
+
+
+def _slid(index: Index, inks: Inks, rows: Array, leading: Guesses) -> Iterator[Guesses]:
     """Yield the examples of the leading guesses again, each at the shift that fits it best."""
     for row in rows:
-        examples = leading.example[leading.reading == row]
-        if len(examples):
-            finder = frames.ShiftFinder(gallery.ink(examples), readings.shape)
-            corners = finder.each_corner(readings.ink[row])
-            boxes = np.hstack([corners, np.tile(gallery.frame, (len(corners), 1))])
-            yield Guesses(np.full(len(examples), row), examples, boxes)
+        if len(examples := leading.example[leading.ink == row]):
+            finder = alignment.ShiftFinder(index.ink(examples), inks.shape)
+            poses = Pose.upright(finder.each_corner(inks.ink[row]))
+            yield Guesses(np.full(len(examples), row), examples, poses)
 
 
 def _square(reach: int) -> Array:
     return np.argwhere(np.ones((2 * reach + 1, 2 * reach + 1))) - reach
 
 
-def _search(
-    gallery: Gallery, ink: Mask, readings: Array, boxes: Array, skip: Array
-) -> list[Guesses]:
-    """Return each reading's best few patterns over all its boxes, of shape (readings, boxes, 4)."""
-    each_reading, each_box = np.repeat(readings, boxes.shape[1]), boxes.reshape(-1, 4)
-    seen = views(gallery, ink, each_reading, each_box)
-    light = np.bitwise_count(seen).sum(axis=1, dtype=np.int64)
-    ink_seen = light if gallery.dark_paper else gallery.units - light
-    guesses = []
+def _nearest_examples(index: Index, inks: Inks, rows: Array, poses: Pose) -> Iterator[Guesses]:
+    """Yield each row's best few examples over all its poses: for flips, lost ink and added ink."""
+    viewed = np.repeat(rows, len(poses) // len(rows))
+    seen = Views.of(index, inks.ink, viewed, poses).pixels
+    ink_seen = index.count_ink(seen)
     for lean in (0, -ONE_SIDED, ONE_SIDED):
         # With a bias of ∓1 a pixel of stored ink, ink that is lost (or added) would cost nothing.
-        bias = np.rint(lean * gallery.ink_counts) if lean else None
-        found = gallery.pixels.nearest(seen, KEPT, bias, skip[each_reading])
-        cost = (found.distance - ink_seen[:, None]).reshape(len(readings), -1)  # unseen ink counts
+        bias = np.rint(lean * index.ink_counts) if lean else None
+        found = index.pixels.nearest(seen, KEPT, bias, inks.skip[viewed])
+        cost = (found.distance - ink_seen[:, None]).reshape(len(rows), -1)  # unseen ink counts
         best = np.argsort(cost, axis=1, kind="stable")[:, :KEPT]
-        places = (best + np.arange(len(readings))[:, None] * cost.shape[1]).ravel()
+        places = (best + np.arange(len(rows))[:, None] * cost.shape[1]).ravel()
         view = places // found.index.shape[1]
-        guesses.append(Guesses(each_reading[view], found.index.ravel()[places], each_box[view]))
-    return guesses
-
-
-def placement_bits(frame: frames.Shape, picture: frames.Shape, boxes: Array) -> Array:
-    """Return the bits that it takes to say where the frame lies: none for the middle."""
-    shift = np.abs(boxes[:, :2] - frames.centred(frame, picture)[:2]).max(axis=1)
-    moved = np.where(shift > 0, 6 + 2.2 * np.log2(1 + shift), 0)
-    whole = (boxes == frames.fitted(frame, picture)).all(axis=1)
-    return np.where((boxes[:, 2:] == frame).all(axis=1), moved, np.where(whole, 4, 24))
+        yield Guesses(viewed[view], found.index.ravel()[places], poses[view])

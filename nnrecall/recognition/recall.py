@@ -1,92 +1,87 @@
-"""Running a Hopfield net on matched pictures, and naming where it ends."""
+"""A restorer runs on the aligned pictures, and the states on which it ends are named."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from nnrecall.arrays import Mask, Words, pack
-from nnrecall.engines.hopfield import Hopfield, Recall, Watcher, repair_shared
-from nnrecall.engines.search import distances
-from nnrecall.model.index import Gallery
-from nnrecall.recognition.candidates import Match
-from nnrecall.recognition.recogniser import status_of
+from nnrecall.engines.base import Engine
+from nnrecall.model.index import Index
+from nnrecall.recognition.candidates import Candidate, Match, Ranking
+from nnrecall.recognition.pictures import Pictures
+
+Ending = Literal["inverted", "spurious", "cycle", "unsettled"]
+Step = tuple[Mask, float]
+"""A state and its energy."""
 
 
-class Outcome(NamedTuple):
-    status: str
-    """That of a classification where all went well; else inverted, spurious, cycle or unsettled."""
-    targets: list[int]
-    state: Words | None = None
-    steps: int = 0
+class Run(NamedTuple):
+    """What a restorer made of one picture."""
+
+    state: Words
+    ranking: Ranking
+    """The classes that hold the state, or its negative."""
+    ending: Ending | None
+    """None if it came to rest on a stored pattern."""
+    steps: int | None
+    energy: float | None
+    path: list[Step]
 
 
 def recall(
-    gallery: Gallery,
-    net: Hopfield,
-    matches: list[Match],
-    textbook: bool,
-    known: Mask | None = None,
-    watch: Watcher | None = None,
-) -> list[Outcome]:
-    """Settle the pictures that are damaged by flips. Any other becomes its class's pattern."""
-    outcomes = [_stored_pattern(gallery, match) for match in matches]
-    cued = [i for i, match in enumerate(matches) if match.plain and match.winners]
-    if cued:
-        ends = net.settle(np.array([matches[i].view for i in cued]), known, watch)
-        for i, end in zip(cued, zip(*ends, strict=True), strict=True):
-            outcomes[i] = _name_end(gallery, net, outcomes[i], Recall(*end), textbook)
-    return outcomes
+    index: Index,
+    restorer: Engine,
+    pictures: Pictures,
+    matches: Sequence[Match],
+    watch: bool = False,
+) -> dict[int, Run]:
+    """Run the restorer on every picture that has a match. With `watch`, keep each run's path.
 
-
-def _stored_pattern(gallery: Gallery, match: Match) -> Outcome:
-    winners = match.ranking[: match.winners]
-    if not winners:
-        return Outcome("unknown", [])
-    examples = [
-        _example(gallery, match, rank.target) if rank.example < 0 else rank.example
-        for rank in winners
+    A net that only finds the nearest pattern is left out where matching has done better than
+    that, and any net where it would break a tie.
+    """
+    rows = [
+        row
+        for row, match in enumerate(matches)
+        if match.ranking.winners and (match.nearest or not restorer.finds_nearest)
     ]
-    patterns = gallery.pixels.patterns[examples]
-    cue = np.full_like(patterns[0], 0) if match.view is None else match.view
-    if (
-        match.view is None and not gallery.dark_paper
-    ):  # a redrawn shape leaves disputed pixels blank
-        cue = pack(np.ones((1, gallery.units), dtype=bool))[0]
-    return Outcome(
-        status_of(match), [rank.target for rank in winners], repair_shared(cue, patterns)
+    runs = {}
+    for some in [[row] for row in rows] if watch else [rows] * bool(rows):
+        path: list[Step] = []
+        watcher = (lambda *step, path=path: path.append(step)) if watch else None
+        ends = restorer.settle(*pictures.views(index, matches, some), watcher)
+        for i in np.flatnonzero(ends.ran).tolist():
+            match, ending = matches[row := some[i]], None
+            if ends.settled[i]:
+                ranking, ending = _named(index, ends.states[i], match, int(pictures.skip[row]))
+            else:
+                ranking, ending = Ranking(), "cycle" if ends.cycled[i] else "unsettled"
+            if ending or match.ranking.winners == 1:
+                steps = None if ends.steps is None else int(ends.steps[i])
+                energy = None if ends.energies is None else float(ends.energies[i])
+                runs[row] = Run(ends.states[i], ranking, ending, steps, energy, path)
+    return runs
+
+
+def _named(index: Index, state: Words, match: Match, skip: int) -> tuple[Ranking, Ending | None]:
+    if np.array_equal(state, index.pixels.patterns[match.ranking.best.example]):
+        return match.ranking, None
+    if (holders := _holders(index, state, match, skip)).winners:
+        return holders, None
+    negative = state ^ pack(np.ones((1, index.units), dtype=bool))[0]
+    holders = _holders(index, negative, match, skip)
+    return holders, "inverted" if holders.winners else "spurious"
+
+
+def _holders(index: Index, state: Words, match: Match, skip: int) -> Ranking:
+    """The search's evidence stays with its class, so a restorer that ends elsewhere is in doubt."""
+    found = index.pixels.leaders(state[None], skip=np.array([skip]), within=0)
+    examples = found.index[found.distance == 0].tolist()
+    holders = tuple(
+        Candidate(each, int(index.targets[each]), None, match.pose) for each in examples
     )
-
-
-def _example(gallery: Gallery, match: Match, target: int) -> int:
-    """Return the nearest example of a class that a trained network chose."""
-    members = np.flatnonzero(gallery.targets == target)
-    query, stored = (
-        (match.view, gallery.pixels.patterns) if match.code is None else (match.code, gallery.codes)
-    )
-    assert query is not None
-    return int(members[distances(query[None], stored[members])[0].argmin()])
-
-
-def _name_end(
-    gallery: Gallery, net: Hopfield, nearest: Outcome, end: Recall, textbook: bool
-) -> Outcome:
-    state, steps = end.states, int(end.steps)
-    if end.tied and net.rule == "dense":
-        return nearest._replace(steps=steps)
-    if not end.settled:
-        return Outcome("cycle" if end.cycled else "unsettled", [], state, steps)
-    if not end.tied and np.array_equal(state, nearest.state):  # type: ignore[arg-type]
-        return nearest._replace(steps=steps)
-    if holders := _classes_holding(net, state):
-        if end.tied:  # the net broke a tie
-            return nearest._replace(steps=steps)
-        status = nearest.status if holders == nearest.targets else "match" if textbook else "unsure"
-        return Outcome("tie" if len(holders) > 1 else status, holders, state, steps)
-    negative = state ^ pack(np.ones((1, gallery.units), dtype=bool))[0]
-    holders = _classes_holding(net, negative)
-    return Outcome("inverted" if holders else "spurious", holders, state, steps)
-
-
-def _classes_holding(net: Hopfield, state: Words) -> list[int]:
-    found = net.index_.leaders(state[None], within=0)
-    return sorted(net.classes_[net.index_.groups[found.index[found.distance == 0]]].tolist())
+    ranking = Ranking(holders, len(holders))
+    if ranking.targets != match.ranking.targets:
+        return ranking
+    return ranking.with_evidence(match.ranking.evidence)._replace(margin=match.ranking.margin)

@@ -1,100 +1,120 @@
-"""From pictures to verdicts: the matching first, then the chosen engine."""
+"""The one route from a picture to a verdict: picture → ink → candidates → engine → status."""
 
-from __future__ import annotations
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from typing import TYPE_CHECKING, Any
+from nnrecall.arrays import Array, Grey, Mask, Words
+from nnrecall.model.trained import TrainedModel
+from nnrecall.recognition.candidates import Match, Ranking
+from nnrecall.recognition.naming import Namer
+from nnrecall.recognition.painting import shared_pattern, with_examples
+from nnrecall.recognition.pictures import Pictures
+from nnrecall.recognition.recall import Run, recall
+from nnrecall.recognition.search import Search
+from nnrecall.recognition.verdict import TEXTBOOK, Status, status
 
-import numpy as np
-
-from nnrecall.arrays import Array, Grey, Mask
-from nnrecall.engines.base import Engine
-from nnrecall.engines.memory import Memory
-from nnrecall.model.index import MIN_UNITS
-from nnrecall.recognition.candidates import Match, Question, Rank
-from nnrecall.recognition.search import explain
-from nnrecall.vision.threshold import two_level
-
-if TYPE_CHECKING:
-    from nnrecall.api.model import Model
+MATCHING = "matching"
 
 
-class Judge:
+class Answer(NamedTuple):
+    """What the search found in a picture, and what the engine made of it."""
+
+    match: Match
+    ranking: Ranking
+    by: str | None = None
+    """The engine that gave the ranking, or `matching`; None if nothing fits."""
+    run: Run | None = None
+    details: dict[str, Any] | None = None
+
+    @property
+    def status(self) -> Status:
+        return status(self.ranking.winners, self.ranking.evidence, self.match.limits)
+
+
+class Recogniser:
+    """Has one engine of a model answer batches of pictures of one size."""
+
     def __init__(
         self,
-        model: Model,
-        engine: Engine,
+        model: TrainedModel,
+        engine: str,
         match: str | None = None,
         threshold: int | str | None = None,
         top: int = 1,
     ) -> None:
-        self.model, self.gallery, self.top = model, model.gallery, top
-        self.settings = model.settings.overridden(match, threshold)
-        self.engine = model.fitted_for(engine, self.settings.match)
-        self.textbook = self.settings.match == "pixels" or (
-            self.settings.match == "auto" and self.gallery.units < MIN_UNITS
-        )
-        """Nothing is unsure."""
-
-    def look(self, greys: Grey, skip: Array | None = None) -> tuple[Mask, list[Match]]:
-        """Return the two-level patterns of pictures of one size, and what accounts for each."""
-        greys = self.settings.sized(greys)
-        patterns = two_level(greys, self.settings.threshold)
-        skip = np.full(len(greys), -1) if skip is None else skip
+        self.model, self.engine, self._able = model, engine, model.engine(engine)
+        self.settings = settings = model.settings.overridden(match, threshold)
+        scores = self._able.classifies and not self._able.stores_patterns
+        self._namer = Namer(model, engine, settings.match, top) if scores else None
         # The textbook's trained networks do without a search of the examples.
-        searching = isinstance(self.engine, Memory) or self.settings.match != "pixels"
-        question = Question(patterns, greys, self.settings.match, self.top * searching, skip)
-        return patterns, explain(self.gallery, question)
+        searching = not scores or self._able.restores or settings.match != "pixels"
+        self._search = Search(model, settings.match, top * searching)
 
-    def decide(self, matches: list[Match]) -> list[Match]:
-        """Let a trained network name the pictures. A memory's verdict is the match itself."""
-        if isinstance(self.engine, Memory):
-            return matches
-        matching = self.settings.match
-        strokes, stored = self.model.learns_strokes(matching), self.model.stored_rows(matching)
-        asked, rows = [], []
-        for i, match in enumerate(matches):
-            own = match.code if strokes else match.view
-            # A network that learned strokes is shown a damaged copy as repaired, unless it ties.
-            if own is not None or match.winners == 1:
-                asked.append(i)
-                rows.append(stored[match.ranking[0].example] if own is None else own)
-        if not asked:
-            return matches
-        samples, decided = self.model.as_samples(np.array(rows), matching), list(matches)
-        details = self.engine.details(samples)
-        scores = self.engine.class_scores(samples) if self.model.classes else None
-        for place, i in enumerate(asked):
-            match = matches[i]._replace(details=details[place], plain=False)
-            if scores is None:
-                decided[i] = match._replace(ranking=(), winners=1, margin=None, sure=True)
-            else:
-                decided[i] = self._scored(match, scores[place])
-        return decided
+    def look(
+        self, greys: Grey, skip: Array | None = None, known: Mask | None = None
+    ) -> tuple[Pictures, list[Match]]:
+        pictures = Pictures.of(greys, self.settings, skip, known)
+        return pictures, self._search(pictures)
 
-    def labels(self, match: Match) -> list[str]:
-        """Return the winners' labels; a map without labels gives its unit's row and column."""
-        if not self.model.classes and match.details:
-            return [",".join(map(str, match.details["unit"]))]
-        classes = self.gallery.examples.classes
-        return sorted(classes[rank.target] for rank in match.ranking[: match.winners])
+    def name(self, pictures: Pictures, matches: Sequence[Match]) -> list[Answer]:
+        """Have the engine say which class each picture is."""
+        if self._namer:
+            return self._scored(self._namer, pictures, matches)
+        if self._able.finds_nearest:
+            return [
+                Answer(match, match.ranking, self.engine if match.nearest else _searcher(match))
+                for match in matches
+            ]
+        # A restorer names the stored pattern on which it settles, if it does.
+        return [
+            each._replace(ranking=each.match.ranking._replace(winners=0))
+            if each.run and each.run.ending
+            else each
+            for each in self.restore(pictures, matches)
+        ]
 
-    def _scored(self, evidence: Match, scores: Array) -> Match:
-        winners = int(np.count_nonzero(scores == scores.max()))
-        order = np.argsort(-scores, kind="stable")[: max(self.top, winners + 1)]
-        order = order[np.isfinite(scores[order])]
-        examples = {rank.target: rank.example for rank in evidence.ranking}
-        targets: Any = self.engine.classes_[order].tolist()
-        ranking = tuple(Rank(target, examples.get(target, -1), None) for target in targets)
-        agree = evidence.winners == 1 and evidence.ranking[0].target in targets[:1]
-        return evidence._replace(
-            ranking=ranking,
-            winners=min(winners, len(ranking)),
-            margin=float(f"{scores[order[0]] - scores[order[1]]:.6g}") if len(order) > 1 else None,
-            sure=self.textbook or (evidence.sure and agree),
-        )
+    def restore(
+        self, pictures: Pictures, matches: Sequence[Match], watch: bool = False
+    ) -> list[Answer]:
+        """Have the engine restore each picture or, if it cannot, name the class to paint."""
+        if not self._able.restores:
+            return self.name(pictures, matches)
+        restorer = self.model.network(self.engine, "pixels")
+        runs = recall(self.model.index, restorer, pictures, matches, watch)
+        return [
+            Answer(match, run.ranking, self.engine, run)
+            if (run := runs.get(row))
+            else Answer(match, match.ranking, _searcher(match))
+            for row, match in enumerate(matches)
+        ]
+
+    def states(self, pictures: Pictures, answers: Sequence[Answer]) -> dict[int, Words]:
+        """Return what to paint in the frame: the restorer's state, or else the winners' example."""
+        states = {row: each.run.state for row, each in enumerate(answers) if each.run}
+        rows = [row for row, each in enumerate(answers) if each.ranking.winners and not each.run]
+        if rows:
+            views = pictures.views(self.model.index, [each.match for each in answers], rows)
+            for row, view in zip(rows, views.pixels, strict=True):
+                match = answers[row].match
+                ranking = with_examples(self.model, answers[row].ranking, match, view)
+                states[row] = shared_pattern(self.model, ranking, match, view)
+        return states
+
+    def _scored(self, namer: Namer, pictures: Pictures, matches: Sequence[Match]) -> list[Answer]:
+        rows = [row for row, match in enumerate(matches) if match.by]
+        details = namer.details(pictures, matches, rows)
+        if self.model.classes:
+            rankings = namer.rankings(pictures, matches, rows)
+        else:  # a map without labels answers with a unit, on which no example can cast doubt
+            rankings = {row: Ranking(winners=1) for row in rows}
+            matches = [match._replace(limits=TEXTBOOK) for match in matches]
+        return [
+            Answer(match, rankings[row], self.engine, details=details.get(row))
+            if row in rankings
+            else Answer(match, match.ranking)
+            for row, match in enumerate(matches)
+        ]
 
 
-def status_of(match: Match) -> str:
-    if match.winners != 1:
-        return "tie" if match.winners else "unknown"
-    return "match" if match.sure else "unsure"
+def _searcher(match: Match) -> str | None:
+    return MATCHING if match.by else None

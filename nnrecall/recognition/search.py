@@ -1,128 +1,146 @@
-"""The rule behind `--match auto`: believe the shortest description of the picture.
+"""The search behind `--match auto`: believe the shortest description of the picture.
 
 A picture can be described as noise, as a shape whose pixels follow their neighbours, or as a
-stored picture plus its placement plus the pixels that differ. If the last is clearly shortest, it
-is a damaged copy and is judged on pixels. Otherwise a shape is judged on its strokes, and noise is
-unknown. `aligned` and `strokes` are the same rule with one of the accounts ruled out.
+stored picture plus its pose plus the pixels that differ. If the last is clearly shortest, it is a
+damaged copy and is compared on pixels. Otherwise a shape is compared on its strokes, and noise is
+unknown. `aligned` and `strokes` are the same search with one of the accounts ruled out.
 """
 
 import math
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, pack
+from nnrecall.arrays import Array, Mask, Words, size_text
 from nnrecall.errors import NnrecallError
-from nnrecall.model.index import MIN_UNITS, Gallery
-from nnrecall.recognition.candidates import UNKNOWN, Match, Question, plain_matches
-from nnrecall.recognition.copies import Copies
-from nnrecall.recognition.inks import Readings
+from nnrecall.model.index import MIN_UNITS
+from nnrecall.model.trained import TrainedModel
+from nnrecall.recognition import copies
+from nnrecall.recognition.candidates import NO_MATCH, Match, Ranking, by_distance
+from nnrecall.recognition.pictures import Inks, Pictures, Views
 from nnrecall.recognition.placements import guess_placements
 from nnrecall.recognition.shapes import Shapes
+from nnrecall.recognition.verdict import TEXTBOOK, Evidence
+from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.description import own_bits
-from nnrecall.vision.frames import size_text
-from nnrecall.vision.ink import despeckle, ink_boxes, is_bar
+from nnrecall.vision.ink import despeckle, is_bar
+from nnrecall.vision.paper import has_dark_paper, surrounds
+from nnrecall.vision.pose import IN_PLACE, Pose
 
 SHAPE_BITS = 10  # the evidence that a picture is more than noise
 WORKING_PIXELS = 512**2  # a picture far larger than the frame is cropped and thinned to this
 
 
-def explain(gallery: Gallery, question: Question) -> list[Match]:
-    patterns, top, skip = question.patterns, question.top, question.skip
-    if question.match == "pixels":
-        require_frame(gallery, patterns)
-        return _in_place(gallery, patterns, top, skip)
-    matches, nearest = [UNKNOWN] * len(patterns), np.full((len(patterns), 2), -1)
-    undecided: Mask = np.ptp(patterns.view(np.uint8), axis=(1, 2)) > 0
-    for blank in np.argwhere(~undecided):
-        matches[blank[0]] = _blank(gallery, question.about(blank))
-    if patterns.shape[1:] == gallery.frame and question.match != "strokes":
-        for i, match in enumerate(_in_place(gallery, patterns, top, skip)):
-            nearest[i, : len(match.ranking)] = [rank.example for rank in match.ranking[:2]]
-            if undecided[i] and (gallery.units < MIN_UNITS or _lies_between(gallery, match)):
-                matches[i], undecided[i] = match, False
-    rows = np.flatnonzero(undecided)
-    if patterns[0].size > _working_pixels(gallery):
-        weighed = [_close_up(gallery, question.about(row)) for row in rows[:, None]]
-    else:
-        weighed = _weigh(gallery, question.about(rows), nearest[rows]) if len(rows) else []
-    for row, match in zip(rows, weighed, strict=True):
-        matches[row] = match
-    return matches
+class Search:
+    """Ranks at least `top` classes for each picture. With 0, `pixels` only checks its size."""
 
+    def __init__(self, model: TrainedModel, match: str, top: int = 1) -> None:
+        self._index, self._shapes, self._match, self._top = model.index, model.shapes, match, top
+        self._working_pixels = max(WORKING_PIXELS, 4 * model.index.units)
 
-def require_frame(gallery: Gallery, patterns: Mask) -> None:
-    if patterns.shape[1:] != gallery.frame:
-        raise NnrecallError(
-            f"the picture is {size_text(patterns.shape[1:])} but the model's are "
-            f"{size_text(gallery.frame)}, and --match pixels needs equal sizes"
+    def __call__(self, pictures: Pictures) -> list[Match]:
+        if self._match == "pixels":
+            return self._textbook(pictures)
+        matches, nearest = self._evident(pictures)
+        rows = np.array([row for row in range(len(nearest)) if row not in matches], dtype=np.intp)
+        if math.prod(pictures.shape) > self._working_pixels:
+            matches |= {row[0]: self._close_up(pictures.take(row)) for row in rows[:, None]}
+        elif len(rows):
+            weighed = self._weighed(pictures.take(rows), nearest[rows])
+            matches.update(zip(rows.tolist(), weighed, strict=True))
+        return [matches[row] for row in range(len(nearest))]
+
+    def _textbook(self, pictures: Pictures) -> list[Match]:
+        if pictures.shape != self._index.frame:
+            raise NnrecallError(
+                f"the picture is {size_text(pictures.shape)} but the model's are "
+                f"{size_text(self._index.frame)}, and --match pixels needs equal sizes"
+            )
+        rankings = self._in_place(pictures)[0] if self._top else [Ranking()] * len(pictures.light)
+        return [Match("pixels", ranking, TEXTBOOK, nearest=True) for ranking in rankings]
+
+    def _evident(self, pictures: Pictures) -> tuple[dict[int, Match], Array]:
+        """Match the pictures that need no statistics, and list each one's two nearest in place."""
+        index, nearest = self._index, np.full((len(pictures.light), 2), -1)
+        matches = {}
+        if pictures.shape == index.frame and self._match != "strokes":
+            rankings, views = self._in_place(pictures)
+            window = views.window
+            for row, ranking in enumerate(rankings):
+                best = [candidate.example for candidate in ranking.candidates[:2]]
+                nearest[row, : len(best)] = best
+                if index.units < MIN_UNITS:
+                    matches[row] = Match("pixels", ranking, TEXTBOOK, nearest=True)
+                elif self._lies_between(ranking, views.pixels[row], window):
+                    matches[row] = _exact(
+                        ranking, damaged=ranking.winners > 1 or window is not None
+                    )
+        for blank in np.argwhere(np.ptp(pictures.light.view(np.uint8), axis=(1, 2)) == 0):
+            matches[int(blank[0])] = self._blank(pictures.take(blank))
+        return matches, nearest
+
+    def _in_place(self, pictures: Pictures, pose: Pose = IN_PLACE) -> tuple[list[Ranking], Views]:
+        index, rows = self._index, np.arange(len(pictures.light))
+        ink = index.to_ink(pictures.light)
+        views = Views.of(index, ink, rows, pose.repeated(len(rows)), pictures.known)
+        found = index.pixels.leaders(views.pixels, self._top, pictures.skip, known=views.window)
+        return by_distance(found, index.targets, [pose] * len(rows)), views
+
+    def _lies_between(self, ranking: Ranking, view: Words, window: Words | None) -> bool:
+        """Is every pixel that of a winner? Then it is an exact copy, or an exact tie."""
+        if ranking.winners < 2:
+            return ranking.winners == 1 and ranking.best.distance == 0
+        winners = [candidate.example for candidate in ranking.candidates[: ranking.winners]]
+        alien = np.bitwise_and.reduce(self._index.pixels.patterns[winners] ^ view)
+        return not (alien if window is None else alien & window[0]).any()
+
+    def _blank(self, picture: Pictures) -> Match:
+        """A blank of any size matches a stored blank of its colour, and nothing else."""
+        over_all = Pose.upright(scale=np.divide(picture.shape, self._index.frame)[::-1])
+        (ranking,), _ = self._in_place(picture._replace(known=None), over_all)
+        return _exact(ranking) if ranking.winners and not ranking.best.distance else NO_MATCH
+
+    def _weighed(self, pictures: Pictures, nearest: Array) -> list[Match]:
+        index, inks = self._index, Inks.of(self._index, pictures)
+        ink = pictures.ink(index, surrounds(index.to_ink(pictures.light)))
+        as_noise, as_shape = own_bits(ink, pictures.known)
+        is_shape: Mask = as_shape < as_noise - SHAPE_BITS
+        shapes = Shapes(index, self._shapes, pictures, inks, is_shape, self._top)
+        copied: dict[int, Match] = {}
+        nearly_copied: dict[int, int] = {}
+        if self._match != "strokes":
+            # Strokes cannot be compared where some are hidden.
+            must_copy = is_shape & (self._match == "aligned" or inks.known is not None)
+            costs = copies.Copies(index, inks, guess_placements(index, inks, shapes, nearest))
+            own = np.minimum(as_noise, as_shape)
+            copied, nearly_copied = costs.matches(own, is_shape, must_copy, self._top)
+        redrawn = {} if self._match == "aligned" else shapes.matches(copied.keys(), nearly_copied)
+        matches = [copied.get(row) or redrawn.get(row, NO_MATCH) for row in range(len(nearest))]
+        for ink in np.flatnonzero(is_bar(inks.clean)):  # at some scale, any bar is an I
+            match = matches[row := inks.picture[ink]]
+            if match.negative == inks.negative[ink] and not np.allclose(match.pose.scale, 1, 0.15):
+                matches[row] = match._replace(ranking=match.ranking.with_evidence(Evidence(0)))
+        return matches
+
+    def _close_up(self, picture: Pictures) -> Match:
+        """Match one very large picture by the part that holds its ink, thinned out."""
+        corner, end = np.zeros(2, dtype=int), np.array(picture.shape[::-1])
+        if not self._index.of_photographs:
+            box = ink_boxes(despeckle(picture.light == has_dark_paper(picture.light)[0])[0])
+            margin = max(box.size.max(), *self._index.frame)
+            corner = np.maximum(box.corner[0] - margin, 0)
+            end = np.minimum((box.corner + box.size)[0] + margin, end)
+        stride = math.ceil(math.sqrt((end - corner).prod() / self._working_pixels))
+        part = np.s_[..., corner[1] : end[1] : stride, corner[0] : end[0] : stride]
+        known = None if picture.known is None else picture.known[part]
+        smaller = Pictures(picture.light[part], picture.greys[part], picture.skip, known)
+        (match,), outwards = (
+            self._weighed(smaller, np.full((1, 2), -1)),
+            Pose.upright(corner, stride),
         )
+        moved = tuple(each._replace(pose=outwards @ each.pose) for each in match.ranking.candidates)
+        return match._replace(ranking=match.ranking._replace(candidates=moved))
 
 
-def _weigh(gallery: Gallery, question: Question, nearest: Array) -> list[Match]:
-    """Apply the rule. `nearest` holds each picture's two nearest examples in place, or -1."""
-    own = own_bits(question.patterns)
-    is_shape = own.as_shape < own.as_noise - SHAPE_BITS
-    readings = Readings.of(gallery, question)
-    shapes = Shapes(gallery, question, readings, is_shape)
-    copied: dict[int, Match] = {}
-    nearly_copied: dict[int, int] = {}
-    if question.match != "strokes":
-        copies = Copies(gallery, readings, guess_placements(gallery, readings, shapes, nearest))
-        must_copy = is_shape & (question.match == "aligned")
-        copied, nearly_copied = copies.verdicts(np.minimum(*own), is_shape, must_copy, question.top)
-    redrawn = {} if question.match == "aligned" else shapes.verdicts(copied.keys())
-    for row, target in nearly_copied.items():
-        if row in redrawn and redrawn[row].ranking[0].target != target:
-            redrawn[row] = redrawn[row]._replace(sure=False)
-    matches = [copied.get(row) or redrawn.get(row, UNKNOWN) for row in range(len(is_shape))]
-    for reading in np.flatnonzero(is_bar(readings.clean)):  # at some scale, any bar is an I
-        match = matches[row := readings.picture[reading]]
-        if match.box is not None and match.negative == readings.negative[reading]:
-            same_scale = np.allclose(match.box[2:], gallery.frame, rtol=0.15)
-            matches[row] = match._replace(sure=match.sure and same_scale)
-    return matches
-
-
-def _in_place(gallery: Gallery, patterns: Mask, top: int, skip: Array) -> list[Match]:
-    views = pack(patterns)
-    if not top:
-        return [Match("pixels", view=view) for view in views]
-    return plain_matches(gallery, views, gallery.pixels.leaders(views, top, skip))
-
-
-def _lies_between(gallery: Gallery, match: Match) -> bool:
-    """Is every pixel that of a winner? Then it is an exact copy, or an exact tie."""
-    if match.winners < 2:
-        return match.winners == 1 and match.ranking[0].distance == 0
-    winners = gallery.pixels.patterns[[rank.example for rank in match.ranking[: match.winners]]]
-    return not np.bitwise_and.reduce(winners ^ match.view).any()
-
-
-def _blank(gallery: Gallery, question: Question) -> Match:
-    """A blank of any size matches a stored blank of its colour, and nothing else."""
-    blank = np.full((1, *gallery.frame), question.patterns[0, 0, 0])
-    match = _in_place(gallery, blank, question.top, question.skip)[0]
-    if not match.winners or match.ranking[0].distance:
-        return UNKNOWN
-    return match._replace(box=np.array([0, 0, *question.patterns.shape[1:]]))
-
-
-def _working_pixels(gallery: Gallery) -> int:
-    return max(WORKING_PIXELS, 4 * gallery.units)
-
-
-def _close_up(gallery: Gallery, question: Question) -> Match:
-    """Explain one very large picture by the part that holds its ink, thinned out."""
-    pattern = question.patterns[0]
-    corner, end = np.zeros(2, dtype=int), np.array(pattern.shape)
-    if not gallery.of_photographs:
-        ink = pattern != (np.count_nonzero(pattern) > pattern.size / 2)
-        box = ink_boxes(despeckle(ink[None])[0])[0]
-        margin = max(box[2:].max(), *gallery.frame)
-        corner, end = np.maximum(box[:2] - margin, 0), np.minimum(box[:2] + box[2:] + margin, end)
-    stride = math.ceil(math.sqrt((end - corner).prod() / _working_pixels(gallery)))
-    part = np.s_[:, corner[0] : end[0] : stride, corner[1] : end[1] : stride]
-    smaller = question._replace(patterns=question.patterns[part], greys=question.greys[part])
-    match = _weigh(gallery, smaller, np.full((1, 2), -1))[0]
-    box = np.array([0, 0, *gallery.frame]) if match.box is None else match.box
-    return match._replace(box=box * stride + (*corner, 0, 0))
+def _exact(ranking: Ranking, damaged: bool = False) -> Match:
+    exact = ranking.with_evidence(Evidence())
+    return Match("pixels", exact, copies.LIMITS, nearest=True, damaged=damaged)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
@@ -28,6 +28,17 @@ class Result:
     def record(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.COLUMNS + self.ALSO_IN_JSON}
         return fields | {name: value for name in self.IF_SET if (value := getattr(self, name))}
+
+
+@dataclass(kw_only=True, eq=False)
+class Named(Result):
+    """The record of a picture that was compared with the model's classes."""
+
+    label: str | None = None
+    labels: list[str] = field(default_factory=list)
+    margin: float | None = None
+    by: str | None = None
+    negative: bool = False
 
 
 def sole(labels: list[str]) -> str | None:

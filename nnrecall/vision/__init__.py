@@ -1,1 +1,1 @@
-"""Thresholds, alignment, strokes and line splitting: arrays in, arrays out."""
+"""Ink and paper, poses and descriptors: arrays in, arrays out."""

@@ -1,30 +1,9 @@
 """Connected parts of a drawing, and the boxes around them."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from nnrecall.arrays import Array, Mask
-
-
-class Boxes(NamedTuple):
-    """One entry a part. `right` and `bottom` lie just outside it."""
-
-    left: Array
-    top: Array
-    right: Array
-    bottom: Array
-
-    @property
-    def width(self) -> Array:
-        return np.asarray(self.right - self.left)
-
-    @property
-    def height(self) -> Array:
-        return np.asarray(self.bottom - self.top)
-
-    def take(self, which: Array) -> "Boxes":
-        return Boxes(*(side[which] for side in self))
+from nnrecall.vision.boxes import Boxes, enclose
 
 
 class Components:
@@ -53,19 +32,6 @@ class Components:
         picture = np.zeros(self._ink.shape, dtype=values.dtype)
         picture[self._ink] = np.repeat(values[self._owners], self._lengths)
         return picture
-
-
-def enclose(owners: Array, boxes: Boxes) -> Boxes:
-    """Return the box around the boxes of each owner."""
-    count = int(owners.max(initial=-1)) + 1
-    sides = np.zeros((4, count), dtype=np.intp)
-    sides[:2] = np.iinfo(np.intp).max
-    for side, values, outermost in zip(sides, boxes, _OUTERMOST, strict=True):
-        outermost.at(side, owners, values)
-    return Boxes(*sides)
-
-
-_OUTERMOST = np.minimum, np.minimum, np.maximum, np.maximum
 
 
 def stretches(flags: Mask) -> tuple[Array, Array]:

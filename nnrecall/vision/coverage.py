@@ -7,12 +7,15 @@ from PIL import Image
 
 from nnrecall.arrays import Array, Grey
 from nnrecall.vision.components import Components
-from nnrecall.vision.filters import border, closed, running
-from nnrecall.vision.threshold import as_levels, two_level
+from nnrecall.vision.filters import running
+from nnrecall.vision.levels import as_levels
+from nnrecall.vision.paper import evened, has_dark_paper, paper_levels, surrounds
+from nnrecall.vision.threshold import two_level
 
 SOLID = 96  # coverage from which a pixel holds a glyph together; less is only its soft edge
 SMALL = 1 << 15  # pixels; only in so small a picture can one glyph hold the whole border
 PALEST = 20  # coverage; paler marks on a clean screen are shading, not text
+BOLDEST = 15  # pixels in a stroke, however closely a line is cropped
 LEAST_CONTRAST = 12  # grey levels; anything fainter is the grain of the paper
 
 
@@ -25,13 +28,10 @@ def ink_layers(grey: Grey, threshold: int | None = None) -> Iterator[Array]:
     darkest, lightest = int(grey.min()), int(grey.max())
     if lightest - darkest < LEAST_CONTRAST:
         return
-    middle = (darkest + lightest) // 2
-    edge = border(grey[None])
-    light_border = np.count_nonzero(edge > middle) / edge.size
-    light_area = np.count_nonzero(grey > middle) / grey.size
-    likelier = grey if light_border + light_area >= 1 else ~grey
+    light = grey[None] > (darkest + lightest) // 2
+    likelier, paper = (~grey, ~light) if has_dark_paper(light)[0] else (grey, light)
     yield _coverage(likelier)
-    if 0 < light_border < 1 or grey.size <= SMALL:
+    if grey.size <= SMALL or not surrounds(paper)[0]:
         yield _coverage(~likelier)
 
 
@@ -58,7 +58,7 @@ def _coverage(grey: Array) -> Array:
     ink = ~grey
     paper, grain, full = _levels(ink)
     if grain > 0.04 * (full - paper):  # the light is uneven
-        ink = closed(grey[None], max(15, min(grey.shape) // 3))[0] - grey
+        ink = ~evened(grey, paper_levels(grey[None], widest=BOLDEST)[0])
         paper, grain, full = _levels(ink)
     return _with_pale_glyphs(
         ink if (paper, full) == (0, 255) else stretch(ink, paper + grain, full - grain)

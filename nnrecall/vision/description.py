@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, spans
-from nnrecall.vision.filters import border
-from nnrecall.vision.ink import ink_boxes
+from nnrecall.vision.boxes import ink_boxes
 
 UNUSUAL_DAMAGE = 8  # bits by which one-sided or patchy damage must beat plain flips
 
@@ -42,18 +41,16 @@ class DamageBits(NamedTuple):
     as_patches: Array
 
 
-def own_bits(pictures: Mask) -> OwnBits:
+def own_bits(ink: Mask, known: Mask | None = None) -> OwnBits:
     """Describe each picture alone: as independent pixels, and as pixels that follow neighbours."""
-    # What lies outside counts as clear, so make that the colour of most of the border.
-    upright = pictures ^ (border(pictures).mean(axis=1) > 0.5)[:, None, None]
-    bits = _account_bits(_context_counts(upright, None))
+    bits = _account_bits(_context_counts(ink, None, known))
     return OwnBits(bits[:, 0], bits[:, 2:].min(axis=1))
 
 
-def damage_bits(ink: Mask, originals: Mask) -> DamageBits:
-    """Describe the pixels in which each picture differs from its supposed original."""
-    differences = ink ^ originals
-    counts = _context_counts(differences, originals)
+def damage_bits(ink: Mask, originals: Mask, known: Mask | None = None) -> DamageBits:
+    """Describe the `known` pixels in which each picture differs from its supposed original."""
+    differences = ink ^ originals if known is None else (ink ^ originals) & known
+    counts = _context_counts(differences, originals, known)
     bits = _account_bits(counts)
     (kept_paper, added), (kept_ink, lost) = (
         counts.reshape(-1, 2, 16, 2).sum(axis=2).transpose(1, 2, 0)
@@ -68,10 +65,8 @@ def damage_bits(ink: Mask, originals: Mask) -> DamageBits:
 def _cover_bits(ink: Mask, differences: Mask, one_sided: Mask) -> Array:
     """Describe the differences as one rectangle painted over the original, where that fits."""
     bits, rows = np.full(len(ink), np.inf), np.flatnonzero(one_sided)
-    for row, (top, left, height, width) in zip(
-        rows, ink_boxes(differences[rows]).tolist(), strict=True
-    ):
-        covered = ink[row, top : top + height, left : left + width]
+    for row, left, top, right, bottom in zip(rows, *ink_boxes(differences[rows]), strict=True):
+        covered = ink[row, top:bottom, left:right]
         if covered.all() or not covered.any():
             bits[row] = 2 * math.log2(ink[0].size)
     return bits
@@ -89,7 +84,7 @@ def _account_bits(counts: Array) -> Array:
     return np.add.reduceat(code_length(zeros, ones), _FIRSTS, axis=1)
 
 
-def _context_counts(pictures: Mask, originals: Mask | None) -> Array:
+def _context_counts(pictures: Mask, originals: Mask | None, known: Mask | None) -> Array:
     """Count the clear and set pixels in each context, in shape (pictures, 32, 2)."""
     count, height, width = pictures.shape
     padded = np.zeros((count, height + 1, width + 2), dtype=np.uint8)
@@ -99,9 +94,10 @@ def _context_counts(pictures: Mask, originals: Mask | None) -> Array:
     keys += 4 * above[:, :, 1:-1] + 8 * above[:, :, :-2] + 16 * above[:, :, 2:]
     if originals is not None:
         keys += 32 * originals.view(np.uint8)
+    keys = keys.reshape(count, height * width) if known is None else keys[:, known]
     counts = np.empty((count, 64))
     for span in spans(count, height * width, 1 << 17):
-        part = keys[span].reshape(-1, height * width)
+        part = keys[span]
         numbered = part + 64 * np.arange(len(part))[:, None]
         counts[span] = np.bincount(numbered.ravel(), minlength=64 * len(part)).reshape(-1, 64)
     return counts.reshape(count, 32, 2)

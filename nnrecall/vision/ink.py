@@ -1,29 +1,14 @@
-"""Which colour is the ink, and which of it belongs to the shape."""
+"""Which of the ink belongs to the shape."""
 
 import numpy as np
 
 from nnrecall.arrays import Array, Grey, Mask
+from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.components import Components
-from nnrecall.vision.filters import border, window_counts
+from nnrecall.vision.filters import window_counts
 
 _SCAN_SIDE = 64  # a smaller picture has no room for more than its shape
 _FEW_SPECKS = 3  # fewer lone pixels may be the dots of an i or a colon
-
-
-def has_dark_paper(patterns: Mask, *, border_share: float = 0.5) -> Mask:
-    """Tell light ink on dark paper: dark holds the border, and the widest area too.
-
-    A tight crop of a bold 8 is mostly ink with a border of ink, so those alone would mislead.
-    """
-    dark: Mask = 1 - border(patterns).mean(axis=1) >= border_share
-    dark[dark] = _widest_square(~patterns[dark]) > _widest_square(patterns[dark])
-    return dark
-
-
-def surrounds(paper: Mask) -> Mask:
-    """Say whether this colour holds most of each picture and most of its border."""
-    both: Mask = (border(paper).mean(axis=1) > 0.5) & (paper.mean(axis=(1, 2)) > 0.5)
-    return both
 
 
 def despeckle(ink: Mask) -> tuple[Mask, Mask]:
@@ -59,18 +44,9 @@ def shaded(clean: Mask, ink: Mask, greys: Grey) -> Array:
     return np.where(on_edge, np.clip(levels, 0, 1), clean)
 
 
-def ink_boxes(ink: Mask) -> Array:
-    """Return (top, left, height, width) around each picture's ink, or around a blank."""
-    rows, columns = ink.max(axis=2), ink.max(axis=1)
-    top, left = rows.argmax(axis=1), columns.argmax(axis=1)
-    height = rows.shape[1] - rows[:, ::-1].argmax(axis=1) - top
-    width = columns.shape[1] - columns[:, ::-1].argmax(axis=1) - left
-    return np.stack([top, left, height, width], axis=1)
-
-
 def is_bar(ink: Mask) -> Mask:
     """Say whether the ink just fills a box, as any speck, strip or shadow might."""
-    filled: Mask = np.count_nonzero(ink, axis=(1, 2)) > 0.95 * ink_boxes(ink)[:, 2:].prod(axis=1)
+    filled: Mask = np.count_nonzero(ink, axis=(1, 2)) > 0.95 * ink_boxes(ink).size.prod(axis=1)
     return filled
 
 
@@ -110,13 +86,3 @@ def _without_strays(ink: Mask) -> Mask:
     stray |= ((profiles[1] > 0) & ~near_columns).any(axis=1)
     ink[stray] &= near_rows[stray, :, None] & near_columns[stray, None, :]
     return ink
-
-
-def _widest_square(bits: Mask) -> Array:
-    stride = -(-max(bits.shape[1:]) // 128)
-    bits, side = bits[:, ::stride, ::stride], np.zeros(len(bits), dtype=np.int64)
-    while (alive := bits.any(axis=(1, 2))).any():
-        side += alive
-        bits = bits[:, 1:] & bits[:, :-1]
-        bits = bits[:, :, 1:] & bits[:, :, :-1]
-    return side

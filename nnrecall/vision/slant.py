@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.arrays import Array
+from nnrecall.vision.pose import Pose
 
 
 def slant_of(ink: Array, steepest: float = 0.4) -> float:
@@ -27,15 +28,14 @@ def slant_of(ink: Array, steepest: float = 0.4) -> float:
     return float(max(rough + np.linspace(-steepest, steepest, 9) / 10, key=sharpness))
 
 
-def straighten(ink: Array, slant: float, tilt: float = 0.0) -> tuple[Array, Array]:
-    """Return the ink upright and level, and the matrix that takes its points back."""
+def straighten(ink: Array, slant: float, tilt: float = 0.0) -> tuple[Array, Pose]:
+    """Return the ink upright and level, and its pose in the picture that it came from."""
     height, width = ink.shape
-    back = np.array([[1, slant, 0], [tilt, 1, 0], [0, 0, 1]], dtype=float)
-    corners = np.linalg.solve(back[:2, :2], [[0, width, 0, width], [0, 0, height, height]])
-    low, high = np.floor(corners.min(axis=1)), np.ceil(corners.max(axis=1))
-    back[:2, 2] = back[:2, :2] @ low
-    size = int(high[0] - low[0]), int(high[1] - low[1])
+    shear = Pose.sheared(slant, tilt)
+    corners = shear.inverse.apply([[0, 0], [width, 0], [0, height], [width, height]])
+    low, high = np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
+    pose, size = shear @ Pose.upright(low), (int(high[0] - low[0]), int(high[1] - low[1]))
     straight = Image.fromarray(ink).transform(
-        size, Image.Transform.AFFINE, back[:2].ravel().tolist(), Image.Resampling.BICUBIC
+        size, Image.Transform.AFFINE, pose.matrix[:2].ravel().tolist(), Image.Resampling.BICUBIC
     )
-    return np.asarray(straight), back
+    return np.asarray(straight), pose

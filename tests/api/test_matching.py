@@ -64,12 +64,14 @@ def test_two_thousand_chinese_characters_reach_the_bound(random):
     assert exact(results, patterns) >= data.nearest_bound(patterns, cues, truths) - 0.01
 
 
-@pytest.mark.parametrize("share", [0.2, 0.35, 0.42, 0.5])
-def test_sure_answers_are_right(font, random, share):
+@pytest.mark.parametrize(
+    ("share", "least", "most"), [(0.2, 0.95, 1), (0.35, 0.3, 0.8), (0.42, 0, 0.05), (0.5, 0, 0)]
+)
+def test_sure_answers_are_right(font, random, share, least, most):
     results = font.classify(data.flipped(np.tile(GLYPHS, (5, 1, 1)), share, random))
     sure = np.array([each.status == "match" for each in results])
     assert np.mean(sure & (np.array(labels(results)) != list(CHARACTERS * 5))) <= 0.01
-    assert sure.mean() >= (0.9 if share <= 0.2 else 0)
+    assert least <= sure.mean() <= most
 
 
 def test_moved_and_noisy_glyphs_are_restored_in_place(random):
@@ -109,9 +111,9 @@ def test_scale_margins_and_polarity(random, match):
     assert right(results, (characters * 2)[::2] + (characters * 2)[1::2]) >= (
         0.85 if match == "aligned" else 0.98
     )
-    assert [each.negative for each in results if each.status == "match"].count(True) >= 25 * (
-        match != "aligned"
-    )
+    sure = {place: each for place, each in enumerate(results) if each.status == "match"}
+    assert all(each.negative == (place < 36) for place, each in sure.items())
+    assert len(sure) >= (5 if match == "aligned" else 60)
 
 
 def test_noise_and_blanks_are_unknown(font, random):

@@ -10,6 +10,7 @@ from nnrecall.reading.paths import cheapest_path
 from nnrecall.reading.pieces import Pieces
 from nnrecall.vision.components import Components
 from nnrecall.vision.filters import opened
+from nnrecall.vision.pose import IN_PLACE
 from nnrecall.vision.slant import slant_of
 
 
@@ -65,7 +66,7 @@ def test_slant_is_measured(slant):
 
 def test_a_glyph_gives_the_same_frame_at_any_whole_zoom():
     glyph = np.array([[1, 1, 1], [0, 0, 1], [0, 1, 0], [0, 1, 0]], dtype=np.uint8) * 255
-    pieces = Pieces.of([Line(glyph.repeat(zoom, 0).repeat(zoom, 1), np.eye(3)) for zoom in (1, 5)])
+    pieces = Pieces.of([Line(glyph.repeat(zoom, 0).repeat(zoom, 1), IN_PLACE) for zoom in (1, 5)])
     cell = np.array([0.4, 2.0])
     small, large = pieces.frames(pieces.singles(), cell, cell, (12, 10))
     assert small.max() > 0.7

@@ -71,3 +71,17 @@ def test_models_of_format_1_keep_opening(engine):
         (c, "strokes") for c in "741"
     ]
     assert model.restore(F4["4"])[0].status == "stored"
+
+
+@pytest.mark.parametrize("engine", BUILT_IN)
+def test_a_model_of_format_1_is_saved_whole_in_the_new_format(engine):
+    path = ROOT / f"tests/models/1/{engine}.nnr"
+    nnrecall.load(path).save("new.nnr")
+    (old, old_arrays), (new, new_arrays) = map(model_file.read_model, [path, "new.nnr"])
+    assert (old["version"], new["version"]) == (1, 2)
+    assert old["engines"][0]["options"] == new["engines"][0]["options"]
+    for name, array in old_arrays.items():
+        assert np.array_equal(array, new_arrays[name.replace("engine0.", "engine0.strokes.")])
+    noisy = nnrecall.distort([F4[label] for label in "741"], flip=0.15)
+    for model in map(nnrecall.load, [path, "new.nnr"]):
+        assert [each.label for each in model.classify(noisy)] == list("741")

@@ -1,0 +1,89 @@
+"""What a network that learns is taught, and how a picture is shown to it afterwards."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask, Words, bipolar, spans, unpack
+from nnrecall.engines.base import Engine
+from nnrecall.model.index import Index
+from nnrecall.model.shape_index import ShapeIndex
+from nnrecall.vision.strokes import CODE_BITS
+
+Features = Literal["pixels", "strokes", "damage", "glyphs"]
+"""The examples as they are; their stroke codes; damaged copies of them; a font's codes."""
+
+# A network gains more from fresh copies than from seeing the same ones again.
+COPIES, COPY_EPOCHS = 10_000, 4
+FLIPPED = 0.25  # a little more than is usual, which leaves a margin
+MOST_WATCHED = 2048  # pixels
+
+
+class Lesson(NamedTuple):
+    samples: Array
+    targets: Array
+
+
+class Lessons:
+    def __init__(self, index: Index, shapes: ShapeIndex) -> None:
+        self._index, self._shapes = index, shapes
+
+    def lesson(self, engine: Engine, features: Features, which: Array) -> Lesson:
+        """Return what an engine learns some examples from."""
+        if features == "damage":
+            return self._damaged(which)
+        targets = self._index.targets[which]
+        if features == "pixels":
+            return Lesson(self.samples(features, self._index.pixels.patterns[which]), targets)
+        codes = [self._shapes.codes[which]]
+        if engine.needs_labels and self._shapes.has_small_classes:
+            codes.extend(self._shapes.posed_codes(which))
+        return Lesson(self.samples(features, np.concatenate(codes)), np.tile(targets, len(codes)))
+
+    def samples(self, features: Features, rows: Words, known: Mask | None = None) -> Array:
+        """Return stroke codes or frames as a network takes them. A pixel not `known` is 0."""
+        if features == "strokes":
+            return bipolar(unpack(rows, CODE_BITS))
+        seen = self._watched if features == "damage" else slice(None)
+        samples = bipolar(unpack(rows, self._index.units)[:, seen])
+        return samples if known is None else samples * known[:, seen]
+
+    def units(self, features: Features) -> int:
+        if features == "strokes":
+            return CODE_BITS
+        return len(self._watched) if features == "damage" else self._index.units
+
+    def _damaged(self, which: Array) -> Lesson:
+        targets = self._index.targets[which]
+        classes = len(np.unique(targets))
+        count = max(COPIES, 2 * classes)
+        # Every class comes as often as any other, and its examples take turns.
+        starts, sizes = np.unique(targets, return_index=True, return_counts=True)[1:]
+        turn, group = np.divmod(np.arange(count), classes)
+        picked: Array = starts[group] + turn % sizes[group]
+        used, copied = np.unique(picked, return_inverse=True)
+        patterns = self._index.pixels.patterns
+        parts = (which[used[span]] for span in spans(len(used), self._index.units))
+        samples = np.concatenate([self.samples("damage", patterns[part]) for part in parts])[copied]
+        chances = np.random.default_rng(0).integers(256, size=samples.shape, dtype=np.uint8)
+        return Lesson(samples * bipolar(chances >= FLIPPED * 256), targets[used][copied])
+
+    @cached_property
+    def _watched(self) -> Array:
+        """The pixels in which examples differ. The others could teach a network only noise."""
+        patterns = self._index.pixels.patterns
+        varying = np.bitwise_or.reduce(patterns) ^ np.bitwise_and.reduce(patterns)
+        pixels = np.flatnonzero(unpack(varying[None], self._index.units))
+        count = min(len(pixels), MOST_WATCHED)
+        return pixels[np.arange(count) * len(pixels) // count] if count else np.arange(1)
+
+
+def pupil(engine: Engine, features: Features) -> Engine:
+    """Return an unfitted engine like this one, to learn other features than its main ones."""
+    changes: dict[str, int | None] = {"initial_weights": None}
+    if features == "damage":
+        changes["epochs"] = COPY_EPOCHS
+    own = changes.keys() & engine.get_params().keys()
+    return replace(engine).set_params(**{name: changes[name] for name in own})

@@ -1,0 +1,152 @@
+"""All that training gives: the examples, the settings and the fitted engines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nnrecall.arrays import Array, Grey, Shape, Words
+from nnrecall.engines import engine_class
+from nnrecall.engines.base import Engine
+from nnrecall.errors import NnrecallError
+from nnrecall.model.examples import Examples
+from nnrecall.model.index import MIN_UNITS, Index
+from nnrecall.model.lessons import Features, Lesson, Lessons, pupil
+from nnrecall.model.shape_index import ShapeIndex
+from nnrecall.settings import MATCHES, check_choice, parse_threshold
+from nnrecall.vision.alignment import resized
+
+Trace = Callable[[Iterable[str]], object]
+
+
+class Settings(NamedTuple):
+    match: str = "auto"
+    size: Shape | None = None
+    """To which every picture is first resized."""
+    threshold: int | None = None
+    label_from: str | None = None
+
+    def overridden(self, match: str | None, threshold: int | str | None) -> Settings:
+        return self._replace(
+            match=check_choice("match", match or self.match, MATCHES),
+            threshold=self.threshold if threshold is None else parse_threshold(threshold),
+        )
+
+    def sized(self, greys: Grey) -> Grey:
+        return (
+            greys if self.size is None else np.array([resized(each, self.size) for each in greys])
+        )
+
+
+class TrainedModel:
+    """An engine that learns has a network for each kind of features, fitted on first need."""
+
+    def __init__(
+        self,
+        index: Index,
+        settings: Settings,
+        engines: dict[str, Engine],
+        codes: Words | None = None,
+    ) -> None:
+        self.index, self.settings, self.engines = index, settings, engines
+        self.shapes = ShapeIndex(index, codes)
+        self.lessons = Lessons(index, self.shapes)
+        self.networks: dict[tuple[str, Features], Engine] = {}
+        self._taught = np.arange(len(index))
+
+    @property
+    def examples(self) -> Examples:
+        return self.index.examples
+
+    @property
+    def classes(self) -> list[str]:
+        """The labels, sorted. A map trained without labels has none."""
+        return [label for label in self.examples.classes if label]
+
+    @property
+    def default_engine(self) -> str:
+        """The one that classifies unless another is named. Restorers come last."""
+        able = [name for name, engine in self.engines.items() if engine.classifies]
+        return min(able, key=lambda name: self.engines[name].restores, default="hamming")
+
+    @property
+    def default_restorer(self) -> str:
+        able = (name for name, engine in self.engines.items() if engine.restores)
+        return next(able, self.default_engine)
+
+    def engine(self, name: str) -> Engine:
+        """Return the engine of this name. Any model can serve one that only stores patterns."""
+        engine = self.engines.get(name) or engine_class(name)()
+        if name not in self.engines and not engine.stores_patterns:
+            raise NnrecallError(
+                f"the model has no {name} engine, only {', '.join(self.engines)}: "
+                f"add one with `train --add -e {name}`"
+            )
+        return engine
+
+    def features(self, name: str, match: str | None = None) -> list[Features]:
+        """Return what an engine's networks see under a matching, the main one first."""
+        engine, match = self.engine(name), match or self.settings.match
+        if engine.stores_patterns or engine.restores or match == "pixels":
+            return ["pixels"]
+        if match == "strokes":
+            return ["strokes"]
+        if self.index.units < MIN_UNITS:
+            return ["pixels"]
+        main: Features = "strokes" if match == "auto" else "pixels"
+        return [main, "damage"] if self.classes else [main]
+
+    def network(
+        self, name: str, features: Features | None = None, lesson: Lesson | None = None
+    ) -> Engine:
+        """Return the engine fitted on these features: from the examples, or from a `lesson`."""
+        features = features or self.features(name)[0]
+        if (name, features) not in self.networks:
+            self.networks[name, features] = self._fitted(name, features, lesson)
+        return self.networks[name, features]
+
+    def fit(self, trace: Trace | None = None) -> None:
+        """Fit every network that the model's own matching needs. The main ones can be traced."""
+        for name in self.engines:
+            main, *others = self.features(name)
+            if (name, main) not in self.networks:
+                self.networks[name, main] = self._fitted(name, main, trace=trace)
+            self.engines[name] = self.networks[name, main]
+            for features in others:
+                self.network(name, features)
+
+    def with_engines(self, names: Iterable[str]) -> Self:
+        """Return a copy that also has these engines, with their default options."""
+        other = copy(self)
+        missing = {name: engine_class(name)() for name in names if name not in self.engines}
+        other.engines, other.networks = self.engines | missing, dict(self.networks)
+        return other
+
+    def taught_only(self, which: Array) -> Self:
+        """Return a copy whose networks learn only these examples."""
+        other = copy(self)
+        other.networks, other._taught = {}, which
+        return other
+
+    def _fitted(
+        self,
+        name: str,
+        features: Features,
+        lesson: Lesson | None = None,
+        trace: Trace | None = None,
+    ) -> Engine:
+        engine = self.engine(name)
+        engine = replace(engine) if features == self.features(name)[0] else pupil(engine, features)
+        if engine.stores_patterns and len(self._taught) == len(self.index):
+            classes = np.arange(len(self.examples.classes))
+            return engine.adopt(self.index.pixels, classes, self.index.units)
+        samples, targets = lesson or self.lessons.lesson(engine, features, self._taught)
+        labels = targets if self.classes else None
+        if trace is None:
+            return engine.fit(samples, labels)
+        trace(engine.trace_fit(samples, labels))
+        return engine

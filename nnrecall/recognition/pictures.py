@@ -1,0 +1,115 @@
+"""From pictures to ink, and from ink to views in the model's frame."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array, Grey, Mask, Shape, Words, pack, size_text, spans
+from nnrecall.errors import NnrecallError
+from nnrecall.model.index import Index
+from nnrecall.model.trained import Settings
+from nnrecall.recognition.candidates import Match
+from nnrecall.vision.ink import despeckle
+from nnrecall.vision.paper import surrounds
+from nnrecall.vision.pose import Pose
+from nnrecall.vision.threshold import two_level
+
+
+class Views(NamedTuple):
+    """Pictures in the model's frame and polarity: aligned, and otherwise as they came."""
+
+    pixels: Words
+    known: Mask | None
+    """Of shape (views, units). None if all are."""
+
+    @classmethod
+    def of(
+        cls, index: Index, ink: Mask, which: Array, poses: Pose, known: Mask | None = None
+    ) -> "Views":
+        parts = spans(len(which), max(index.units, index.frame[0] * ink.shape[2]))
+        seen = (poses[part].view(ink, which[part], index.frame) for part in parts)
+        pixels = np.concatenate([pack(index.to_ink(each)) for each in seen])
+        if known is None:
+            return cls(pixels, None)
+        hidden = poses.view(~known[None], np.zeros_like(which), index.frame)
+        return cls(pixels, ~hidden.reshape(len(which), -1))
+
+    def take(self, row: int) -> "Views":
+        return Views(self.pixels[row, None], None if self.known is None else self.known[row, None])
+
+    @property
+    def window(self) -> Words | None:
+        return None if self.known is None else pack(self.known)
+
+
+class Pictures(NamedTuple):
+    """Pictures of one size."""
+
+    light: Mask
+    greys: Grey
+    skip: Array
+    """For each, an example that it must not be matched with, or -1."""
+    known: Mask | None = None
+    """The pixels that count, which are the same in all. None if all do."""
+
+    @classmethod
+    def of(
+        cls, greys: Grey, settings: Settings, skip: Array | None = None, known: Mask | None = None
+    ) -> "Pictures":
+        if known is not None:
+            if known.shape != greys.shape[1:]:
+                sizes = size_text(greys.shape[1:]), size_text(known.shape)
+                raise NnrecallError(f"the picture is {sizes[0]} but the mask is {sizes[1]}")
+            # What lies under the mask must not even sway the threshold.
+            usual = np.median(greys[:, known], axis=1).astype(greys.dtype)
+            greys = np.where(known, greys, usual[:, None, None])
+            known = settings.sized(known[None] * np.uint8(255))[0] > 127
+        greys = settings.sized(greys)
+        skip = np.full(len(greys), -1) if skip is None else skip
+        return cls(two_level(greys, settings.threshold), greys, skip, known)
+
+    @property
+    def shape(self) -> Shape:
+        return self.light.shape[1], self.light.shape[2]
+
+    def take(self, rows: Array) -> "Pictures":
+        if len(rows) == len(self.skip):
+            return self
+        return Pictures(self.light[rows], self.greys[rows], self.skip[rows], self.known)
+
+    def ink(self, index: Index, negative: Mask | bool = False) -> Mask:
+        """Return the ink. What is not known counts as paper."""
+        ink = index.to_ink(self.light, negative)
+        return ink if self.known is None else ink & self.known
+
+    def views(self, index: Index, matches: Sequence[Match], rows: Sequence[int]) -> Views:
+        """Return some of the pictures, aligned as their matches say."""
+        ink = self.ink(index, np.array([match.negative for match in matches]))
+        poses = Pose.join(matches[row].pose for row in rows)
+        return Views.of(index, ink, np.array(rows), poses, self.known)
+
+
+class Inks(NamedTuple):
+    """Every picture in the model's polarity, then the doubtful ones as their negatives."""
+
+    picture: Array
+    negative: Mask
+    skip: Array
+    known: Mask | None
+    ink: Mask
+    clean: Mask
+    speckled: Mask
+
+    @classmethod
+    def of(cls, index: Index, pictures: Pictures) -> "Inks":
+        count = len(pictures.light)
+        doubtful = np.flatnonzero(~surrounds(~index.to_ink(pictures.light)) | index.has_tight_crops)
+        picture = np.concatenate([np.arange(count), doubtful])
+        ink = np.concatenate([pictures.ink(index), pictures.take(doubtful).ink(index, True)])
+        negative = np.arange(len(picture)) >= count
+        return cls(picture, negative, pictures.skip[picture], pictures.known, ink, *despeckle(ink))
+
+    @property
+    def shape(self) -> Shape:
+        return self.ink.shape[1], self.ink.shape[2]
