@@ -1,7 +1,5 @@
 """Compiling loops and the helpers that they call. Importing this imports Numba."""
 
-import sys
-from importlib import import_module
 from typing import Any, cast
 
 import numba
@@ -106,18 +104,6 @@ def _block_distances(query: Any, block: Any, start: Any, sums: Any) -> Any:
     return loop
 
 
-def _skip_search_for_blas() -> None:
-    """Numba imports SciPy's linear algebra, if there is any, just to speed up `np.convolve`."""
-    name = "scipy.linalg.cython_blas"
-    if name not in sys.modules:
-        sys.modules[name] = cast(Any, None)
-        try:
-            import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[name]
-
-
-_skip_search_for_blas()
 overload(dot, jit_options=_REORDER)(_dot)
 overload(add_scaled, jit_options=_REORDER)(_add_scaled)
 overload(dots, jit_options=_REORDER)(_dots)
