@@ -74,8 +74,6 @@ def main() -> None:
     # The cores go to our own workers. BLAS threads would only spin beside them, and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # imports make many objects and little garbage
-    # Once it has freed a block this large, glibc reuses memory and does not map each array anew.
-    bytes(8 << 20)
     try:
         cli(_expanded(sys.argv[1:]), prog_name="nnrecall", windows_expand_args=False)
     except OSError as error:  # from Click's own printing, since the commands report their own
