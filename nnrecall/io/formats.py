@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from io import BytesIO
 from typing import Any, NamedTuple
 
+from PIL import Image
+
+_NUMBER_OF_IMAGES = 0xB001
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
 _PNM_HEADER = rb"P(?:([14])%b(\d{1,9})%b(\d{1,9})|([2356])%b(\d{1,9})%b(\d{1,9})%b(\d{1,9}))\s" % (
     (_GAP,) * 5
@@ -93,11 +97,20 @@ def next_picture(name: str, data: bytes, start: int) -> int | None:
 def _end_of_jpeg(data: bytes, start: int) -> int:
     # Previews lie before the scan. Phones list their depth and gain maps, which follow it.
     stream = BytesIO(data[start:])
-    listed = (decoder("JPEG")(stream)._getmp() or {}).get(0xB001, 1)
+    listed = _listed_images(decoder("JPEG")(stream).info.get("mp"))
     end = start + stream.tell()
     while listed and end > 1:
         end, listed = data.find(b"\xff\xd9", end) + 2, listed - 1
     return end
+
+
+def _listed_images(index: bytes | None) -> int:
+    """Return the count in a JPEG's multi-picture index, which is laid out as EXIF data is."""
+    if index:
+        with suppress(Exception):  # Pillow raises many kinds of error on a damaged index
+            (tags := Image.Exif()).load(index)
+            return max(int(tags[_NUMBER_OF_IMAGES]), 1)
+    return 1
 
 
 def _tiff_data_ends(data: bytes) -> Iterator[int]:
