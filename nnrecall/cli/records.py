@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from io import StringIO
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 from nnrecall.cli.terminal import as_bytes, complain, escaped, say, styled, with_progress, write
@@ -30,17 +31,19 @@ class Printer:
 
     def print(self, records: Sequence[dict[str, Any]]) -> None:
         if self.form == "json":
-            lines = list(map(as_json, records))
+            text = _as_lines(map(as_json, records))
         else:
             rows = [[cell(record, column) for column in self._columns] for record in records]
             if self._needs_header:
                 rows.insert(0, list(self._columns))
-            lines = self._table(rows) if self.form == "table" else list(map(self._joined, rows))
-        write("".join(line + "\n" for line in lines), self._stream)
+            if self.form == "csv":
+                text = _as_csv(rows)
+            else:
+                text = _as_lines(
+                    self._table(rows) if self.form == "table" else map("\t".join, rows)
+                )
+        write(text, self._stream)
         self._needs_header = False
-
-    def _joined(self, row: list[str]) -> str:
-        return "\t".join(row) if self.form == "tsv" else ",".join(map(_csv_cell, row))
 
     def _table(self, rows: list[list[str]]) -> list[str]:
         # People read a table, so bytes that are not UTF-8 are spelled out.
@@ -112,11 +115,30 @@ def cell(record: dict[str, Any], column: str) -> str:
     return "" if value is None else str(value)
 
 
-def _csv_cell(text: str) -> str:
+def _as_lines(lines: Iterable[str]) -> str:
+    return "".join(line + "\n" for line in lines)
+
+
+def _as_csv(rows: list[list[str]]) -> str:
+    import csv
+
+    text = StringIO()
+    plain = csv.writer(text, lineterminator="\n")
+    quoting = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    for row in rows:
+        # Many spreadsheets also split on semicolons.
+        (quoting if ";" in "".join(row) else plain).writerow(map(_without_formulas, row))
+    return text.getvalue()
+
+
+def _without_formulas(text: str) -> str:
+    """Put ' before what a spreadsheet would run.
+
+    One that splits on semicolons alone ignores our quotes, and starts a cell after each.
+    """
     if text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(_PLAIN_NUMBER, text):
-        text = "'" + text  # a spreadsheet would run it as a formula
-    # Where the semicolon is the separator, it would start a new cell, and perhaps a formula.
-    return '"' + text.replace('"', '""') + '"' if re.search('[,;"]', text) else text
+        text = "'" + text
+    return re.sub(r""";(?=[\s"]*[-=+@])""", ";'", text) if ";" in text else text
 
 
 def _width(text: str) -> int:

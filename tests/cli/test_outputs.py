@@ -1,5 +1,6 @@
 """Nothing is lost."""
 
+import csv
 import os
 import shutil
 from pathlib import Path
@@ -114,3 +115,15 @@ def test_an_interrupted_write_leaves_the_old_file(cli, digits, monkeypatch, step
         2 if isinstance(fault, OSError) else 130
     )
     assert (os.listdir(), Path("model.nnr").read_bytes()) == (["model.nnr"], before)
+
+
+@pytest.mark.parametrize(
+    ("label", "written"),
+    [("-1.5", "-1.5"), ("=A1", "'=A1"), ('a,"b"', 'a,"b"'), ("a;b", "a;b"), ("a;=A1", "a;'=A1")],
+)
+def test_a_csv_cell_stays_whole_and_starts_no_formula(cli, label, written):
+    cli("train", NOISY / "1.bmp", "--label", label)
+    row = cli("classify", NOISY / "1.bmp", "--format", "csv").out.splitlines()[1]
+    assert next(csv.reader([row]))[2] == written
+    assert (f',"{written}",' in row) == (";" in label)
+    assert not any(cell.startswith("=") for cell in next(csv.reader([row], delimiter=";")))
