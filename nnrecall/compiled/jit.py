@@ -3,9 +3,9 @@
 from typing import Any, cast
 
 import numba
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 from numba.np.numpy_support import as_dtype, from_dtype
-from numpy import empty, result_type
+from numpy import empty, int64, result_type, uint64
 
 from nnrecall.compiled import (
     Loop,
@@ -17,7 +17,9 @@ from nnrecall.compiled import (
     move_towards,
     squared_distances,
 )
-from nnrecall.compiled.bits import lane_distances
+
+# The first and last releases tested with `bits`, which builds on Numba's internals.
+LANES_TESTED = (0, 61), (0, 68)
 
 # Sums must be free to reorder if they are to vectorise. NaN and infinity keep their meaning.
 _REORDER = {"fastmath": {"reassoc", "contract"}}
@@ -98,12 +100,34 @@ def _move_towards(rows: Any, shares: Any, point: Any) -> Any:
 
 
 def _block_distances(query: Any, block: Any, start: Any, sums: Any) -> Any:
+    if not LANES_TESTED[0] <= numba.version_info.short <= LANES_TESTED[1]:
+        return _plain_block_distances
+    from nnrecall.compiled.bits import lane_distances
+
     def loop(query: Any, block: Any, start: Any, sums: Any) -> Any:
         return lane_distances(query, block, start, sums)
 
     return loop
 
 
+def _plain_block_distances(query: Any, block: Any, start: Any, sums: Any) -> Any:
+    for column in range(len(sums)):
+        sums[column] = start[column]
+    for row in range(len(query)):
+        for column in range(len(sums)):
+            sums[column] += _count_bits(query[row] ^ block[row, column])
+    return sums.min()
+
+
+def _count_bits(word: Any) -> Any:
+    """Add the bits in pairs, then in fours, then in bytes, and then add the bytes."""
+    word -= (word >> uint64(1)) & uint64(0x5555555555555555)
+    word = (word & uint64(0x3333333333333333)) + ((word >> uint64(2)) & uint64(0x3333333333333333))
+    word = (word + (word >> uint64(4))) & uint64(0x0F0F0F0F0F0F0F0F)
+    return int64((word * uint64(0x0101010101010101)) >> uint64(56))
+
+
+register_jitable(_count_bits)
 overload(dot, jit_options=_REORDER)(_dot)
 overload(add_scaled, jit_options=_REORDER)(_add_scaled)
 overload(dots, jit_options=_REORDER)(_dots)
