@@ -2,12 +2,13 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
 
-from nnrecall.compiled import LANES, block_distances, jit
+from nnrecall.compiled import LANES, block_distances, cache, jit
 
 
 def test_numba_keeps_its_blas_for_the_host():
@@ -41,3 +42,57 @@ def test_both_compiled_forms_count_bits_as_numpy_does(form):
 def test_an_untested_numba_gets_the_plain_loop(monkeypatch, release):
     monkeypatch.setattr(numba, "version_info", numba.version_info._replace(short=release))
     assert jit._block_distances(*[None] * 4) is jit._plain_block_distances
+
+
+def _increment(counts):
+    counts[0] += 1
+
+
+def was_compiled_anew():
+    """Run a loop as a new process would, and check that it ran exactly once."""
+    counts = np.zeros(1)
+    with numba.core.event.install_recorder("numba:compile") as compilations:
+        jit.compile_loop(_increment)(counts)
+    assert counts[0] == 1
+    return bool(compilations.buffer)
+
+
+@pytest.fixture
+def filled_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    numba.config.reload_config()
+    assert [was_compiled_anew(), was_compiled_anew()] == [True, False]
+    yield tmp_path / "cache"
+    monkeypatch.undo()
+    numba.config.reload_config()
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+@pytest.mark.parametrize("length", [0, 40])
+def test_a_damaged_cache_is_passed_over_and_mends(filled_cache, ending, length):
+    (path,) = filled_cache.rglob(f"*.{ending}")
+    path.write_bytes(path.read_bytes()[:length])
+    assert [was_compiled_anew() for _ in range(3)] == [True, True, False]
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_a_cache_that_cannot_be_written_is_passed_over(filled_cache, ending):
+    (path,) = filled_cache.rglob(f"*.{ending}")
+    path.unlink()
+    path.mkdir()  # stops even root
+    assert was_compiled_anew()
+
+
+def test_loops_compile_where_no_folder_is_writable(filled_cache, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)
+    assert was_compiled_anew()
+
+
+def test_a_changed_helper_is_compiled_anew(filled_cache, monkeypatch):
+    monkeypatch.setattr(cache, "__file__", "cache.py")
+    for source, anew in ("old", True), ("old", False), ("new", True):
+        Path("bits.py").write_text(source)
+        assert was_compiled_anew() == anew

@@ -17,6 +17,7 @@ from nnrecall.compiled import (
     move_towards,
     squared_distances,
 )
+from nnrecall.compiled.cache import CachedLoop
 
 # The first and last releases tested with `bits`, which builds on Numba's internals.
 LANES_TESTED = (0, 61), (0, 68)
@@ -26,11 +27,7 @@ _REORDER = {"fastmath": {"reassoc", "contract"}}
 
 
 def compile_loop(loop: Loop) -> Loop:
-    settings = {"nogil": True, "error_model": "numpy", **_REORDER}
-    try:
-        return cast(Loop, numba.njit(cache=True, **settings)(loop))
-    except RuntimeError:  # no folder is writable, so there is nowhere to cache
-        return cast(Loop, numba.njit(**settings)(loop))
+    return cast(Loop, CachedLoop(loop, nogil=True, error_model="numpy", **_REORDER))
 
 
 def _dot(a: Any, b: Any) -> Any:

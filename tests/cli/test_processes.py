@@ -141,17 +141,6 @@ def test_five_megapixel_patterns_need_under_300_mb():
     ]
 
 
-def test_kernels_compile_where_nothing_can_be_cached():
-    job = (
-        "import numpy as np; from nnrecall.engines import Hamming; X = np.eye(1100, dtype=bool);"
-        "from nnrecall.engines.search import SEARCH; SEARCH.choose(9);"
-        "print(Hamming().fit(X, range(1100)).predict(X[7:8]), SEARCH.compiled.stats.cache_path)"
-    )
-    # This locator applies only to code in a zip, so Numba finds no folder, as on a read-only disk.
-    run = shell(f'python -c "{job}"', NUMBA_CACHE_LOCATOR_CLASSES="ZipCacheLocator")
-    assert run.stdout == "[7] None\n", run.stderr
-
-
 def installed(project, folder):
     options = "--quiet --no-deps --no-build-isolation --no-index"
     assert shell(f"python -m pip install {options} --target {folder} {project}").returncode == 0
