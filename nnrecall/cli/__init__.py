@@ -5,8 +5,11 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from copy import copy
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -41,16 +44,66 @@ class Commands(click.Group):
             else None
         )
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name), rest)
+        return name, command, rest
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _exit_codes():
+            try:
+                return super().parse_args(ctx, args)
+            except OSError as error:  # from printing the help or the version
+                raise lost_output(sys.stdout, error) from None
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _exit_codes():
             return super().invoke(ctx)
-        except KeyboardInterrupt:
-            sys.exit(130)
-        except MemoryError:
-            complain("there is not enough memory for this job")
-        except (NnrecallError, OSError) as error:
-            complain(str(error))
-        sys.exit(2)
+
+
+@contextmanager
+def _exit_codes() -> Iterator[None]:
+    """Catch what a user can cause, before Click turns some of it into 1, which means unsure."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except MemoryError:
+        _fail("there is not enough memory for this job")
+    except (NnrecallError, EOFError) as error:
+        _fail(str(error))
+    except OSError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:  # it came from printing a command's help
+            _fail(str(lost_output(sys.stdout, error)))
+        _fail(str(error))
+
+
+def _fail(message: str) -> NoReturn:
+    with suppress(NnrecallError):  # standard error may be lost too
+        complain(message)
+    sys.exit(2)
+
+
+def _refuse_repeats(ctx: click.Context, arguments: list[str]) -> None:
+    """Click keeps only the last value of an option, so parse once with every option repeatable."""
+    params = [copy(param) for param in ctx.command.get_params(ctx)]
+    single = [each for each in params if isinstance(each, click.Option) and not each.multiple]
+    for param in params:
+        param.type, param.callback, param.envvar = click.UNPROCESSED, None, None
+    for option in single:
+        option.multiple, option.default = True, ()
+    lenient = click.Command(None, params=params, add_help_option=False)
+    given = lenient.make_context(None, list(arguments), resilient_parsing=True).params
+    for option in single:
+        values = list(dict.fromkeys(given.get(option.name or "") or ()))
+        if len(values) > 1:
+            name = max(option.opts, key=len)
+            ctx.fail(f"{name} takes one value, but was given {values[0]!r} and {values[1]!r}")
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -70,17 +123,25 @@ def cli() -> None:
 def main() -> None:
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe ends the program silently
-    warnings.filterwarnings("ignore", module="PIL")  # a picture is read, or refused in one line
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")  # a job is done, or refused in our own words
     # The cores go to our own workers. BLAS threads would only spin beside them, and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     try:
         cli(_expanded(sys.argv[1:]), prog_name="nnrecall", windows_expand_args=False)
-    except OSError as error:  # from Click's own printing, since the commands report their own
-        complain(str(lost_output(sys.stdout, error)))
-        sys.exit(2)
+    except Exception as error:
+        _fail(f"unexpected {type(error).__name__}: {error}")
     finally:
         gc.freeze()  # nor is there any point in collecting on the way out
+
+
+def _interrupt(*_: object) -> None:
+    """Tidy up at the first Ctrl-C. A second would break off the tidying, so it leaves at once."""
+    signal.signal(signal.SIGINT, lambda *_: os._exit(130))
+    raise KeyboardInterrupt
 
 
 def _expanded(arguments: list[str]) -> list[str]:

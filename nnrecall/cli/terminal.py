@@ -70,7 +70,8 @@ def write_picture(data: bytes) -> None:
 def say(lines: Iterable[str]) -> None:
     """Write remarks to standard error."""
     for line in lines:
-        write(escaped(line) + "\n", sys.stderr)
+        if sys.stderr is not None:  # it is None if it was closed
+            write(escaped(line) + "\n", sys.stderr)
 
 
 def complain(message: str) -> None:

@@ -67,6 +67,8 @@ class Inputs:
     """The inputs of one job, which may be read while they are still arriving."""
 
     def __init__(self, items: Any = (), files_from: str | None = None, null: bool = False) -> None:
+        if null and files_from is None:
+            raise NnrecallError("-0 needs --files-from, whose paths it describes")
         self.items = [_plain(item) for item in ([items] if _is_one(items) else items)]
         self.paths = [item for item in self.items if isinstance(item, str)]
         self.files_from = files_from

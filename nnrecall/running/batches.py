@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
-import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
@@ -63,11 +60,15 @@ def process(
                 for sources in chain(first, chunks):
                     yield from _answers(sources, work)
                 continue
-            pool = pool or _Pool(work, jobs)
-            yield from pool.in_order(chain(first, chunks))
+            from nnrecall.running.workers import Pool
+
+            pool = pool or Pool(
+                lambda sources: list(_answers(sources, work)), jobs, lambda: use_cores(1)
+            )
+            yield from chain.from_iterable(pool.in_order(chain(first, chunks)))
     finally:
         if pool is not None:
-            pool.executor.shutdown(cancel_futures=True)
+            pool.close()
 
 
 def use_cores(count: int) -> None:
@@ -148,50 +149,3 @@ def _by_size(batch: list[Item | Failure], work: Work[T]) -> list[T | Failure]:
 
 def failure(name: str, error: NnrecallError) -> Failure:
     return Failure(name, str(error if isinstance(error, FileError) else FileError(name, error)))
-
-
-class _Pool:
-    """Forked processes where that is safe, since decoding holds the interpreter; else threads."""
-
-    work: Work[Any]  # a forked worker finds it here, so it need not be pickled
-
-    def __init__(self, work: Work[Any], jobs: int) -> None:
-        from concurrent import futures
-        from multiprocessing import get_context
-
-        self.jobs = jobs
-        self.executor: futures.Executor
-        self.answer: Callable[[list[Source]], list[list[Any]]]
-        if sys.platform == "linux" and threading.active_count() == 1:
-            _Pool.work, self.answer = work, _answer_in_worker
-            self.executor = futures.ProcessPoolExecutor(jobs, get_context("fork"), _start_worker)
-        else:
-            self.answer = lambda sources: list(_answers(sources, work))
-            self.executor = futures.ThreadPoolExecutor(jobs)
-
-    def in_order(self, chunks: Iterable[list[Source]]) -> Iterator[list[Any]]:
-        running: deque[Any] = deque()
-        for chunk in chunks:
-            running.append(self.executor.submit(self.answer, chunk))
-            if len(running) > 2 * self.jobs:  # so that memory stays flat
-                yield from running.popleft().result()
-        while running:
-            yield from running.popleft().result()
-
-
-def _start_worker() -> None:
-    import signal
-    from multiprocessing import parent_process
-
-    def follow_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow_parent, daemon=True).start()
-    use_cores(1)
-
-
-def _answer_in_worker(sources: list[Source]) -> list[list[Any]]:
-    return list(_answers(sources, _Pool.work))

@@ -1,5 +1,7 @@
 """What the Python API takes for pictures and labels."""
 
+import multiprocessing
+import sys
 from io import BytesIO
 
 import numpy as np
@@ -69,3 +71,22 @@ def test_worker_threads_answer_in_order(monkeypatch):
     monkeypatch.setattr("threading.active_count", lambda: 2)  # so forking would not be safe
     results = MODEL.classify(list(F4.values()) * 80, jobs=2)
     assert [each.label for each in results] == list(F4) * 80
+
+
+def labels_on_two_cores():
+    return [each.label for each in MODEL.classify(list(F4.values()) * 80, jobs=2)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_jobs_inside_the_callers_own_pool():
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply(labels_on_two_cores) == list(F4) * 80
+
+
+@pytest.mark.parametrize("fault", [OSError(38, "Function not implemented"), ImportError()])
+def test_jobs_on_a_host_without_semaphores(monkeypatch, fault):
+    def fail(*_, **__):
+        raise fault
+
+    monkeypatch.setattr("multiprocessing.synchronize.SemLock.__init__", fail)
+    assert labels_on_two_cores() == list(F4) * 80

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 from subprocess import PIPE
 
 import numpy as np
@@ -74,6 +75,59 @@ def test_it_ends_silently_and_leaves_no_worker(many, ending):
             process.stdout.read()
         assert process.stderr.read() == b""  # returns once every worker has gone
     assert process.returncode == {"closed pipe": -signal.SIGPIPE, "Ctrl-C": 130, "kill": -9}[ending]
+
+
+def workers_of(process):
+    return list(
+        map(int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split())
+    )
+
+
+def test_a_killed_worker_is_one_line(digits):
+    # Long names fill the pipe to the workers, which then breaks.
+    Path("list.txt").write_text(f"{digits}/{'./' * 150}1.bmp\n" * 3000)
+    with started("classify", "--files-from", "list.txt", "--jobs", "2") as process:
+        process.stdout.readline()
+        first, second = workers_of(process)
+        os.kill(first, signal.SIGKILL)
+        error = process.communicate(timeout=60)[1].decode()
+    assert process.returncode == 2 and not os.path.exists(f"/proc/{second}")
+    assert error == "nnrecall: a worker was killed, perhaps for lack of memory: try fewer --jobs\n"
+
+
+def test_a_second_ctrl_c_does_not_wait_for_busy_workers(many):
+    os.mkfifo("never.png")
+    Path("list.txt").write_text("never.png\n" + Path("list.txt").read_text())
+    with (
+        started("classify", "--files-from", "list.txt", "--jobs", "2") as process,
+        open("never.png", "wb"),  # opens once a worker reads it, and keeps that worker waiting
+    ):
+        os.killpg(process.pid, signal.SIGINT)
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.2)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=60)[1] == b""
+    assert process.returncode == 130
+
+
+@pytest.mark.parametrize("fault", ["KeyError", "EOFError", "BrokenPipeError", "MemoryError"])
+def test_any_failure_is_one_line(digits, fault):
+    Path("faulty.py").write_text(
+        "import nnrecall.cli, nnrecall.io.inputs\n"
+        f"def fail(*_): raise {fault}('two\\nlines')\n"
+        "nnrecall.io.inputs.Inputs.arrivals = fail\n"
+        "nnrecall.cli.main()"
+    )
+    run = shell(f"python faulty.py show {digits}")
+    assert (run.returncode, run.stderr.count("\n"), run.stderr[:10]) == (2, 1, "nnrecall: ")
+
+
+@pytest.mark.parametrize(
+    "rest", ["2> /dev/full", "2>&-", ">&-", "--top 0 2> /dev/full", "--help > /dev/full"]
+)
+def test_a_failure_exits_2_even_if_it_cannot_be_told(rest):
+    run = shell(f"nnrecall show missing.png {rest}", PYTHONUNBUFFERED="")
+    assert (run.returncode, run.stdout) == (2, "")
 
 
 @pytest.mark.parametrize(
