@@ -1,6 +1,7 @@
 """The picture formats: how each is told from its first bytes, and where each picture ends."""
 
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -42,6 +43,7 @@ _SIGNATURES = re.compile(
     b"|".join(b"(?P<%b>%b)" % (name.encode(), entry.signature) for name, entry in FORMATS.items()),
     re.DOTALL,
 )
+_PADDING = re.compile(rb"[\s\0]*+")
 
 
 def identify(data: bytes | bytearray) -> str | None:
@@ -69,29 +71,46 @@ def stated_length(data: bytes | bytearray, start: int = 0) -> int | None:
 
 def next_picture(name: str, data: bytes, start: int) -> int | None:
     """Return where another picture starts, if one is joined to the end of the one at `start`."""
+    for end in _possible_ends(name, data, start):
+        padding = _PADDING.match(data, end) if start + 7 < end < len(data) else None
+        if padding and _SIGNATURES.match(data, padding.end()):
+            return padding.end()
+    return None
+
+
+def _possible_ends(name: str, data: bytes, start: int) -> Iterator[int]:
     match name:
         case "PNG":
-            end = data.find(b"IEND\xaeB`\x82", start) + 8
+            yield data.find(b"IEND\xaeB`\x82", start) + 8
         case "BMP":
-            end = start + int.from_bytes(data[start + 2 : start + 6], "little")
+            yield from (start + length for length in _bmp_lengths(data[start : start + 38]))
         case "WEBP":
-            end = start + int.from_bytes(data[start + 4 : start + 8], "little") + 8
+            yield start + int.from_bytes(data[start + 4 : start + 8], "little") + 8
         case "XBM":
-            end = data.find(b"};", start) + 2
+            yield data.find(b"};", start) + 2
         case "GIF":
-            trailers = (found.end() for found in re.compile(rb"\0;").finditer(data, start))
-            end = next((end for end in trailers if _SIGNATURES.match(data, end)), 0)
+            yield from (found.end() for found in re.compile(rb"\0;").finditer(data, start))
         case "JPEG":
-            end = _end_of_jpeg(data, start)
+            yield _end_of_jpeg(data, start)
         case "TIFF":  # it has no end mark, and its tags may follow its pixels
-            found = _SIGNATURES.search(data, start + max(_tiff_data_ends(data[start:])))
-            end = found.start() if found else 0
+            if found := _SIGNATURES.search(data, start + max(_tiff_data_ends(data[start:]))):
+                yield found.start()
         case _:
             plain = re.compile(_PLAIN_PNM).match(data, start)
-            end = start + (stated_length(data, start) or (len(plain[0]) if plain else 0))
-    while data[end : end + 1].isspace():
-        end += 1
-    return end if end > start + 7 and _SIGNATURES.match(data, end) else None
+            yield start + (stated_length(data, start) or (len(plain[0]) if plain else 0))
+
+
+def _bmp_lengths(header: bytes) -> list[int]:
+    """Return the length by the pixels and as stated, which some programs leave 0 or get wrong."""
+    header = header.ljust(38, b"\0")
+    stated, offset, header_size = struct.unpack_from("<2xI4xII", header)
+    if header_size == 12:  # the oldest kind, which is never compressed
+        width, height, depth = struct.unpack_from("<HH2xH", header, 18)
+        pixel_bytes = 0
+    else:
+        width, height, depth, pixel_bytes = struct.unpack_from("<ii2xH4xI", header, 18)
+    row = (width * depth + 31) // 32 * 4
+    return sorted({offset + row * abs(height), offset + pixel_bytes, stated} - {offset})
 
 
 def _end_of_jpeg(data: bytes, start: int) -> int:

@@ -7,8 +7,9 @@ from PIL import Image
 
 from nnrecall.arrays import Array, Grey
 from nnrecall.errors import NnrecallError
+from nnrecall.io.metadata import upright
 
-_ORIENTATION, _PHOTOMETRIC = 274, 262
+_BITS, _PHOTOMETRIC, _SAMPLE_FORMAT = 258, 262, 339
 
 
 def image_grey(image: Any) -> Grey:
@@ -16,26 +17,38 @@ def image_grey(image: Any) -> Grey:
     if not (image.width and image.height):
         raise NnrecallError("the picture has no pixels")
     deep = image.mode[0] in "IF"
-    tiff_inverted = deep and image.format == "TIFF" and image.tag_v2.get(_PHOTOMETRIC) == 0
-    inverted = tiff_inverted or image.format == "XBM"
-    image.load()
-    may_turn = "exif" in image.info or "xmp" in image.info or image.format != "PNG"
-    if may_turn and image.getexif().get(_ORIENTATION, 1) != 1:
-        from PIL import ImageOps
-
-        image = ImageOps.exif_transpose(image)
-    grey = _deep_grey(image) if deep else _shallow_grey(image)
+    tags = image.tag_v2 if deep and image.format == "TIFF" else {}
+    inverted = tags.get(_PHOTOMETRIC) == 0 or image.format == "XBM"
+    image = upright(image)
+    grey = _deep_grey(image, tags) if deep else _shallow_grey(image)
     return 255 - grey if inverted else grey
 
 
 def array_grey(values: Array) -> Grey:
     """Return an array of any type and range as grey levels. Higher is lighter; NaN is white."""
-    if values.ndim == 3 and is_colour(values):
-        return image_grey(Image.fromarray(values))
+    if values.ndim == 3 and values.size and is_colour(values):
+        return image_grey(Image.fromarray(_as_bytes(values)))
     if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
         raise NnrecallError(
             f"a picture must be a 2-D array of numbers, not {values.dtype} of shape {values.shape}"
         )
+    return _levels(values)
+
+
+def is_colour(values: Array) -> bool:
+    return bool(values.dtype.kind in "iuf" and values.shape[-1] in (3, 4))
+
+
+def _as_bytes(channels: Array) -> Array:
+    if channels.dtype == np.uint8:
+        return channels
+    # Alpha may have a range of its own.
+    parts = [_levels(part) for part in np.split(channels, [3], axis=2) if part.size]
+    whole: Array = np.rint(np.dstack(parts)).astype(np.uint8)
+    return whole
+
+
+def _levels(values: Array) -> Grey:
     finite = values[np.isfinite(values)] if values.dtype.kind == "f" else values
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
     if values.dtype == np.uint8 and high > 1:
@@ -47,18 +60,19 @@ def array_grey(values: Array) -> Grey:
     return _as_grey((values - np.float64(low)) * (255 / (high - low)))
 
 
-def is_colour(values: Array) -> bool:
-    return bool(values.dtype == np.uint8 and values.shape[-1] in (3, 4))
-
-
 def _as_grey(levels: Array) -> Grey:
     levels = np.nan_to_num(levels, copy=False, nan=255, posinf=255, neginf=0)
     whole = levels.astype(np.uint8)
     return whole if np.array_equal(whole, levels) else levels.astype(np.float32, copy=False)
 
 
-def _deep_grey(image: Any) -> Grey:
+def _deep_grey(image: Any, tiff_tags: Any) -> Grey:
     values = np.asarray(image)
+    if tiff_tags and tiff_tags.get(_SAMPLE_FORMAT, (1,))[0] == 1:
+        # Unsigned, and as deep as it says. Pillow holds 12 bits in 16, and 32 as signed.
+        white = 2 ** tiff_tags[_BITS][0] - 1
+        scaled: Grey = values.astype(np.uint32).astype(np.float32) / np.float32(white / 255)
+        return scaled
     if image.mode == "F" or values.min() < 0 or values.max() > 65535:
         return array_grey(values)
     levels: Grey = values.astype(np.float32) / 257

@@ -10,15 +10,11 @@ from contextlib import nullcontext, suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
-from PIL import Image
-
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io import formats
 from nnrecall.io.files import identity
-from nnrecall.io.grey import array_grey, image_grey, is_colour
+from nnrecall.io.in_memory import area, as_items, picture_of
 from nnrecall.io.pictures import Picture, check_length, decode, format_of, read_file
-from nnrecall.io.repairs import reopened
 
 STDIN = "-"
 UNKNOWN_SIZE = 1 << 40
@@ -29,7 +25,7 @@ class Source(NamedTuple):
 
     name: str
     content: Any = None
-    """Bytes, an image or an array; an error met in finding it; or None for the file `name`."""
+    """Bytes, or a picture in memory; an error met in finding it; or None for the file `name`."""
     argument: int = 0
     """Which of the caller's inputs it came from."""
     root: str = ""
@@ -40,7 +36,7 @@ class Source(NamedTuple):
     def size(self) -> int:
         """Return a rough measure of the work that it holds."""
         if self.content is not None:
-            return len(self.content) if isinstance(self.content, bytes) else _area(self.content)
+            return len(self.content) if isinstance(self.content, bytes) else area(self.content)
         with suppress(OSError, ValueError):
             status = os.stat(self.name)
             return status.st_size if stat.S_ISREG(status.st_mode) else UNKNOWN_SIZE
@@ -54,13 +50,10 @@ class Source(NamedTuple):
             raise FileError(self.name, content)
         else:
             try:
-                is_image = isinstance(content, Image.Image)
-                grey = (
-                    image_grey(reopened(content)) if is_image else array_grey(np.asarray(content))
-                )
-            except (OSError, ValueError) as error:
+                picture = content if isinstance(content, Picture) else picture_of(content)
+            except NnrecallError as error:
                 raise FileError(self.name, error) from None
-            yield Picture(self.name, grey)
+            yield picture._replace(source=self.name)
 
 
 class Inputs:
@@ -69,7 +62,7 @@ class Inputs:
     def __init__(self, items: Any = (), files_from: str | None = None, null: bool = False) -> None:
         if null and files_from is None:
             raise NnrecallError("-0 needs --files-from, whose paths it describes")
-        self.items = [_plain(item) for item in ([items] if _is_one(items) else items)]
+        self.items = as_items(items)
         self.paths = [item for item in self.items if isinstance(item, str)]
         self.files_from = files_from
         self.passed_over: list[str] = []
@@ -235,22 +228,3 @@ def _blocks(path: str) -> Iterator[bytes]:
 
 def _is_stdin(item: Any) -> bool:
     return isinstance(item, str) and item == STDIN
-
-
-def _is_one(images: Any) -> bool:
-    """Tell a single input from a sequence of them."""
-    if isinstance(images, np.ndarray) and images.dtype.kind in "biuf":
-        # Three or four columns are the channels of one picture, unless it would be tiny.
-        return images.ndim < 3 or (images.ndim == 3 and is_colour(images) and images.shape[1] > 16)
-    return isinstance(images, str | bytes) or hasattr(images, "read") or not np.iterable(images)
-
-
-def _plain(item: Any) -> Any:
-    if isinstance(item, os.PathLike):
-        return os.fsdecode(item)
-    return item.read() if hasattr(item, "read") else item
-
-
-def _area(content: Any) -> int:
-    size = getattr(content, "size", 0)
-    return int(size[0] * size[1] if isinstance(size, tuple) else size)

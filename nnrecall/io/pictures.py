@@ -12,12 +12,16 @@ from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io import formats
 from nnrecall.io.formats import BY_EXTENSION, FORMATS, GRID, HEAD
 from nnrecall.io.grey import image_grey
+from nnrecall.io.metadata import Dpi, pages, resolution
 from nnrecall.io.repairs import open_repaired
 
 MAX_PIXELS = 175_000_000  # just under the count at which Pillow refuses
 MAX_BYTES = 650_000_000  # 100 megapixels of 16-bit colour, uncompressed
 MAX_GRID_BYTES = 16_000_000
 _QUALITY: dict[str, Any] = {"WEBP": {"lossless": True}, "JPEG": {"quality": 95}}
+_LONGEST_SIDE = {"WEBP": 16383, "JPEG": 65500, "GIF": 65535}
+# Pillow writes a .dib without the header by which a BMP is told.
+_WRITTEN = {extension: name for extension, name in BY_EXTENSION.items() if extension != ".dib"}
 
 
 class Picture(NamedTuple):
@@ -26,6 +30,7 @@ class Picture(NamedTuple):
     format: str = "PNG"
     part: int | None = None
     """Its place, from 0, in a file that holds several."""
+    dpi: Dpi | None = None
 
     @property
     def name(self) -> str:
@@ -84,15 +89,15 @@ def decode(source: str, data: bytes, first_part: int | None = None) -> Iterator[
             following = formats.next_picture(name, data, start)
             image = open_repaired(name, data[start:following])
             _check_size(image)
-            frames = getattr(image, "n_frames", 1)
-            for frame in range(frames):
+            frames = pages(image)
+            alone = len(frames) == 1 and following is None and not start and first_part is None
+            for frame in frames:
                 image.seek(frame)
                 _check_size(image)
-                alone = frames == 1 and following is None and not start and first_part is None
-                grey = image_grey(image)
-                if frame == frames - 1:
+                dpi, grey = resolution(image), image_grey(image)
+                if frame == frames[-1]:
                     image.close()  # its colours take four times the memory
-                yield Picture(source, grey, name, None if alone else part)
+                yield Picture(source, grey, name, None if alone else part, dpi)
                 part += 1
             if following is None:
                 return
@@ -118,7 +123,7 @@ def lossless_extension(picture: Picture) -> str:
     if picture.format == "JPEG":
         return ".png"
     extension = os.path.splitext(picture.source)[1]
-    if BY_EXTENSION.get(extension.lower(), "JPEG") != "JPEG":
+    if _WRITTEN.get(extension.lower(), "JPEG") != "JPEG":
         return extension
     return ".txt" if picture.format == GRID else FORMATS[picture.format].extensions[0]
 
@@ -129,37 +134,49 @@ def as_image(pattern: Mask) -> Image.Image:
 
 def check_extension(path: str) -> str:
     extension = os.path.splitext(path)[1].lower()
-    if extension not in (*BY_EXTENSION, ".txt"):
+    if extension not in (*_WRITTEN, ".txt"):
         raise FileError(
             path, "the name must end in .png, .bmp, .pbm, .gif, .tif, .jpg, .webp, .xbm or .txt"
         )
     return extension
 
 
-def encode(image: Image.Image, extension: str) -> bytes:
-    """Return the picture in the format that this extension names."""
+def encode(image: Image.Image, extension: str, dpi: Dpi | None = None) -> bytes:
+    """Return the picture in the format that this extension names, with `dpi` if it holds that."""
     extension = extension.lower()
     name = BY_EXTENSION.get(extension)
+    _check_fits(image, name)
     if name in (None, "XBM") or extension == ".pbm":
         light = image_grey(image) >= 128
         if name is None:
             from nnrecall.io.grids import format_grid
 
+            check_length(light.size + len(light), GRID)
             return format_grid(light).encode()
         image = as_image(~light if name == "XBM" else light)  # XBM sets the bits of the ink
     elif mode := {".pgm": "L", ".ppm": "RGB"}.get(extension):
         image = image.convert(mode)
     buffer = BytesIO()
     buffer.name = f"picture{extension}"  # told the format instead, Pillow imports five plug-ins
-    image.save(buffer, **_QUALITY.get(name, {}))
+    options = _QUALITY.get(name, {}) | ({"dpi": dpi} if dpi else {})
+    image.save(buffer, **options)
     return buffer.getvalue()
 
 
 def encode_animation(frames: list[Image.Image]) -> bytes:
     """Return a looping GIF that lingers on its first and last frames."""
+    _check_fits(frames[0], "GIF")
     durations = [1000 if i in (0, len(frames) - 1) else 300 for i in range(len(frames))]
     buffer = BytesIO()
     frames[0].save(
         buffer, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0
     )
     return buffer.getvalue()
+
+
+def _check_fits(image: Image.Image, name: str | None) -> None:
+    if name in _LONGEST_SIDE and max(image.size) > _LONGEST_SIDE[name]:
+        raise NnrecallError(
+            f"{image.width}x{image.height} is too large for a {name} file, whose sides are at "
+            f"most {_LONGEST_SIDE[name]:,} pixels: write a .png"
+        )

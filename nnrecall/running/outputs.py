@@ -11,7 +11,7 @@ from nnrecall.io.files import identity, write_file
 from nnrecall.io.formats import BY_EXTENSION
 from nnrecall.io.inputs import STDIN, Inputs
 from nnrecall.io.pictures import check_extension, encode, lossless_extension
-from nnrecall.running.batches import CHUNK_SOURCES, Failure, Item, Work, process
+from nnrecall.running.batches import CHUNK_SOURCES, Failure, Item, Work, failure, process
 from nnrecall.running.records import Result
 
 R = TypeVar("R", bound=Result)
@@ -62,18 +62,19 @@ class Outputs:
         def pack(item: Item, result: Result) -> Parcel | None:
             if result.image is None:
                 return None
-            extension = lossless_extension(item.picture)
+            image, extension = result.image, lossless_extension(item.picture)
+            dpi = item.picture.dpi if image.size[::-1] == item.picture.grey.shape else None
             if target == STDIN or (target is None and item.source.name == STDIN):
                 streamed = several or item.picture.part is not None
-                return Parcel(STDIN, "", encode(result.image, ".pbm" if streamed else extension))
+                return Parcel(STDIN, "", encode(image, ".pbm" if streamed else extension, dpi))
             if target and not to_folder:
                 stem, extension = os.path.splitext(target)
-                return Parcel(stem, extension, encode(result.image, extension), renamable=False)
+                return Parcel(stem, extension, encode(image, extension, dpi), renamable=False)
             if target:
                 stem = os.path.join(target, relative_stem(item))
-                return Parcel(stem, extension, encode(result.image, extension))
+                return Parcel(stem, extension, encode(image, extension, dpi))
             stem = os.path.join(os.path.dirname(item.source.name), own_stem(item))
-            return Parcel(stem, f".{tag}{extension}", encode(result.image, extension))
+            return Parcel(stem, f".{tag}{extension}", encode(image, extension, dpi))
 
         return pack
 
@@ -156,8 +157,13 @@ def relative_stem(item: Item) -> str:
     return os.path.join(below if item.source.root else "", own_stem(item))
 
 
-def _packed(item: Item, result: R, packers: Sequence[Packer[R]]) -> tuple[R, list[Parcel]]:
-    parcels = [parcel for pack in packers if (parcel := pack(item, result))]
+def _packed(
+    item: Item, result: R, packers: Sequence[Packer[R]]
+) -> tuple[R, list[Parcel]] | Failure:
+    try:
+        parcels = [parcel for pack in packers if (parcel := pack(item, result))]
+    except NnrecallError as error:
+        return failure(result.input, error)
     if packers:
         result.image = None
     return result, parcels

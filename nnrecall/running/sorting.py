@@ -32,7 +32,7 @@ def sorter(outputs: Outputs, folder: str) -> Packer[Classification]:
             return Parcel(stem, os.path.splitext(source.name)[1], read_file(source.name))
         picture = Image.fromarray(as_levels(item.picture.grey[None])[0])
         extension = lossless_extension(item.picture)
-        return Parcel(stem, extension, encode(picture, extension))
+        return Parcel(stem, extension, encode(picture, extension, item.picture.dpi))
 
     return pack
 

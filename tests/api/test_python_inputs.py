@@ -28,6 +28,10 @@ def test_every_kind_of_picture(tmp_path):
         BytesIO(data),
         Image.open("palette.bmp"),
         colour,
+        colour / 255,
+        colour.astype(np.float32),
+        colour.astype(np.uint16) * 257,
+        np.dstack([np.zeros(colour.shape), ~pattern]),
         [pattern.tolist()],
     ):
         assert [(each.label, each.distance) for each in MODEL.classify(image)] == [("4", 0)]
@@ -90,3 +94,19 @@ def test_jobs_on_a_host_without_semaphores(monkeypatch, fault):
 
     monkeypatch.setattr("multiprocessing.synchronize.SemLock.__init__", fail)
     assert labels_on_two_cores() == list(F4) * 80
+
+
+def test_a_closed_image_or_file_costs_only_itself():
+    with Image.open(save("4.png", F4["4"])) as left, open("4.png", "rb") as file:
+        (closed := Image.open("4.png")).close()
+    results = MODEL.classify([left, closed, file, "4.png"])
+    assert [each.status for each in results] == ["error", "error", "error", "match"]
+
+
+def test_a_generator_may_reuse_its_array():
+    def frames(buffer):
+        for pattern in F4.values():
+            buffer[:] = pattern
+            yield buffer
+
+    assert [each.label for each in MODEL.classify(frames(F4["0"].copy()))] == list(F4)

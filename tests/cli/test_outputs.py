@@ -127,3 +127,17 @@ def test_a_csv_cell_stays_whole_and_starts_no_formula(cli, label, written):
     assert next(csv.reader([row]))[2] == written
     assert (f',"{written}",' in row) == (";" in label)
     assert not any(cell.startswith("=") for cell in next(csv.reader([row], delimiter=";")))
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("x.dib", "must end in .png"), *((f"x.{e}", "too large") for e in ("webp", "jpg", "gif"))],
+)
+def test_a_format_that_cannot_hold_the_picture_is_refused(cli, name, cause):
+    run = cli("distort", save("long.png", np.ones((1, 70_000), bool)), "-o", name)
+    assert run.code == 2 and cause in run.err and os.listdir() == ["long.png"]
+
+
+def test_the_copy_of_a_dib_can_be_read(cli, digits):
+    shutil.copy(NOISY / "7.bmp", "7.dib")
+    assert cli("classify", *cli("restore", "7.dib").column(3)).column(2) == ["7"]
