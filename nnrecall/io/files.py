@@ -1,17 +1,18 @@
 """Writing files so that nothing is lost."""
 
 import os
-import sys
-from collections.abc import Iterator
+import stat
+import zlib
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from nnrecall.errors import FileError
+from nnrecall.errors import FileError, NnrecallError
 
 
 def write_file(path: str, data: bytes, *, replace: bool) -> bool:
     """Write all of `data` or nothing. Return False if other content is in the way, and stays."""
     try:
-        if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+        if _is_device(path):
             with open(path, "wb") as device:  # a device or a pipe is written to, not replaced
                 device.write(data)
         elif not _holds(path, data):
@@ -38,44 +39,58 @@ def _write_atomically(path: str, data: bytes, replace: bool) -> bool:
             if os.path.exists(path):
                 if not replace:
                     return False
-                os.chmod(draft, os.stat(path).st_mode)
+                _inherit_mode(draft, path)
                 file.flush()
                 os.fsync(file.fileno())  # the old content goes only once the new is on the disk
         os.replace(draft, path)
     finally:
-        with suppress(FileNotFoundError):
-            os.unlink(draft)
+        _discard(draft)
     return True
+
+
+def _inherit_mode(draft: str, path: str) -> None:
+    """Renaming ignores the mode of what it replaces, so honour that here, even for root."""
+    if not os.stat(path).st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+        raise NnrecallError("is read-only: make it writable to replace it")
+    with suppress(OSError):  # some disks have no modes
+        os.chmod(draft, os.stat(path).st_mode)
+
+
+def _is_device(path: str) -> bool:
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
 @contextmanager
 def locked(path: str) -> Iterator[None]:
-    """Keep other nnrecall processes from changing this file, waiting for them if need be.
+    """Keep other nnrecall processes from changing this file, waiting for them if need be."""
+    from filelock import FileLock
 
-    The lock is on the folder, since the file itself is replaced and a lock file would stay.
-    """
     with ExitStack() as held:
-        try:
-            os.makedirs(home := os.path.dirname(os.path.realpath(path)), exist_ok=True)
-            if sys.platform == "win32":  # folders cannot be locked there
-                from filelock import FileLock
-
-                held.enter_context(FileLock(f"{path}.lock"))
-            else:
-                import fcntl
-
-                folder = os.open(home, os.O_RDONLY)
-                held.callback(os.close, folder)
-                fcntl.flock(folder, fcntl.LOCK_EX)
-        except OSError as error:
-            raise FileError(path, error) from None
+        if not _is_device(path):
+            # The file itself is replaced, so it cannot bear the lock. Its name may leave no room.
+            folder, name = os.path.split(os.path.realpath(path))
+            lock = os.path.join(
+                folder, f".nnrecall-{zlib.crc32(os.fsencode(name.lower())):08x}.lock"
+            )
+            try:
+                held.enter_context(FileLock(lock))
+            except OSError as error:
+                raise FileError(path, error) from None
+            held.callback(_discard, lock)  # while it is held: filelock's waiters then start anew
         yield
 
 
-def identity(path: str | int) -> tuple[int, int] | None:
+def _discard(path: str) -> None:
+    with suppress(OSError):
+        os.unlink(path)
+
+
+def identity(path: str | int) -> Hashable:
     """Return what all names of one file share, or None if there is no such file."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return status.st_dev, status.st_ino
+    if status.st_ino or isinstance(path, int):
+        return status.st_dev, status.st_ino
+    return os.path.normcase(os.path.realpath(path))  # some network disks number every file 0

@@ -18,6 +18,7 @@ from nnrecall.io.pictures import Picture, check_length, decode, format_of, read_
 
 STDIN = "-"
 UNKNOWN_SIZE = 1 << 40
+DOUBT_FOLDERS = ("_unsure", "_tie", "_unknown")
 
 
 class Source(NamedTuple):
@@ -69,6 +70,7 @@ class Inputs:
         """Output folders, which a walk does not enter."""
         self.output_tags: tuple[str, ...] = (".restored",)
         """Endings of the stems of our own outputs, which a walk passes over."""
+        self._folder_names_passed_over: tuple[str, ...] = ()
         self.watches_outputs = False
         """Set by a job that writes files: only then need listed files be remembered."""
         self._lists = iter(() if files_from is None else _name_lists(files_from, null))
@@ -79,6 +81,11 @@ class Inputs:
     def several(self) -> bool:
         """Whether there may be more than one source."""
         return len(self.items) > 1 or bool(self.files_from) or any(map(os.path.isdir, self.paths))
+
+    def pass_over_non_examples(self) -> None:
+        """For training: walk past damaged copies, and what `--sort-into` could not name."""
+        self.output_tags += (".distorted",)
+        self._folder_names_passed_over = DOUBT_FOLDERS
 
     def arrivals(self) -> Iterator[Iterable[Source]]:
         """Yield runs of sources. Only the step from one run to the next may have to wait."""
@@ -145,8 +152,7 @@ class Inputs:
             return
         try:
             with os.scandir(folder) as entries:
-                # The mark on a folder sorts before every character, so the order is that of names.
-                names = sorted(each.name + "\0" * each.is_dir() for each in entries)
+                names = sorted(filter(None, map(_marked_name, entries)))
         except OSError as error:
             yield folder, error
             return
@@ -156,9 +162,26 @@ class Inputs:
             if name.startswith(".") or stem.endswith(self.output_tags):
                 continue
             if name.endswith("\0"):
-                yield from self._walk(path, (*above, here))
+                if name[:-1] not in self._folder_names_passed_over:
+                    yield from self._walk(path, (*above, here))
             elif extension in formats.BY_EXTENSION or _looks_like_picture(path):
                 yield path, None
+
+
+def _marked_name(entry: os.DirEntry[str]) -> str | None:
+    """Return a file's name, or a folder's with a NUL, which leaves the order that of the names.
+
+    A pipe or a device gives None, since reading it could wait for ever.
+    """
+    try:
+        if entry.is_file():
+            return entry.name
+        if entry.is_dir():
+            return entry.name + "\0"
+        entry.stat()
+    except OSError:  # a broken link, which is reported if it is named like a picture
+        return entry.name
+    return None
 
 
 def _looks_like_picture(path: str) -> bool:
