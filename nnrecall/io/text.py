@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+from collections.abc import Iterator
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
@@ -30,17 +32,48 @@ def read_table(path: str, delimiters: str = "\t;,") -> list[Row]:
         if Path(path).stat().st_size > MAX_TABLE_BYTES:
             raise NnrecallError(f"a table may have at most {MAX_TABLE_BYTES:,} bytes")
         text = as_text(Path(path).read_bytes())
-        readings = (_rows(text, delimiter) for delimiter in delimiters)
-        return max(readings, key=lambda rows: sum(len(row.cells) > 1 for row in rows))
-    except (OSError, NnrecallError, csv.Error) as error:
+        readings = ((_rows(text, delimiter), delimiter) for delimiter in delimiters)
+        rows, delimiter = max(readings, key=lambda each: sum(len(row.cells) > 1 for row in each[0]))
+        if '"' in text:
+            _check_quotes(text, delimiter)
+        return rows
+    except (OSError, NnrecallError) as error:
         raise FileError(path, error) from None
 
 
 def _rows(text: str, delimiter: str) -> list[Row]:
-    reader = csv.reader(StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = [Row(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
+    rows = [row for row in _parsed(text, delimiter) if "".join(row.cells).strip()]
     for row in rows:
         while not row.cells[-1]:
             row.cells.pop()
     margin = min((next(i for i, cell in enumerate(row.cells) if cell) for row in rows), default=0)
     return [Row(line, [cell.strip() or cell for cell in cells[margin:]]) for line, cells in rows]
+
+
+def _check_quotes(text: str, delimiter: str) -> None:
+    """Refuse a stray quote, which would take the rows after it into its cell."""
+    unpadded = re.sub(rf'" +(?=[{delimiter}\r\n]|\Z)', '"', text)
+    for line, cells in _parsed(unpadded, delimiter, strict=True):
+        later_lines = (later for cell in cells for later in cell.splitlines()[1:])
+        if any(0 < later.count(delimiter) >= len(cells) - 1 for later in later_lines):
+            raise _stray_quote(line)
+
+
+def _parsed(text: str, delimiter: str, strict: bool = False) -> Iterator[Row]:
+    """Yield each row, with the line on which it starts."""
+    lines, line = StringIO(text, newline=""), 1
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    try:
+        for cells in reader:
+            yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise (
+            _stray_quote(line) if '"' in text else NnrecallError(f"line {line}: {error}")
+        ) from None
+
+
+def _stray_quote(line: int) -> NnrecallError:
+    return NnrecallError(
+        f'line {line} has a quote that does not enclose one cell: write the text " as """"'
+    )

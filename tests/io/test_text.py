@@ -85,6 +85,15 @@ def test_ways_to_save_labels(text, encoding):
 
 
 @pytest.mark.parametrize(
+    ("cell", "label"), [('""""', '"'), ('5"', '5"'), ('"a" ', "a"), ('"a\nb"', "a\nb")]
+)
+def test_quotes_in_a_label(cell, label):
+    save_all("font", F)
+    Path("labels.csv").write_bytes(f"font/0.png\t{cell}\nfont/1.png\tb\n".encode())
+    assert read_labels("labels.csv") == {"font/0.png": label, "font/1.png": "b"}
+
+
+@pytest.mark.parametrize(
     ("data", "cause"),
     [
         (b"font/0.png,z\xe9ro", "line 1 is not UTF-8"),
@@ -93,6 +102,11 @@ def test_ways_to_save_labels(text, encoding):
         (b"font/0.png,a\nfont/1.png", "line 2 needs both"),
         (b"font/0.png,one, 1", "line 1 has 3 cells"),
         (b"font/0.png,a\nfont/0.png,b", "second label"),
+        (b'font/0.png\t"\nfont/1.png\tb\n', "line 1 has a quote"),
+        (b'font/0.png\ta\nfont/1.png\t"\n', "line 2 has a quote"),
+        (b'font/0.png\t"\nfont/1.png\tb\nfont/2.png\t"\n', "line 1 has a quote"),
+        (b'font/0.png,"\nfont/1.png,"b"\n', "line 1 has a quote"),
+        (b'font/0.png,"a" b\n', "line 1 has a quote"),
         (b"", "no row names a picture"),
     ],
 )
