@@ -3,13 +3,24 @@
 import os
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.files import identity
 from nnrecall.io.inputs import STDIN, Inputs, Source
+from nnrecall.running.class_folders import label_of_folder
 from nnrecall.settings import LABEL_SOURCES, check_choice
+
+
+def normal_label(text: str) -> str:
+    """Return the one spelling (NFC) of text that can be typed in several ways.
+
+    >>> normal_label("e\\u0301") == "\\u00e9"
+    True
+    """
+    return normalize("NFC", text)
 
 
 class Origin(NamedTuple):
@@ -37,16 +48,18 @@ class Labels:
     ) -> None:
         if sum(way is not None for way in (label, table, source, each)) > 1:
             raise NnrecallError("give only one of --label, --labels and --label-from")
-        self.label, self.table = label, table
+        self.label, self.table = label and normal_label(label), table
         self.source = source and check_choice("label-from", source, LABEL_SOURCES)
-        self.each = None if each is None else ["" if v is None else str(v) for v in each]
+        self.each = (
+            None if each is None else ["" if v is None else normal_label(str(v)) for v in each]
+        )
         if label == "" or "" in (self.each or ()):
             raise NnrecallError("a label cannot be empty")
         self._rows: dict[str, str] = {}
         if table is not None:
             from nnrecall.io.tables import read_labels
 
-            self._rows = read_labels(table)
+            self._rows = {path: normal_label(text) for path, text in read_labels(table).items()}
 
     @classmethod
     def for_inputs(cls, inputs: Inputs, labels: Any, source: str | None = None) -> "Labels":
@@ -117,9 +130,13 @@ def _from_paths(origins: Sequence[Origin], source: str) -> list[str]:
     if source == "name":
         return [_stem(each.name) if each.is_file else str(each.argument) for each in origins]
     folders = [os.path.dirname(origin.name) for origin in origins]
-    names = {folder: os.path.basename(os.path.abspath(folder)) or os.sep for folder in set(folders)}
+    names = {folder: _folder_label(folder) for folder in set(folders)}
     return [names[folder] for folder in folders]
 
 
+def _folder_label(folder: str) -> str:
+    return normal_label(label_of_folder(os.path.basename(os.path.abspath(folder)) or os.sep))
+
+
 def _stem(path: str) -> str:
-    return os.path.splitext(os.path.basename(path))[0]
+    return normal_label(os.path.splitext(os.path.basename(path))[0])

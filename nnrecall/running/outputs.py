@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from nnrecall.errors import FileError, NnrecallError
@@ -12,6 +13,7 @@ from nnrecall.io.formats import BY_EXTENSION
 from nnrecall.io.inputs import STDIN, Inputs
 from nnrecall.io.pictures import check_extension, encode, lossless_extension
 from nnrecall.running.batches import CHUNK_SOURCES, Failure, Item, Work, failure, process
+from nnrecall.running.class_folders import class_folder
 from nnrecall.running.records import Result
 
 R = TypeVar("R", bound=Result)
@@ -26,6 +28,8 @@ class Parcel(NamedTuple):
     recorded: bool = True
     """Its path is the record's `output`."""
     renamable: bool = True
+    sorted_as: tuple[str, str] | None = None
+    """A folder and a label: the stem then lies in that label's folder there."""
 
 
 Packer = Callable[[Item, R], Parcel | None]
@@ -45,6 +49,7 @@ class Outputs:
         self.inputs, self._force, self._stdout = inputs, force, stdout
         self._also_read = [path for path in also_read if path]
         self._taken: dict[int, int] = {}
+        self._class_folder = cache(class_folder)
 
     def pictures_to(self, target: str | None, tag: str) -> Packer[Result]:
         """Return what packs each result's image for a file, a folder, `-`, or beside its input."""
@@ -113,7 +118,7 @@ class Outputs:
             return kind(input=answer.input, status="error", error=answer.message)
         result, parcels = answer
         for parcel in parcels:
-            if parcel.stem == STDIN and not parcel.ending and self._stdout:
+            if parcel.stem == STDIN and not (parcel.ending or parcel.sorted_as) and self._stdout:
                 self._stdout(parcel.data)
                 result.output = STDIN
                 continue
@@ -127,13 +132,19 @@ class Outputs:
 
     def _claim(self, parcel: Parcel) -> str:
         """Return a path that no other picture has, even on a disk that ignores case."""
-        path = parcel.stem + parcel.ending
+        stem = parcel.stem
+        if parcel.sorted_as:
+            try:
+                stem = os.path.join(self._class_folder(*parcel.sorted_as), stem)
+            except (OSError, ValueError) as error:
+                raise FileError(parcel.sorted_as[0], error) from None
+        path = stem + parcel.ending
         key = _path_key(path)
         while _path_key(path) in self._taken:
             if not parcel.renamable:
                 raise FileError(path, "one file cannot hold several pictures: name a folder")
             self._taken[key] += 1
-            path = f"{parcel.stem}-{self._taken[key]}{parcel.ending}"
+            path = f"{stem}-{self._taken[key]}{parcel.ending}"
         self._taken[_path_key(path)] = 1
         return path
 
