@@ -1,8 +1,9 @@
 """What the engines that learn step by step have in common."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import repeat
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -48,12 +49,34 @@ def given_weights(weights: Any, *shape: int) -> Array:
     raise NnrecallError(f"initial_weights must be finite numbers of shape {shape}")
 
 
+class _OneBlasThread:
+    """The limit holds for the whole process, so the first in sets it and the last out lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(threadpool_limits(1, user_api="blas"))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
+
+
 @contextmanager
 def repeatable_arithmetic() -> Iterator[None]:
     """Keep BLAS to one thread, since threads round differently. See `require_finite` after."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1, user_api="blas"), np.errstate(over="ignore", invalid="ignore"):
+    with _ONE_BLAS_THREAD, np.errstate(over="ignore", invalid="ignore"):
         yield
 
 
