@@ -10,6 +10,7 @@ from nnrecall.errors import FileError, NnrecallError
 
 PLOT_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "webp", "tif", "tiff")
 MOST_CLASSES = 64  # of more, those with the most mistakes are drawn
+LONGEST_TICK_LABEL = 16
 _MARKERS = "osD^vPX"
 
 
@@ -87,8 +88,7 @@ def _confusion(axes: Any, report: dict[str, Any]) -> None:
     counts = np.array([[rows.get(truth, {}).get(given, 0) for given in labels] for truth in labels])
     shade = np.log1p(counts)  # so that rare mistakes show beside the diagonal
     axes.imshow(shade, cmap="Blues", vmin=0, vmax=max(shade.max(), 1))
-    names = [label[:16].encode("ascii", "backslashreplace").decode() for label in labels]
-    names = [name if name.isprintable() else ascii(name) for name in names]
+    names = list(map(_tick_label, labels))
     size = 9 if len(labels) <= 20 else 6
     axes.set_xticks(range(len(names)), names, rotation=90 * (max(map(len, names)) > 2), size=size)
     axes.set_yticks(range(len(names)), names, size=size)
@@ -98,3 +98,10 @@ def _confusion(axes: Any, report: dict[str, Any]) -> None:
             axes.text(x, y, count, ha="center", va="center", color=colour, size=size - 1)
     title = f"{report['engine']}: {report['correct']} of {report['total']} right"
     axes.set(xlabel="label given", ylabel="true label", title=title)
+
+
+def _tick_label(label: str) -> str:
+    """Spell out what the font may lack, and keep both ends of what would crowd out the chart."""
+    text = "".join(each if " " <= each <= "~" else ascii(each)[1:-1] for each in label)
+    half = LONGEST_TICK_LABEL // 2
+    return text if len(text) <= LONGEST_TICK_LABEL else f"{text[: half - 1]}\u2026{text[-half:]}"

@@ -9,6 +9,9 @@ from typing import Any, TypeVar
 
 from nnrecall.errors import NnrecallError
 
+MOST_STEPS = 10**12  # times the samples, it still fits 64 bits
+MOST_SCALE = 1e18  # its square still fits a float32
+
 T = TypeVar("T")
 Check = Callable[[Any], Any]
 """Turns a value, or its text from the command line, into the option's own type, or raises."""
@@ -32,7 +35,7 @@ def checked(declared: Field[Any], value: Any) -> Any:
             return check(value)
         default: Any = declared.default
         return value if default is None else type(default)(value)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         wanted = error if isinstance(error, NnrecallError) else "a number of the right kind"
         raise NnrecallError(f"{declared.name} must be {wanted}, not {value!r}") from None
 
@@ -46,11 +49,13 @@ def one_of(*choices: str) -> Check:
     return check
 
 
-def whole_number(least: int) -> Check:
+def whole_number(least: int, most: float = MOST_STEPS) -> Check:
     def check(value: Any) -> int:
         is_whole = hasattr(value, "__index__") or re.fullmatch(r"\d+", str(value))
         if not is_whole or int(value) < least:
             raise NnrecallError(f"a whole number of {least} or more")
+        if int(value) > most:
+            raise NnrecallError(f"at most {most:,}")
         return int(value)
 
     return check
@@ -61,6 +66,8 @@ def number(above: float, below: float = math.inf) -> Check:
         if not above < float(value) < below:
             upper = f" and below {below:g}" if below < math.inf else ""
             raise NnrecallError(f"a number above {above:g}{upper}")
+        if float(value) and not 1 / MOST_SCALE <= abs(float(value)) <= MOST_SCALE:
+            raise NnrecallError(f"between {1 / MOST_SCALE:g} and {MOST_SCALE:g} in size")
         return float(value)
 
     return check
@@ -95,7 +102,7 @@ def epochs_option() -> int | None:
 
 
 def seed_option() -> int:
-    return option(0, "Seed of every random choice.", whole_number(0))
+    return option(0, "Seed of every random choice.", whole_number(0, math.inf))
 
 
 def order_option(things: str) -> str:
