@@ -61,7 +61,8 @@ def _path_column(table: str, row: Row) -> int | None:
 def read_points(table: str) -> tuple[Array, list[str] | None]:
     """Return one point a row, and the rows' names if the first column holds text.
 
-    Where the headings name x and y (and z), other columns are no coordinates.
+    Where the headings name x and y (and z), other columns are no coordinates, and any may hold
+    the names.
     """
     rows = read_table(table, delimiters="\t;, ")
     first = next((i for i, row in enumerate(rows) if _holds_point(row, rows)), None)
@@ -69,10 +70,12 @@ def read_points(table: str) -> tuple[Array, list[str] | None]:
         raise FileError(table, "no row holds a point: each needs its coordinates, such as 0.5,2")
     header = [cell.lower() for cell in rows[first - 1].cells] if first else []
     rows, width = rows[first:], len(rows[first].cells)
-    named = all(_number(row.cells[0]) is None for row in rows)
-    columns = list(range(named, width))
+    name_column = 0 if _holds_names(rows, 0) else None
+    columns = [column for column in range(width) if column != name_column]
     if {"x", "y"} <= set(header):
         width, columns = len(header), [header.index(axis) for axis in "xyz" if axis in header]
+        others = (column for column in range(width) if column not in columns)
+        name_column = next((column for column in others if _holds_names(rows, column)), None)
     elif len(header) == width and header[0] in _ROW_HEADINGS:
         columns = list(range(1, width))
     points = np.empty((len(rows), len(columns)))
@@ -84,7 +87,12 @@ def read_points(table: str) -> tuple[Array, list[str] | None]:
                 raise FileError(table, f"line {line}: {cells[column]!r} is not a plain number")
             point[axis] = value
     _refuse_unclear_commas(table, rows, columns)
-    return points, [row.cells[0] for row in rows] if named else None
+    names = [] if name_column is None else [row.cells[name_column] for row in rows]
+    return points, names if any(names) else None
+
+
+def _holds_names(rows: list[Row], column: int) -> bool:
+    return all(column < len(cells) and _number(cells[column]) is None for _, cells in rows)
 
 
 def _holds_point(row: Row, rows: list[Row]) -> bool:

@@ -134,6 +134,21 @@ def test_ways_to_save_points(text):
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a,1,2\nb,3,4", ["a", "b"]),
+        ("y,x,town\n2,1,a\n4,3,b", ["a", "b"]),
+        ("id,town,x,y\n1,a,1,2\n2,b,3,4", ["a", "b"]),
+        ("town,x,y\n,1,2\n,3,4", None),
+    ],
+)
+def test_the_names_of_points(text, expected):
+    Path("points.csv").write_text(text)
+    points, names = read_points("points.csv")
+    assert (points.tolist(), names) == ([[1, 2], [3, 4]], expected)
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("1,2\n3", "line 2 has 1 cells"),
