@@ -82,7 +82,7 @@ def _deep_grey(image: Any, tiff_tags: Any) -> Grey:
 
 def _shallow_grey(image: Any) -> Grey:
     if image.mode in ("1", "L") and "transparency" not in image.info:
-        return np.asarray(image.convert("L") if image.mode == "1" else image)
+        return np.frombuffer(image.tobytes("raw", "L"), np.uint8).reshape(image.size[::-1])
     if image.has_transparency_data:
         layers = image.convert("RGBA")
         alpha = layers.getchannel("A")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,7 +17,9 @@ from nnrecall.io.pictures import Picture
 
 T = TypeVar("T")
 
-CHUNK_SOURCES = 256
+CHUNK_SOURCES = 768
+FIRST_CHUNKS = 3  # fewer do not repay starting workers; these are small, to show results early
+FIRST_CHUNK_SOURCES = 256
 CHUNK_BYTES = 1 << 20
 BATCH_PIXELS = 1 << 20
 
@@ -55,8 +57,8 @@ def process(
     try:
         for arrival in inputs.arrivals():
             chunks = _chunks(arrival, chunk)
-            first = list(islice(chunks, 3))
-            if jobs == 1 or len(first) < 3:  # too little to repay starting workers
+            first = list(islice(chunks, FIRST_CHUNKS))
+            if jobs == 1 or len(first) < FIRST_CHUNKS:
                 for sources in chain(first, chunks):
                     yield from _answers(sources, work)
                 continue
@@ -101,11 +103,13 @@ def greys_of(items: list[Item]) -> Grey:
 def _chunks(sources: Iterable[Source], most: int) -> Iterator[list[Source]]:
     chunk: list[Source] = []
     size = 0
+    limits = chain([min(most, FIRST_CHUNK_SOURCES)] * FIRST_CHUNKS, repeat(most))
+    limit = next(limits)
     for source in sources:
         weight = source.size()
-        if chunk and (len(chunk) == most or size + weight > CHUNK_BYTES):
+        if chunk and (len(chunk) == limit or size + weight > CHUNK_BYTES):
             yield chunk
-            chunk, size = [], 0
+            chunk, size, limit = [], 0, next(limits)
         chunk.append(source)
         size += weight
     if chunk:
@@ -120,7 +124,7 @@ def _answers(sources: list[Source], work: Work[T]) -> Iterator[list[T | Failure]
             for picture in source.pictures():
                 batch.append(Item(source, picture))
                 pixels += picture.grey.size
-                if pixels >= BATCH_PIXELS or len(batch) >= 2 * CHUNK_SOURCES:
+                if pixels >= BATCH_PIXELS or len(batch) >= CHUNK_SOURCES:
                     yield _by_size(batch, work)
                     batch, pixels = [], 0
         except FileError as error:
