@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 BATCH = 128
 DROPOUT = 0.2  # share of the inputs hidden at each step, so that the net leans on none
 FEW_INPUTS = 64  # a row shorter than this has no inputs to spare
+WIDEST = 1e18  # of a sigmoid: the square of this still fits a float32
 
 
 def sigmoid(net: Array) -> Array:
@@ -85,7 +86,7 @@ class Mlp(Engine):
     )
     epochs: int | None = epochs_option()
     rate: float = option(0.1, "Size of the steps, before they shrink to 0.", number(above=0))
-    temperature: float = option(1.0, "Width θ0 of the sigmoid.", number(above=0))
+    temperature: float = option(1.0, "Width θ0 of the sigmoid.", number(1 / WIDEST, WIDEST))
     order: str = order_option("samples")
     seed: int = seed_option()
     initial_weights: Sequence[ArrayLike] | None = None

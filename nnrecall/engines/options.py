@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from nnrecall.errors import NnrecallError
 
 MOST_STEPS = 10**12  # times the samples, it still fits 64 bits
-MOST_SCALE = 1e18  # its square still fits a float32
 
 T = TypeVar("T")
 Check = Callable[[Any], Any]
@@ -66,8 +65,6 @@ def number(above: float, below: float = math.inf) -> Check:
         if not above < float(value) < below:
             upper = f" and below {below:g}" if below < math.inf else ""
             raise NnrecallError(f"a number above {above:g}{upper}")
-        if float(value) and not 1 / MOST_SCALE <= abs(float(value)) <= MOST_SCALE:
-            raise NnrecallError(f"between {1 / MOST_SCALE:g} and {MOST_SCALE:g} in size")
         return float(value)
 
     return check

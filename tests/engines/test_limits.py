@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from nnrecall import NnrecallError
 from nnrecall.engines import engine_class
-from nnrecall.engines.options import MOST_SCALE, declared_options
+from nnrecall.engines.options import declared_options
 from nnrecall.engines.training import repeatable_arithmetic
 from tests.engines.small_sets import DIGITS
 
@@ -14,9 +14,7 @@ ENGINES = ["hopfield", "hamming", "perceptron", "rosenblatt", "lms", "mlp", "koh
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    "value", ["1e308", "1e-308", "9" * 20, f"{MOST_SCALE}", f"{1 / MOST_SCALE}"]
-)
+@pytest.mark.parametrize("value", ["1e308", "1e-308", "9" * 20, "9e17", "2e-18"])
 @pytest.mark.parametrize("name", ENGINES)
 def test_an_extreme_option_works_or_is_refused_by_name(name, value):
     options = [each.name for each in declared_options(engine_class(name))]
