@@ -8,7 +8,8 @@ import numba
 import numpy as np
 import pytest
 
-from nnrecall.compiled import LANES, block_distances, cache, jit
+from nnrecall.compiled import cache, jit
+from nnrecall.compiled.arithmetic import LANES, block_distances
 
 
 def test_numba_keeps_its_blas_for_the_host():

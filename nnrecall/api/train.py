@@ -101,7 +101,7 @@ class Training:
         if plan.text is not None and (labels.label or labels.table or labels.each or labels.source):
             raise NnrecallError("--text gives the labels, so no others can be given")
         self.plan, self.inputs, self.labels = plan, labels.complete(inputs), labels
-        self.inputs.output_tags += (".distorted",)  # a damaged copy is no class of its own
+        self.inputs.pass_over_non_examples()
         self._jobs, self._watch, self._trace = jobs, watch, trace
         self.full_names: dict[str, str] = {}
         """A model keeps only the end of each path. This holds the whole of the new ones."""

@@ -4,22 +4,17 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Generic, TypeVar
-
-import numpy as np
-
-from nnrecall.arrays import Array
+from typing import Any, Generic, TypeVar, cast
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
-LANES = 32  # patterns compared at once
 START_UP_SECONDS = 0.3  # importing Numba and loading one cached kernel
 
 
 class Kernel(Generic[Loop]):
     """A loop that runs as plain Python (or as its NumPy `twin`) until compiling pays.
 
-    The loop may call the arithmetic helpers of this module, and no other function of ours.
+    The loop may call the functions of `arithmetic`, and no other function of ours.
     An `exact` kernel gives the same bits either way, so many small calls may add up to
     compiling it. Any other is chosen by the size of the call alone, to stay repeatable.
     """
@@ -34,55 +29,12 @@ class Kernel(Generic[Loop]):
     def compiled(self) -> Loop:
         from nnrecall.compiled.jit import compile_loop
 
-        return compile_loop(self._loop)
+        return cast(Loop, compile_loop(self._loop))
 
     def choose(self, plain_seconds: float) -> Loop:
         """Return the form to use for a call that would take about this long uncompiled."""
         self._seconds_spent = plain_seconds + (self._seconds_spent if self._exact else 0)
         return self.compiled if self._seconds_spent > START_UP_SECONDS else self.plain
-
-
-def dot(a: Array, b: Array) -> Any:
-    """Return a·b. The product of the two types must be wide enough to hold the sum."""
-    return a @ b
-
-
-def add_scaled(target: Array, factor: Any, step: Array) -> None:
-    """Add factor · step to `target`, in place and in the type of `target`."""
-    target += target.dtype.type(factor) * step
-
-
-def dots(rows: Array, point: Array) -> Array:
-    """Return row·point for each row, in the type of `rows`."""
-    products: Array = rows @ point
-    return products
-
-
-def add_outer(rows: Array, factors: Array, step: Array) -> None:
-    """Add its own factor · step to each row, in place."""
-    rows += factors[:, None] * step
-
-
-def squared_distances(rows: Array, point: Array) -> Array:
-    """Return ‖point - row‖² for each row. Both have one floating type."""
-    gaps = point - rows
-    squares: Array = np.vecdot(gaps, gaps)
-    return squares
-
-
-def move_towards(rows: Array, shares: Array, point: Array) -> None:
-    """Add share · (point - row) to each row, in place. A share of 0 costs nothing."""
-    moving = np.flatnonzero(shares)
-    rows[moving] += shares[moving, None] * (point - rows[moving])
-
-
-def block_distances(query: Array, block: Array, start: Array, sums: Array) -> Any:
-    """Set `sums` to `start` plus the bits in which each column differs from `query`.
-
-    Return the least. All four are contiguous, and the columns are a multiple of `LANES`.
-    """
-    sums[:] = start + np.bitwise_count(block ^ query[:, None]).sum(axis=0, dtype=np.int64)
-    return sums.min()
 
 
 class Threads:

@@ -1,14 +1,13 @@
 """Compiling loops and the helpers that they call. Importing this imports Numba."""
 
-from typing import Any, cast
+from typing import Any
 
 import numba
 from numba.extending import overload, register_jitable
 from numba.np.numpy_support import as_dtype, from_dtype
 from numpy import empty, int64, result_type, uint64
 
-from nnrecall.compiled import (
-    Loop,
+from nnrecall.compiled.arithmetic import (
     add_outer,
     add_scaled,
     block_distances,
@@ -26,8 +25,8 @@ LANES_TESTED = (0, 61), (0, 68)
 _REORDER = {"fastmath": {"reassoc", "contract"}}
 
 
-def compile_loop(loop: Loop) -> Loop:
-    return cast(Loop, CachedLoop(loop, nogil=True, error_model="numpy", **_REORDER))
+def compile_loop(loop: Any) -> CachedLoop:
+    return CachedLoop(loop, nogil=True, error_model="numpy", **_REORDER)
 
 
 def _dot(a: Any, b: Any) -> Any:

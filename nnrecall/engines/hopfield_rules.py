@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array
-from nnrecall.compiled import Kernel, across_threads, add_scaled, dot
+from nnrecall.compiled import Kernel, across_threads
+from nnrecall.compiled.arithmetic import add_scaled, dot
 
 ZERO = 1e-9  # a field this small is zero on paper, and the unit keeps its state
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from nnrecall.arrays import Array, spans
-from nnrecall.compiled import Kernel, move_towards, squared_distances
+from nnrecall.compiled import Kernel
+from nnrecall.compiled.arithmetic import move_towards, squared_distances
 from nnrecall.engines.base import Engine
 from nnrecall.engines.lattice import NEIGHBOURHOODS, neighbourhood, steps_apart
 from nnrecall.engines.linear import net_inputs

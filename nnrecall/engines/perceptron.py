@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nnrecall.arrays import Array
-from nnrecall.compiled import Kernel, add_scaled, dot
+from nnrecall.compiled import Kernel
+from nnrecall.compiled.arithmetic import add_scaled, dot
 from nnrecall.engines.base import Engine
 from nnrecall.engines.linear import (
     augmented,

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Words, grouped, spans
-from nnrecall.compiled import LANES, Kernel, across_threads, block_distances
+from nnrecall.compiled import Kernel, across_threads
+from nnrecall.compiled.arithmetic import LANES, block_distances
 
 BLOCK_WORDS = 3072  # patterns lie side by side, so that loops vectorise, in blocks of 24 KB
 TILE = 256  # queries that share a block while it is in the cache

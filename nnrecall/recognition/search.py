@@ -115,9 +115,9 @@ class Search:
             copied, nearly_copied = costs.matches(own, is_shape, must_copy, self._top)
         redrawn = {} if self._match == "aligned" else shapes.matches(copied.keys(), nearly_copied)
         matches = [copied.get(row) or redrawn.get(row, NO_MATCH) for row in range(len(nearest))]
-        for ink in np.flatnonzero(is_bar(inks.clean)):  # at some scale, any bar is an I
-            match = matches[row := inks.picture[ink]]
-            if match.negative == inks.negative[ink] and not np.allclose(match.pose.scale, 1, 0.15):
+        for bar in np.flatnonzero(is_bar(inks.clean)):  # at some scale, any bar is an I
+            match = matches[row := inks.picture[bar]]
+            if match.negative == inks.negative[bar] and not np.allclose(match.pose.scale, 1, 0.15):
                 matches[row] = match._replace(ranking=match.ranking.with_evidence(Evidence(0)))
         return matches
 

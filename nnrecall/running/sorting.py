@@ -4,19 +4,19 @@ import os
 
 from PIL import Image
 
-from nnrecall.api.classify import Classification
 from nnrecall.io.pictures import encode, lossless_extension, read_file
 from nnrecall.running.batches import Item
 from nnrecall.running.outputs import Outputs, Packer, Parcel, own_stem
-from nnrecall.vision.threshold import as_levels
+from nnrecall.running.records import Named
+from nnrecall.vision.levels import as_levels
 
 
-def sorter(outputs: Outputs, folder: str) -> Packer[Classification]:
+def sorter(outputs: Outputs, folder: str) -> Packer[Named]:
     """Return what copies each picture to FOLDER/LABEL, or to _unsure, _tie or _unknown there."""
     outputs.inputs.watches_outputs = True
     outputs.inputs.passed_over.append(folder)
 
-    def pack(item: Item, result: Classification) -> Parcel:
+    def pack(item: Item, result: Named) -> Parcel:
         if result.status == "match":
             return Parcel(own_stem(item), *_copy(item), sorted_as=(folder, result.labels[0]))
         return Parcel(os.path.join(folder, f"_{result.status}", own_stem(item)), *_copy(item))

@@ -1,0 +1,52 @@
+"""What a kernel's loop may call. `jit` has a compiled form of each."""
+
+from typing import Any
+
+import numpy as np
+
+from nnrecall.arrays import Array
+
+LANES = 32  # patterns compared at once
+
+
+def dot(a: Array, b: Array) -> Any:
+    """Return a·b. The product of the two types must be wide enough to hold the sum."""
+    return a @ b
+
+
+def add_scaled(target: Array, factor: Any, step: Array) -> None:
+    """Add factor · step to `target`, in place and in the type of `target`."""
+    target += target.dtype.type(factor) * step
+
+
+def dots(rows: Array, point: Array) -> Array:
+    """Return row·point for each row, in the type of `rows`."""
+    products: Array = rows @ point
+    return products
+
+
+def add_outer(rows: Array, factors: Array, step: Array) -> None:
+    """Add its own factor · step to each row, in place."""
+    rows += factors[:, None] * step
+
+
+def squared_distances(rows: Array, point: Array) -> Array:
+    """Return ‖point - row‖² for each row. Both have one floating type."""
+    gaps = point - rows
+    squares: Array = np.vecdot(gaps, gaps)
+    return squares
+
+
+def move_towards(rows: Array, shares: Array, point: Array) -> None:
+    """Add share · (point - row) to each row, in place. A share of 0 costs nothing."""
+    moving = np.flatnonzero(shares)
+    rows[moving] += shares[moving, None] * (point - rows[moving])
+
+
+def block_distances(query: Array, block: Array, start: Array, sums: Array) -> Any:
+    """Set `sums` to `start` plus the bits in which each column differs from `query`.
+
+    Return the least. All four are contiguous, and the columns are a multiple of `LANES`.
+    """
+    sums[:] = start + np.bitwise_count(block ^ query[:, None]).sum(axis=0, dtype=np.int64)
+    return sums.min()
