@@ -6,6 +6,7 @@ from typing import Any
 from nnrecall.arrays import Array, Grey
 from nnrecall.errors import NnrecallError
 from nnrecall.model.trained import TrainedModel
+from nnrecall.recognition.candidates import Ranking
 from nnrecall.recognition.recogniser import Answer, Recogniser
 from nnrecall.running.batches import Item, greys_of
 from nnrecall.running.records import Named, sole
@@ -83,9 +84,10 @@ class Classifier:
         bits, share = self._limit
         if distance and (distance > bits or distance / self.bits_compared(match.by) > share):
             answer = answer._replace(ranking=ranking._replace(winners=0))
-        labels = [classes[target] for target in answer.ranking.targets]
-        if answer.details and not ranking.candidates:  # a map without labels
-            labels = [",".join(map(str, answer.details["unit"]))]
+        if answer.details and not self._model.classes:  # a map without labels
+            labels, ranking = [",".join(map(str, answer.details["unit"]))], Ranking()
+        else:
+            labels = [classes[target] for target in answer.ranking.targets]
         result = Classification(
             input=name,
             status=answer.status,

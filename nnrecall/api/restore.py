@@ -14,6 +14,7 @@ from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.painting import painted
 from nnrecall.recognition.pictures import Pictures
 from nnrecall.recognition.recogniser import MATCHING, Answer, Recogniser
+from nnrecall.recognition.verdict import restoration_status
 from nnrecall.running.batches import Item, greys_of
 from nnrecall.running.outputs import Packer, Parcel
 from nnrecall.running.records import Named, sole
@@ -57,13 +58,9 @@ class Restorer:
     def __call__(self, items: list[Item]) -> list[Restoration]:
         greys = greys_of(items)
         pictures, matches = self._restorer.look(greys, known=self._known)
-        answers = self._restorer.restore(pictures, matches, watch=self._trace or self._animate)
-        # A redrawn shape that is left to matching gets the class that `classify` gives it.
-        rows = [i for i, a in enumerate(answers) if a.by == MATCHING and a.match.by == "strokes"]
-        if rows:
-            named = self._namer.name(pictures.take(np.array(rows)), [matches[i] for i in rows])
-            for row, answer in zip(rows, named, strict=True):
-                answers[row] = answer
+        answers = self._restorer.restore(
+            pictures, matches, self._namer, self._trace or self._animate
+        )
         states, as_read = self._restorer.states(pictures, answers), self._as_read(greys, pictures)
         return [
             self._record(item.picture.name, as_read[row], pictures, answers[row], states.get(row))
@@ -86,14 +83,13 @@ class Restorer:
 
         run, restored = answer.run, read if state is None else in_place(state)
         flipped = int(np.count_nonzero(restored != read))
-        status: str = run.ending if run and run.ending else answer.status
         labels = [self._model.examples.classes[target] for target in answer.ranking.targets]
         result = Restoration(
             input=name,
-            status=status if status != "match" else "restored" if flipped else "stored",
+            status=restoration_status(answer.status, run.ending if run else None, flipped > 0),
             label=sole(labels),
             labels=labels,
-            by=answer.by or MATCHING,
+            by=answer.author or MATCHING,
             flipped=flipped,
             margin=answer.ranking.margin,
             steps=run.steps if run else None,

@@ -22,13 +22,13 @@ def classification_trace(
 ) -> Iterator[str]:
     answer, index, classes = answers[row], model.index, model.examples.classes
     ranking = _listed(classes[each.target] for each in answer.ranking.candidates[:MOST_CLASSES])
-    if answer.by is None:
+    if answer.author is None:
         yield "nothing fits"
-    elif answer.by == MATCHING:
+    elif answer.author == MATCHING:
         yield f"ranked by {answer.match.by}, not by Maxnet: {ranking}"
     elif answer.run:
         yield from restoration_trace(model, answer)
-    elif not model.engine(answer.by).finds_nearest:
+    elif not model.engine(answer.author).finds_nearest:
         yield f"ranked by the trained network, not by Maxnet: {ranking}"
     else:
         view = pictures.views(index, [each.match for each in answers], [row]).pixels
@@ -57,13 +57,13 @@ def _maxnet(similarities: Array, classes: list[str]) -> Iterator[str]:
 
 def restoration_trace(model: TrainedModel, answer: Answer) -> Iterator[str]:
     steps = answer.run.path if answer.run else []
-    if answer.by is None:
+    if answer.author is None:
         yield "nothing fits"
-    elif answer.by != MATCHING:
-        yield from () if steps else [f"{answer.by} has no steps to show"]
+    elif answer.author != MATCHING:
+        yield from () if steps else [f"{answer.author} has no steps to show"]
     elif answer.ranking.winners > 1:
         tied = _listed(model.examples.classes[target] for target in answer.ranking.targets)
-        yield f"the picture is equally near to {tied}: the net did not run"
+        yield f"the picture is equally near to {tied}: no net may break the tie"
     else:
         yield f"matched by {answer.match.by}: the net did not run"
     for step, (state, energy) in enumerate(steps):

@@ -18,8 +18,7 @@ _FOR, _AGAINST = np.array([178, 24, 43]), np.array([33, 102, 172])
 def draw_engine(model: TrainedModel, name: str) -> Image:
     engine, features = model.network(name), model.features(name)[0]
     if hasattr(engine, "units"):
-        lesson = model.lessons.lesson(engine, features, np.arange(len(model.examples)))
-        return _map(model, engine, lesson.samples)
+        return _map(model, engine, model.lessons.plain(features, np.arange(len(model.examples))))
     if (weights := engine.input_weights()) is None:
         return _patterns(model)
     classes = model.classes

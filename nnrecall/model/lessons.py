@@ -32,15 +32,16 @@ class Lessons:
 
     def lesson(self, engine: Engine, features: Features, which: Array) -> Lesson:
         """Return what an engine learns some examples from."""
-        if features == "damage":
-            return self._damaged(which)
-        targets = self._index.targets[which]
-        if features == "pixels":
-            return Lesson(self.samples(features, self._index.pixels.patterns[which]), targets)
-        codes = [self._shapes.codes[which]]
-        if engine.needs_labels and self._shapes.has_small_classes:
-            codes.extend(self._shapes.posed_codes(which))
-        return Lesson(self.samples(features, np.concatenate(codes)), np.tile(targets, len(codes)))
+        samples, targets = [self.plain(features, which)], self._index.targets[which]
+        if features == "strokes" and engine.needs_labels and self._shapes.has_small_classes:
+            samples += [self.samples(features, pose) for pose in self._shapes.posed_codes(which)]
+        together = np.concatenate(samples) if len(samples) > 1 else samples[0]
+        return Lesson(together, np.tile(targets, len(samples)))
+
+    def plain(self, features: Features, which: Array) -> Array:
+        """Return some examples as samples."""
+        stored = self._shapes.codes if features == "strokes" else self._index.pixels.patterns
+        return self.samples(features, stored[which])
 
     def samples(self, features: Features, rows: Words, known: Mask | None = None) -> Array:
         """Return stroke codes or frames as a network takes them. A pixel not `known` is 0."""
@@ -55,20 +56,18 @@ class Lessons:
             return CODE_BITS
         return len(self._watched) if features == "damage" else self._index.units
 
-    def _damaged(self, which: Array) -> Lesson:
-        targets = self._index.targets[which]
-        classes = len(np.unique(targets))
-        count = max(COPIES, 2 * classes)
-        # Every class comes as often as any other, and its examples take turns.
-        starts, sizes = np.unique(targets, return_index=True, return_counts=True)[1:]
-        turn, group = np.divmod(np.arange(count), classes)
-        picked: Array = starts[group] + turn % sizes[group]
+    def damaged(self, which: Array, groups: Array) -> Lesson:
+        """Return noisy copies of some examples, with as many of each group as of any other."""
+        which = which[np.argsort(groups[which], kind="stable")]
+        _, starts, sizes = np.unique(groups[which], return_index=True, return_counts=True)
+        turn, group = np.divmod(np.arange(max(COPIES, 2 * len(sizes))), len(sizes))
+        places: Array = starts[group] + turn % sizes[group]
+        picked = which[places]
         used, copied = np.unique(picked, return_inverse=True)
-        patterns = self._index.pixels.patterns
-        parts = (which[used[span]] for span in spans(len(used), self._index.units))
-        samples = np.concatenate([self.samples("damage", patterns[part]) for part in parts])[copied]
+        parts = (used[span] for span in spans(len(used), self._index.units))
+        samples = np.concatenate([self.plain("damage", part) for part in parts])[copied]
         chances = np.random.default_rng(0).integers(256, size=samples.shape, dtype=np.uint8)
-        return Lesson(samples * bipolar(chances >= FLIPPED * 256), targets[used][copied])
+        return Lesson(samples * bipolar(chances >= FLIPPED * 256), groups[picked])
 
     @cached_property
     def _watched(self) -> Array:

@@ -97,8 +97,14 @@ class TrainedModel:
             return ["strokes"]
         if self.index.units < MIN_UNITS:
             return ["pixels"]
-        main: Features = "strokes" if match == "auto" else "pixels"
-        return [main, "damage"] if self.classes else [main]
+        return ["strokes" if match == "auto" else "pixels", "damage"]
+
+    def groups(self, name: str) -> Array:
+        """Return each example's class or, without labels, where the main network puts it."""
+        if self.classes:
+            return self.index.targets
+        network, everything = self.network(name), np.arange(len(self.index))
+        return network.predict(self.lessons.plain(self.features(name)[0], everything))
 
     def network(
         self, name: str, features: Features | None = None, lesson: Lesson | None = None
@@ -144,6 +150,8 @@ class TrainedModel:
         if engine.stores_patterns and len(self._taught) == len(self.index):
             classes = np.arange(len(self.examples.classes))
             return engine.adopt(self.index.pixels, classes, self.index.units)
+        if features == "damage":
+            return engine.fit(*self.lessons.damaged(self._taught, self.groups(name)))
         samples, targets = lesson or self.lessons.lesson(engine, features, self._taught)
         labels = targets if self.classes else None
         if trace is None:

@@ -1,7 +1,8 @@
 """A trained network names pictures. It sees each one aligned, but never repaired."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,34 +15,45 @@ from nnrecall.vision import strokes
 from nnrecall.vision.ink import despeckle
 
 
+class Naming(NamedTuple):
+    ranking: Ranking
+    details: dict[str, Any]
+    """The engine's own fields for the record, such as a map's winning unit."""
+
+
 class Namer:
     def __init__(self, model: TrainedModel, engine: str, match: str, top: int = 1) -> None:
         self._model, self._engine, self._top = model, engine, top
-        self._features = model.features(engine, match)
-        self._main = model.network(engine, self._features[0])
+        self._main, *others = model.features(engine, match)
+        self._for_damage: Features = "damage" if others or match == "strokes" else self._main
+        model.network(engine, self._main)  # fitted once, before any workers start
 
-    def rankings(
-        self, pictures: Pictures, matches: Sequence[Match], rows: Sequence[int]
-    ) -> dict[int, Ranking]:
-        """Rank the classes for these pictures. Damaged copies go to the network taught those."""
-        rankings = {}
-        features = [self._features[-1 if matches[row].damaged else 0] for row in rows]
+    def __call__(self, pictures: Pictures, matches: Sequence[Match]) -> dict[int, Naming]:
+        """Name the pictures that have a match, but for copies that tie: a network would guess."""
+        rows = [
+            row
+            for row, match in enumerate(matches)
+            if match.by and not (match.damaged and match.ranking.winners > 1)
+        ]
+        features = [self._for_damage if matches[row].damaged else self._main for row in rows]
+        namings: dict[int, Naming] = {}
         for places in grouped(features):
             some, kind = [rows[place] for place in places], features[places[0]]
-            network = self._model.network(self._engine, kind)
-            scores = network.class_scores(self._samples(kind, pictures, matches, some))
-            for row, each in zip(some, scores, strict=True):
-                rankings[row] = self._ranking(each, network.classes_, matches[row])
-        return rankings
+            samples = self._samples(kind, pictures, matches, some)
+            named = self._named(kind, samples, [matches[row] for row in some])
+            namings.update(zip(some, named, strict=True))
+        return namings
 
-    def details(
-        self, pictures: Pictures, matches: Sequence[Match], rows: Sequence[int]
-    ) -> dict[int, dict[str, Any]]:
-        """Return the engine's own fields for the records, such as a map's winning unit."""
-        if not rows or not self._main.has_details:
-            return {}
-        samples = self._samples(self._features[0], pictures, matches, rows)
-        return dict(zip(rows, self._main.details(samples), strict=True))
+    def _named(self, features: Features, samples: Array, matches: list[Match]) -> Iterator[Naming]:
+        network, main = (self._model.network(self._engine, each) for each in (features, self._main))
+        rankings = [
+            self._ranking(scores, network.classes_, match)
+            for scores, match in zip(network.class_scores(samples), matches, strict=True)
+        ]
+        if network is not main and main.has_details:  # they must refer to the network that is drawn
+            examples = [self._example_of(ranking.best) for ranking in rankings]
+            samples = self._model.lessons.plain(self._main, np.array(examples))
+        return map(Naming, rankings, main.details(samples))
 
     def _samples(
         self, features: Features, pictures: Pictures, matches: Sequence[Match], rows: Sequence[int]
@@ -56,17 +68,26 @@ class Namer:
             codes.update(zip(lacking, strokes.codes(squares), strict=True))
         return lessons.samples(features, np.array([*codes.values()]))
 
-    def _ranking(self, scores: Array, targets: Array, match: Match) -> Ranking:
+    def _ranking(self, scores: Array, groups: Array, match: Match) -> Ranking:
         """The search's evidence stays with its class, so a network that differs is in doubt."""
         winners = int(np.count_nonzero(scores == scores.max()))
         order = np.argsort(-scores, kind="stable")[: max(self._top, winners + 1)]
         order = order[np.isfinite(scores[order])]
-        searched = {each.target: each for each in match.ranking.candidates}
+        searched = {int(self._groups[each.example]): each for each in match.ranking.candidates}
         candidates = tuple(
-            searched[target]._replace(distance=None)
-            if target in searched
-            else Candidate(-1, target, None, match.pose)
-            for target in targets[order].tolist()
+            searched[group]._replace(distance=None)
+            if group in searched
+            else Candidate(-1, group, None, match.pose)
+            for group in groups[order].tolist()
         )
         margin = float(f"{scores[order[0]] - scores[order[1]]:.6g}") if len(order) > 1 else None
         return Ranking(candidates, min(winners, len(candidates)), margin)
+
+    def _example_of(self, candidate: Candidate) -> int:
+        if candidate.example >= 0:
+            return candidate.example
+        return int(np.argmax(self._groups == candidate.target))
+
+    @cached_property
+    def _groups(self) -> Array:
+        return self._model.groups(self._engine)

@@ -1,7 +1,7 @@
 """A restorer runs on the aligned pictures, and the states on which it ends are named."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from nnrecall.engines.base import Engine
 from nnrecall.model.index import Index
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
 from nnrecall.recognition.pictures import Pictures
+from nnrecall.recognition.verdict import Ending
 
-Ending = Literal["inverted", "spurious", "cycle", "unsettled"]
 Step = tuple[Mask, float]
 """A state and its energy."""
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from nnrecall.arrays import Array, Grey, Mask, Words
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Match, Ranking
@@ -21,7 +23,7 @@ class Answer(NamedTuple):
 
     match: Match
     ranking: Ranking
-    by: str | None = None
+    author: str | None = None
     """The engine that gave the ranking, or `matching`; None if nothing fits."""
     run: Run | None = None
     details: dict[str, Any] | None = None
@@ -67,26 +69,33 @@ class Recogniser:
             ]
         # A restorer names the stored pattern on which it settles, if it does.
         return [
-            each._replace(ranking=each.match.ranking._replace(winners=0))
-            if each.run and each.run.ending
-            else each
+            each._replace(ranking=Ranking()) if each.run and each.run.ending else each
             for each in self.restore(pictures, matches)
         ]
 
     def restore(
-        self, pictures: Pictures, matches: Sequence[Match], watch: bool = False
+        self,
+        pictures: Pictures,
+        matches: Sequence[Match],
+        namer: "Recogniser | None" = None,
+        watch: bool = False,
     ) -> list[Answer]:
-        """Have the engine restore each picture or, if it cannot, name the class to paint."""
+        """Have the engine restore each picture or, if it cannot, name the class to paint.
+
+        A redrawn shape on which it does not run gets its class from the `namer`.
+        """
         if not self._able.restores:
             return self.name(pictures, matches)
         restorer = self.model.network(self.engine, "pixels")
-        runs = recall(self.model.index, restorer, pictures, matches, watch)
-        return [
-            Answer(match, run.ranking, self.engine, run)
-            if (run := runs.get(row))
-            else Answer(match, match.ranking, _searcher(match))
-            for row, match in enumerate(matches)
-        ]
+        answers = [Answer(match, match.ranking, _searcher(match)) for match in matches]
+        for row, run in recall(self.model.index, restorer, pictures, matches, watch).items():
+            answers[row] = Answer(matches[row], run.ranking, self.engine, run)
+        rows = [i for i, each in enumerate(answers) if each.match.by == "strokes" and not each.run]
+        if namer and rows:
+            named = namer.name(pictures.take(np.array(rows)), [matches[row] for row in rows])
+            for row, answer in zip(rows, named, strict=True):
+                answers[row] = answer
+        return answers
 
     def states(self, pictures: Pictures, answers: Sequence[Answer]) -> dict[int, Words]:
         """Return what to paint in the frame: the restorer's state, or else the winners' example."""
@@ -101,19 +110,14 @@ class Recogniser:
         return states
 
     def _scored(self, namer: Namer, pictures: Pictures, matches: Sequence[Match]) -> list[Answer]:
-        rows = [row for row, match in enumerate(matches) if match.by]
-        details = namer.details(pictures, matches, rows)
-        if self.model.classes:
-            rankings = namer.rankings(pictures, matches, rows)
-        else:  # a map without labels answers with a unit, on which no example can cast doubt
-            rankings = {row: Ranking(winners=1) for row in rows}
-            matches = [match._replace(limits=TEXTBOOK) for match in matches]
-        return [
-            Answer(match, rankings[row], self.engine, details=details.get(row))
-            if row in rankings
-            else Answer(match, match.ranking)
-            for row, match in enumerate(matches)
-        ]
+        answers = [Answer(match, match.ranking, _searcher(match)) for match in matches]
+        for row, (ranking, details) in namer(pictures, matches).items():
+            match = matches[row]
+            if not self.model.classes:  # a map's unit is no class: it has no rivals and no limits
+                match = match if match.damaged else match._replace(limits=TEXTBOOK)
+                ranking = Ranking(ranking.candidates[:1], winners=1)
+            answers[row] = Answer(match, ranking, self.engine, details=details)
+        return answers
 
 
 def _searcher(match: Match) -> str | None:

@@ -49,6 +49,10 @@ class Search:
             matches.update(zip(rows.tolist(), weighed, strict=True))
         return [matches[row] for row in range(len(nearest))]
 
+    def _may_copy(self, pictures: Pictures) -> bool:
+        """Strokes cannot be compared where a mask hides some."""
+        return self._match != "strokes" or pictures.known is not None
+
     def _textbook(self, pictures: Pictures) -> list[Match]:
         if pictures.shape != self._index.frame:
             raise NnrecallError(
@@ -62,7 +66,7 @@ class Search:
         """Match the pictures that need no statistics, and list each one's two nearest in place."""
         index, nearest = self._index, np.full((len(pictures.light), 2), -1)
         matches = {}
-        if pictures.shape == index.frame and self._match != "strokes":
+        if pictures.shape == index.frame and self._may_copy(pictures):
             rankings, views = self._in_place(pictures)
             window = views.window
             for row, ranking in enumerate(rankings):
@@ -107,8 +111,7 @@ class Search:
         shapes = Shapes(index, self._shapes, pictures, inks, is_shape, self._top)
         copied: dict[int, Match] = {}
         nearly_copied: dict[int, int] = {}
-        if self._match != "strokes":
-            # Strokes cannot be compared where some are hidden.
+        if self._may_copy(pictures):
             must_copy = is_shape & (self._match == "aligned" or inks.known is not None)
             costs = copies.Copies(index, inks, guess_placements(index, inks, shapes, nearest))
             own = np.minimum(as_noise, as_shape)

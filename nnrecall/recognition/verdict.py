@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 Status = Literal["match", "unsure", "tie", "unknown"]
 STATUSES: tuple[Status, ...] = "match", "unsure", "tie", "unknown"
 """From the best to the worst."""
+Ending = Literal["inverted", "spurious", "cycle", "unsettled"]
+"""Where a restorer ended, if not on a stored pattern."""
 
 
 class Evidence(NamedTuple):
@@ -39,3 +41,10 @@ def status(winners: int, evidence: Evidence, limits: Limits) -> Status:
     fits = evidence.misfit <= limits.misfit
     complete = evidence.unexplained <= limits.unexplained
     return "match" if leads and fits and complete else "unsure"
+
+
+def restoration_status(status: Status, ending: Ending | None, changed: bool) -> str:
+    """Put a status in the words of `restore`."""
+    if ending or status != "match":
+        return ending or status
+    return "restored" if changed else "stored"

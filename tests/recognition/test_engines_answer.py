@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from conftest import F4, save, save_all
+from conftest import F4, SAMPLES, save, save_all
 
 import nnrecall
 from benchmarks import data
@@ -120,3 +120,22 @@ def test_a_mask_goes_to_the_named_engine(echo):
     model = nnrecall.train(GLYPHS[:10], range(10), engines=["hopfield", "mlp"])
     (result,) = model.restore(GLYPHS[5] & known, mask=known, engine="mlp")
     assert (result.by, result.label, result.status) == ("mlp", "5", "restored")
+
+
+def test_a_map_without_labels_bears_noise_or_says_so():
+    model = nnrecall.train(GLYPHS, engines="kohonen")
+    pairs = list(zip(model.classify(GLYPHS), model.classify(noisy(GLYPHS)), strict=True))
+    assert sum(clean.label == damaged.label for clean, damaged in pairs) >= 33
+    assert all(clean.label == each.label or each.status != "match" for clean, each in pairs)
+
+
+def test_a_network_is_not_left_to_break_a_tie():
+    model = nnrecall.train(SAMPLES / "digits", engines="perceptron")
+    assert [each.labels for each in model.classify(SAMPLES / "ties")] == [[*"38"], [*"689"]]
+
+
+@pytest.mark.parametrize("engine", ["hopfield", "lms"])
+def test_strokes_are_not_compared_through_a_mask(engine):
+    known = np.indices((32, 32))[0] < 18
+    model = nnrecall.train(GLYPHS[:10], range(10), match="strokes", engines=engine)
+    assert [each.label for each in model.restore(GLYPHS[:10], mask=known)] == [*"0123456789"]
