@@ -10,6 +10,7 @@ from benchmarks.timing import Race
 TABLES = {
     "restoration": ["accuracy.restoration"],
     "recognition": ["accuracy.recognition"],
+    "strangers": ["strangers.strangers"],
     "pairing": ["learners.pairing"],
     "lines": ["reading.lines"],
     "displays": ["reading.displays"],

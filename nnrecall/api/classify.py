@@ -17,7 +17,7 @@ from nnrecall.vision.strokes import CODE_BITS
 @dataclass(kw_only=True, eq=False)
 class Classification(Named):
     COLUMNS = ("input", "status", "label", "distance", "margin", "by")
-    ALSO_IN_JSON = ("labels", "negative")
+    ALSO_IN_JSON = ("labels", "negative", "doubt", "example")
     IF_SET = ("top", "output", "error")
 
     distance: int | None = None
@@ -88,9 +88,12 @@ class Classifier:
             labels, ranking = [",".join(map(str, answer.details["unit"]))], Ranking()
         else:
             labels = [classes[target] for target in answer.ranking.targets]
+        status, doubt = answer.verdict
         result = Classification(
             input=name,
-            status=answer.status,
+            status=status,
+            doubt=doubt,
+            example=answer.example(self._model),
             label=sole(labels),
             distance=distance,
             margin=ranking.margin,

@@ -29,6 +29,7 @@ class Reading(Result):
     """What a picture says. A glyph that is tied or unknown stands in `text` as U+FFFD."""
 
     COLUMNS = ("input", "status", "text")
+    ALSO_IN_JSON = ("doubt",)
 
     text: str = ""
     glyphs: list[Glyph] = field(default_factory=list)
@@ -125,9 +126,11 @@ class Reader:
                 each._replace(box=(left + each.box[0], top + each.box[1], *each.box[2:]))
                 for each in glyphs
             ]
-        status = found.status if self._length in (None, len(glyphs)) else "unknown"
+        status, doubt = (found if self._length in (None, len(glyphs)) else Text("", [])).verdict
         image = _with_boxes(grey, glyphs) if self._draw else None
-        return Reading(input=name, status=status, text=found.text, glyphs=glyphs, image=image)
+        return Reading(
+            input=name, status=status, doubt=doubt, text=found.text, glyphs=glyphs, image=image
+        )
 
 
 def _with_boxes(grey: Grey, glyphs: list[Glyph]) -> Image.Image:

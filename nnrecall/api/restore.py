@@ -14,7 +14,7 @@ from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.painting import painted
 from nnrecall.recognition.pictures import Pictures
 from nnrecall.recognition.recogniser import MATCHING, Answer, Recogniser
-from nnrecall.recognition.verdict import restoration_status
+from nnrecall.recognition.verdict import POOR_FIT, restoration_status
 from nnrecall.running.batches import Item, greys_of
 from nnrecall.running.outputs import Packer, Parcel
 from nnrecall.running.records import Named, sole
@@ -24,7 +24,7 @@ from nnrecall.vision.threshold import two_level
 @dataclass(kw_only=True, eq=False)
 class Restoration(Named):
     COLUMNS = ("input", "status", "label", "output", "flipped", "margin", "steps", "energy")
-    ALSO_IN_JSON = ("labels", "negative", "by")
+    ALSO_IN_JSON = ("labels", "negative", "by", "doubt", "example")
 
     flipped: int | None = None
     steps: int | None = None
@@ -84,9 +84,12 @@ class Restorer:
         run, restored = answer.run, read if state is None else in_place(state)
         flipped = int(np.count_nonzero(restored != read))
         labels = [self._model.examples.classes[target] for target in answer.ranking.targets]
+        (status, doubt), ending = answer.verdict, run.ending if run else None
         result = Restoration(
             input=name,
-            status=restoration_status(answer.status, run.ending if run else None, flipped > 0),
+            status=restoration_status(status, ending, flipped > 0),
+            doubt=POOR_FIT if ending else doubt,
+            example=answer.example(self._model),
             label=sole(labels),
             labels=labels,
             by=answer.author or MATCHING,

@@ -26,6 +26,7 @@ from nnrecall.running.outputs import Outputs
 from nnrecall.settings import DEFAULT_ENGINES, listed, parse_numbers
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.threshold import is_photograph, two_level
+from nnrecall.vision.tones import may_be_shaded
 
 MAX_PATTERN_BITS = 1 << 33  # examples times the pixels of the frame: 1 GB
 MAX_SIDE = 4096
@@ -137,7 +138,7 @@ class Training:
             darkest, lightest = (f(levels, axis=(1, 2), keepdims=True) for f in (np.min, np.max))
             toned = ((levels != darkest) & (levels != lightest)).any(axis=(1, 2))
             if levels[0].size > SMOOTHING_MATTERS:
-                toned &= is_photograph(levels)
+                toned &= is_photograph(levels) | may_be_shaded(levels, patterns)
         return [
             (
                 Origin.of(item.source),

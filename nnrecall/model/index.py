@@ -11,6 +11,7 @@ from nnrecall.model.examples import Examples
 from nnrecall.vision.alignment import ShiftFinder
 from nnrecall.vision.boxes import Boxes, ink_boxes
 from nnrecall.vision.ink import despeckle
+from nnrecall.vision.marks import stroke_widths, widest_pen
 from nnrecall.vision.paper import has_dark_paper
 from nnrecall.vision.threshold import is_photograph
 
@@ -60,11 +61,21 @@ class Index:
         """Whether some examples are mostly ink, so that a picture's paper cannot be told."""
         return bool(np.mean(self.ink_counts > self.units / 2) > 0.05) and not self.of_photographs
 
+    @property
+    def kind(self) -> str:
+        return "photographs" if self.of_photographs else "drawings"
+
     @cached_property
-    def ink_heights(self) -> Array:
-        """The heights of a sample of the examples' shapes."""
-        sample = self.examples.spread(min(SAMPLE, SAMPLE_PIXELS // self.units))
-        return ink_boxes(despeckle(self.ink(sample))[0]).height
+    def pen(self) -> float:
+        """The usual width of a stroke."""
+        sample = self.examples.spread(min(SAMPLE, SAMPLE_PIXELS // 8 // self.units))
+        return min(float(np.median(stroke_widths(self.ink(sample)))), widest_pen(self.frame))
+
+    @cached_property
+    def ink_sizes(self) -> Array:
+        """The longer sides of a sample of the examples' shapes."""
+        sample = self.examples.spread(min(MAX_PROBES, SAMPLE_PIXELS // 8 // self.units))
+        return np.asarray(ink_boxes(despeckle(self.ink(sample))[0]).size.max(axis=1))
 
     def count_ink(self, packed: Array) -> Array:
         light = np.bitwise_count(packed).sum(axis=1, dtype=np.int64)

@@ -18,4 +18,4 @@ def _from_version_1(saved: dict[str, Any], arrays: dict[str, Array]) -> dict[str
         each | {"networks": {features: each["state"]} if each["state"] else {}}
         for each in saved["engines"]
     ]
-    return saved | {"engines": engines}
+    return saved | {"engines": engines, "limits": None}

@@ -24,13 +24,23 @@ SECOND_LOOKS = 4  # examples that take part in it
 class Shortlist(NamedTuple):
     """For each shape, the examples with the nearest codes: arrays of (shapes, places)."""
 
+    squares: Array
     codes: Words
-    """The shapes' own, one a row."""
+    """These two are the shapes' own, one a row."""
     examples: Array
     bits: Array
     """Those in which the codes differ."""
+    elastic: Array
     distances: Array
     """Each class's elastic distance, in the place of its best example; elsewhere, infinity."""
+
+    @property
+    def best(self) -> Array:
+        best: Array = self.examples[np.arange(len(self.examples)), self.distances.argmin(axis=1)]
+        return best
+
+    def take(self, rows: Array) -> "Shortlist":
+        return Shortlist(*(each[rows] for each in self))
 
 
 class ShapeIndex:
@@ -43,7 +53,7 @@ class ShapeIndex:
         if self._codes is None:
             codes = np.empty((len(self._examples), CODE_WORDS), dtype=np.uint64)
             for batch in self._examples.by_shape(np.arange(len(codes))):
-                codes[batch] = strokes.codes(self._stored_squares(batch))
+                codes[batch] = strokes.codes(self.stored_squares(batch))
             self._codes = codes
         return self._codes
 
@@ -62,19 +72,36 @@ class ShapeIndex:
         """Compare shapes with the examples, of at least so many classes, but for those to skip."""
         codes = strokes.codes(squares)
         bits, examples = self._search.nearest(codes, max(SHORTLIST, VOTERS * classes), skip=skip)
-        elastic, targets = self._elastic(squares, examples), self._examples.targets[examples]
-        distances = _vote(targets, elastic)
-        if distances.shape[1] > 1 and self.has_small_classes:
-            best, second = np.sort(distances, axis=1)[:, :2].T
-            if len(close := np.flatnonzero(best > SECOND_LOOK_RATIO * second)):
-                again = self._second_look(squares[close], examples[close], elastic[close])
-                distances[close] = _vote(targets[close], again)
-        return Shortlist(codes, examples, bits, distances)
+        elastic = self._elastic(squares, examples)
+        distances = _vote(self._examples.targets[examples], elastic)
+        return Shortlist(squares, codes, examples, bits, elastic, distances)
+
+    def looked_again(self, found: Shortlist) -> Shortlist:
+        """Where classes are small, run close races again with the shapes in other poses."""
+        if found.distances.shape[1] < 2 or not self.has_small_classes:
+            return found
+        best, second = np.sort(found.distances, axis=1)[:, :2].T
+        if not len(rows := np.flatnonzero(best > SECOND_LOOK_RATIO * second)):
+            return found
+        close, distances = found.take(rows), found.distances.copy()
+        poses = strokes.other_poses(close.squares)
+        leading = close.elastic.argsort(axis=1).argsort(axis=1) < SECOND_LOOKS
+        looked_at = np.tile(np.where(leading, close.examples, -1), (len(poses), 1))
+        again = self._elastic(np.concatenate(poses), looked_at).reshape(-1, *leading.shape)
+        least = np.minimum(close.elastic, again.min(axis=0))
+        distances[rows] = _vote(self._examples.targets[close.examples], least)
+        return found._replace(distances=distances)
+
+    def stored_squares(self, which: Array) -> Array:
+        """Return the squares of examples that have one shape."""
+        ink = self._index.to_ink(self._examples.patterns(which))
+        ink ^= has_dark_paper(~ink, border_share=1)[:, None, None]  # a negative among the rest
+        return self.squares(despeckle(ink)[0], ink, self._examples.greys(which))
 
     def posed_codes(self, which: Array) -> Words:
         """Return the stroke codes of some examples in other poses: (poses, examples, words)."""
         batches = list(self._examples.by_shape(which))
-        poses = [strokes.other_poses(self._stored_squares(which[batch])) for batch in batches]
+        poses = [strokes.other_poses(self.stored_squares(which[batch])) for batch in batches]
         codes = np.array([strokes.codes(pose) for pose in np.concatenate(poses, axis=1)])
         return codes[:, np.argsort(np.concatenate(batches))]
 
@@ -84,13 +111,6 @@ class ShapeIndex:
         targets = self._examples.targets
         share = self._examples.ranks * VOTERS // np.bincount(targets)[targets]
         return PatternIndex(self.codes, targets * VOTERS + share)
-
-    def _second_look(self, squares: Array, examples: Array, elastic: Array) -> Array:
-        poses = strokes.other_poses(squares)
-        leading = elastic.argsort(axis=1).argsort(axis=1) < SECOND_LOOKS
-        looked_at = np.tile(np.where(leading, examples, -1), (len(poses), 1))
-        again = self._elastic(np.concatenate(poses), looked_at).reshape(-1, *examples.shape)
-        return np.asarray(np.minimum(elastic, again.min(axis=0)))
 
     def _elastic(self, squares: Array, examples: Array) -> Array:
         listed = examples >= 0
@@ -106,7 +126,7 @@ class ShapeIndex:
         wanted[needed] = True
         missing = np.flatnonzero(wanted & ~ready)
         for places in self._examples.by_shape(missing):
-            planes[missing[places]] = strokes.planes(self._stored_squares(missing[places]))
+            planes[missing[places]] = strokes.planes(self.stored_squares(missing[places]))
         ready[missing] = True
         return planes
 
@@ -114,11 +134,6 @@ class ShapeIndex:
     def _plane_store(self) -> tuple[Array, Mask]:
         shape = len(self._examples), strokes.DIRECTIONS, strokes.FINE, strokes.FINE
         return np.empty(shape, dtype=np.uint8), np.zeros(shape[0], dtype=bool)
-
-    def _stored_squares(self, which: Array) -> Array:
-        ink = self._index.to_ink(self._examples.patterns(which))
-        ink ^= has_dark_paper(~ink, border_share=1)[:, None, None]  # a negative among the rest
-        return self.squares(despeckle(ink)[0], ink, self._examples.greys(which))
 
 
 def _vote(targets: Array, distances: Array) -> Array:

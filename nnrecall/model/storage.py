@@ -13,6 +13,7 @@ from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.model_file import encode_model, read_model
 from nnrecall.model.examples import Examples
 from nnrecall.model.index import Index
+from nnrecall.model.limits import ShapeLimits
 from nnrecall.model.migration import migrated
 from nnrecall.model.shape_index import CODE_WORDS
 from nnrecall.model.trained import Settings, TrainedModel
@@ -41,6 +42,7 @@ def model_bytes(model: TrainedModel) -> bytes:
         "settings": model.settings._asdict(),
         "dark_paper": model.index.dark_paper,
         "photographs": model.index.of_photographs,
+        "limits": None if model.settings.match == "pixels" else model.limits._asdict(),
         "engines": engines,
     }
     return encode_model(settings | {name: getattr(examples, name) for name in _LISTS}, arrays)
@@ -67,6 +69,8 @@ def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
     settings = Settings(**saved["settings"])
     settings = settings._replace(size=settings.size and (settings.size[0], settings.size[1]))
     model = kind(Index(examples, saved["dark_paper"], saved["photographs"]), settings, {}, codes)
+    if saved["limits"] is not None:
+        model.limits = ShapeLimits(**saved["limits"])
     for each in saved["engines"]:
         name = each["name"]
         engine = engine_class(name)(**each["options"])

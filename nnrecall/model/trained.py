@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from nnrecall.errors import NnrecallError
 from nnrecall.model.examples import Examples
 from nnrecall.model.index import MIN_UNITS, Index
 from nnrecall.model.lessons import Features, Lesson, Lessons, pupil
+from nnrecall.model.limits import ShapeLimits
 from nnrecall.model.shape_index import ShapeIndex
 from nnrecall.settings import MATCHES, check_choice, parse_threshold
 from nnrecall.vision.alignment import resized
@@ -66,6 +68,10 @@ class TrainedModel:
     def classes(self) -> list[str]:
         """The labels, sorted. A map trained without labels has none."""
         return [label for label in self.examples.classes if label]
+
+    @cached_property
+    def limits(self) -> ShapeLimits:
+        return ShapeLimits.learned(self.index, self.shapes)
 
     @property
     def default_engine(self) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from nnrecall.reading.decode import Decoding, Found
 from nnrecall.reading.forms import UNREAD
 from nnrecall.reading.spacing import spaces_between
-from nnrecall.recognition.verdict import STATUSES, Evidence, Limits, Status, status
+from nnrecall.recognition.verdict import STATUSES, Doubt, Evidence, Limits, Status, Verdict, verdict
 
 LEAST_LEAD = 0.25  # of the distance from the winning form to the nearest one of another class
 
@@ -26,6 +26,7 @@ class Glyph(NamedTuple):
     status: Status
     box: tuple[int, int, int, int]
     """Left, top, width and height, in the picture's pixels."""
+    doubt: Doubt | None
 
 
 class Text(NamedTuple):
@@ -41,10 +42,16 @@ class Text(NamedTuple):
         return cls("\n".join(line.text for line in written), glyphs)
 
     @property
+    def verdict(self) -> Verdict:
+        """That of the most doubtful glyph."""
+        if not self.glyphs:
+            return verdict(0, Evidence(), Limits())
+        worst = max(self.glyphs, key=lambda glyph: STATUSES.index(glyph.status))
+        return Verdict(worst.status, worst.doubt)
+
+    @property
     def status(self) -> Status:
-        """That of the most doubtful glyph; without any, the worst."""
-        statuses = [each.status for each in self.glyphs]
-        return max(statuses or STATUSES, key=STATUSES.index)
+        return self.verdict.status
 
 
 class Tolerance(NamedTuple):
@@ -77,10 +84,12 @@ def text_of(line: Decoding, tolerance: Tolerance, rivalled: bool = False) -> Tex
             labels = sorted({font.forms[each].label for each in found.forms[:3]} - {UNREAD})
         alone = labels == nearest and not found.contested and not rivalled
         evidence = Evidence(found.lead * alone, found.misfit, unexplained=found.blemish)
-        verdict = status(winners, evidence, tolerance.limits(usual, font.slack[found.forms[0]]))
+        status, doubt = verdict(
+            winners, evidence, tolerance.limits(usual, font.slack[found.forms[0]])
+        )
         left, top, width, height = found.box
         label = labels[0] if winners == 1 else None
-        glyphs.append(Glyph(label, labels, verdict, (left, top, width, height)))
+        glyphs.append(Glyph(label, labels, status, (left, top, width, height), doubt))
     written = zip([0, *_spaces(line)], glyphs, strict=True)
     return Text("".join(" " * count + (glyph.label or UNREAD) for count, glyph in written), glyphs)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Words
 from nnrecall.engines.search import Nearest
-from nnrecall.recognition.verdict import BEATEN, TEXTBOOK, Evidence, Limits
+from nnrecall.recognition.verdict import BEATEN, TEXTBOOK, Doubt, Evidence, Limits, verdict
 from nnrecall.vision.pose import IN_PLACE, Pose
 
 
@@ -68,6 +68,18 @@ class Match(NamedTuple):
     @property
     def pose(self) -> Pose:
         return self.ranking.best.pose if self.ranking.candidates else IN_PLACE
+
+    @property
+    def doubt(self) -> Doubt | None:
+        return verdict(self.ranking.winners, self.ranking.evidence, self.limits).doubt
+
+    def leaving(self, bits: float) -> "Match":
+        """Return the match with at least so much left over."""
+        if bits <= (evidence := self.ranking.evidence).unexplained:
+            return self
+        return self._replace(
+            ranking=self.ranking.with_evidence(evidence._replace(unexplained=bits))
+        )
 
 
 NO_MATCH = Match()

@@ -7,6 +7,7 @@ import numpy as np
 from nnrecall.arrays import Array, Mask, Words, spans
 from nnrecall.engines.search import distances
 from nnrecall.model.index import Index
+from nnrecall.recognition import leftovers
 from nnrecall.recognition.candidates import Candidate, Match, Ranking, by_distance
 from nnrecall.recognition.pictures import Inks, Views
 from nnrecall.recognition.placements import Guesses, pose_bits
@@ -19,9 +20,9 @@ COPY_BITS = 1  # the evidence for a copy, beyond the bits that name the stored p
 SURE_BITS = 5.5  # a sure winner is 45 times as likely as all other accounts together
 PATCH_SHARE = 0.25  # patches fit much, so they must gain this share of the shape's own bits
 
-LIMITS = Limits(lead=SURE_BITS, misfit=-SURE_BITS, unexplained=1)
-"""The lead is over all other classes together, and the misfit the bits that the copy takes beyond
-the picture's own. Unexplained is a patch of damage, as a share of the example's ink."""
+LIMITS = Limits(lead=SURE_BITS, misfit=-SURE_BITS, unexplained=leftovers.MARK_BITS)
+"""The lead is over all other classes together. The misfit is what the copy takes beyond the bits
+of the picture on its own."""
 
 
 class Copies:
@@ -65,15 +66,15 @@ class Copies:
         if not len(chosen := np.flatnonzero(accepted | forced)):
             return {}, near_misses
         best, orders = self._cheapest(bits)
-        matches = {}
-        for i, (ranking, view) in zip(chosen, self._hamming(best[chosen], top), strict=True):
+        matches, hamming = {}, self._hamming(best[chosen], top)
+        for i, (ranking, view), left in zip(chosen, hamming, self._left(best[chosen]), strict=True):
             guesses = orders[i][np.isfinite(bits[orders[i]])]
             ranking, nearest, lead = self._ranked(ranking, view, guesses, bits)
             lead -= max(patch_bits[i] - SURE_BITS, 0)
             evidence = self._evidence(ranking, guesses, lead, saved[i])
             matches[int(pictures[i])] = self._match(
                 best[i], ranking.with_evidence(evidence), nearest, bool(accepted[i])
-            )
+            ).leaving(left)
         return matches, near_misses
 
     def _cheapest(self, bits: Array) -> tuple[Array, list[Array]]:
@@ -90,6 +91,13 @@ class Copies:
         found = index.pixels.leaders(views.pixels, top, inks.skip[which], known=views.window)
         rankings = by_distance(found, index.targets, poses)
         return [(ranking, views.take(row)) for row, ranking in enumerate(rankings)]
+
+    def _left(self, guesses: Array) -> list[float]:
+        if self._index.of_photographs:  # their two levels follow the light, and are no marks
+            return [0.0] * len(guesses)
+        examples, poses = self._guesses.example[guesses], self._guesses.pose[guesses]
+        ink, known = self._inks.ink[self._guesses.ink[guesses]], self._inks.known
+        return list(leftovers.beside_copies(self._index, ink, known, examples, poses).tolist())
 
     def _ranked(
         self, hamming: Ranking, view: Views, guesses: Array, bits: Array
@@ -121,9 +129,10 @@ class Copies:
         if self._exact[best := guesses[0]]:  # only another exact copy can rival it
             rivals = guesses[self._exact[guesses] & (self._target[guesses] != self._target[best])]
             return Evidence(lead=float(self._bits[rivals].min(initial=np.inf) - self._bits[best]))
-        # With a patch larger than itself, a dash is an H.
         patch = (ranking.best.distance or 0) * self._patchy[best]
-        return Evidence(lead, -saved, patch / max(self._index.ink_counts[ranking.best.example], 1))
+        if patch > self._index.ink_counts[ranking.best.example]:
+            return Evidence(lead, misfit=0)  # with a patch larger than itself, a dash is an H
+        return Evidence(lead, -saved)
 
     def _match(self, guess: int, ranking: Ranking, nearest: bool, accepted: bool) -> Match:
         inks = self._inks

@@ -13,7 +13,7 @@ from nnrecall.recognition.candidates import Match
 from nnrecall.vision.ink import despeckle
 from nnrecall.vision.paper import surrounds
 from nnrecall.vision.pose import Pose
-from nnrecall.vision.threshold import two_level
+from nnrecall.vision.threshold import divided, two_level
 
 
 class Views(NamedTuple):
@@ -52,6 +52,8 @@ class Pictures(NamedTuple):
     """For each, an example that it must not be matched with, or -1."""
     known: Mask | None = None
     """The pixels that count, which are the same in all. None if all do."""
+    levels: Array | None = None
+    """What `light` was divided from, unless the user chose the threshold."""
 
     @classmethod
     def of(
@@ -67,7 +69,10 @@ class Pictures(NamedTuple):
             known = settings.sized(known[None] * np.uint8(255))[0] > 127
         greys = settings.sized(greys)
         skip = np.full(len(greys), -1) if skip is None else skip
-        return cls(two_level(greys, settings.threshold), greys, skip, known)
+        if settings.threshold is not None:
+            return cls(two_level(greys, settings.threshold), greys, skip, known)
+        levels, light = divided(greys)
+        return cls(light, greys, skip, known, levels)
 
     @property
     def shape(self) -> Shape:
@@ -76,7 +81,8 @@ class Pictures(NamedTuple):
     def take(self, rows: Array) -> "Pictures":
         if len(rows) == len(self.skip):
             return self
-        return Pictures(self.light[rows], self.greys[rows], self.skip[rows], self.known)
+        levels = None if self.levels is None else self.levels[rows]
+        return Pictures(self.light[rows], self.greys[rows], self.skip[rows], self.known, levels)
 
     def ink(self, index: Index, negative: Mask | bool = False) -> Mask:
         """Return the ink. What is not known counts as paper."""

@@ -10,6 +10,7 @@ from nnrecall.model.index import MAX_PROBES, Index
 from nnrecall.recognition.pictures import Inks, Views
 from nnrecall.recognition.shapes import Shapes
 from nnrecall.vision import alignment
+from nnrecall.vision.description import box_bits
 from nnrecall.vision.pose import IN_PLACE, Pose
 
 FEW_EXAMPLES = 256
@@ -21,7 +22,7 @@ ONE_SIDED = 0.8  # how far a search for one-sided damage discounts lost or added
 SHIFT_BITS = 6
 BITS_A_DOUBLING = 2.2  # of the shift: twice as far, there are four times the places
 FITTED_BITS = 4
-SCALED_BITS = 24
+SCALED_BITS = 4  # beyond those of the box
 
 
 class Guesses(NamedTuple):
@@ -74,7 +75,8 @@ def pose_bits(frame: Shape, picture: Shape, poses: Pose) -> Array:
     """Return the bits that it takes to say where the frame lies: none for the middle."""
     shift = np.abs(poses.corner - alignment.centred(frame, picture).corner).max(axis=1)
     moved = np.where(shift > 0, SHIFT_BITS + BITS_A_DOUBLING * np.log2(1 + shift), 0)
-    scaled = np.where(poses.equals(alignment.fitted(frame, picture)), FITTED_BITS, SCALED_BITS)
+    fitted = poses.equals(alignment.fitted(frame, picture))
+    scaled = np.where(fitted, FITTED_BITS, SCALED_BITS + box_bits(picture))
     return np.where((poses.scale == 1).all(axis=1), moved, scaled)
 
 

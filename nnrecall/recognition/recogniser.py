@@ -13,7 +13,7 @@ from nnrecall.recognition.painting import shared_pattern, with_examples
 from nnrecall.recognition.pictures import Pictures
 from nnrecall.recognition.recall import Run, recall
 from nnrecall.recognition.search import Search
-from nnrecall.recognition.verdict import TEXTBOOK, Status, status
+from nnrecall.recognition.verdict import TEXTBOOK, Verdict, verdict
 
 MATCHING = "matching"
 
@@ -29,8 +29,15 @@ class Answer(NamedTuple):
     details: dict[str, Any] | None = None
 
     @property
-    def status(self) -> Status:
-        return status(self.ranking.winners, self.ranking.evidence, self.match.limits)
+    def verdict(self) -> Verdict:
+        return verdict(self.ranking.winners, self.ranking.evidence, self.match.limits)
+
+    def example(self, model: TrainedModel) -> str | None:
+        """Return the name of the winner's example. One given in memory is named by its label."""
+        if self.ranking.winners != 1 or (example := self.ranking.best.example) < 0:
+            return None
+        examples = model.examples
+        return examples.names[example] or examples.classes[examples.targets[example]] or None
 
 
 class Recogniser:

@@ -13,20 +13,22 @@ import numpy as np
 from nnrecall.arrays import Array, Mask, Words, size_text
 from nnrecall.errors import NnrecallError
 from nnrecall.model.index import MIN_UNITS
+from nnrecall.model.limits import UNRELATED
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition import copies
+from nnrecall.recognition import copies, leftovers
 from nnrecall.recognition.candidates import NO_MATCH, Match, Ranking, by_distance
 from nnrecall.recognition.pictures import Inks, Pictures, Views
 from nnrecall.recognition.placements import guess_placements
 from nnrecall.recognition.shapes import Shapes
-from nnrecall.recognition.verdict import TEXTBOOK, Evidence
+from nnrecall.recognition.verdict import LEFT_OVER, TEXTBOOK, Evidence
 from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.description import own_bits
-from nnrecall.vision.ink import despeckle, is_bar
+from nnrecall.vision.ink import despeckle
 from nnrecall.vision.paper import has_dark_paper, surrounds
 from nnrecall.vision.pose import IN_PLACE, Pose
 
 SHAPE_BITS = 10  # the evidence that a picture is more than noise
+RELATED = 0.8 * UNRELATED
 WORKING_PIXELS = 512**2  # a picture far larger than the frame is cropped and thinned to this
 
 
@@ -34,7 +36,7 @@ class Search:
     """Ranks at least `top` classes for each picture. With 0, `pixels` only checks its size."""
 
     def __init__(self, model: TrainedModel, match: str, top: int = 1) -> None:
-        self._index, self._shapes, self._match, self._top = model.index, model.shapes, match, top
+        self._model, self._index, self._match, self._top = model, model.index, match, top
         self._working_pixels = max(WORKING_PIXELS, 4 * model.index.units)
 
     def __call__(self, pictures: Pictures) -> list[Match]:
@@ -47,7 +49,9 @@ class Search:
         elif len(rows):
             weighed = self._weighed(pictures.take(rows), nearest[rows])
             matches.update(zip(rows.tolist(), weighed, strict=True))
-        return [matches[row] for row in range(len(nearest))]
+        found = [matches[row] for row in range(len(nearest))]
+        faint = leftovers.below_threshold(self._index, pictures, found).tolist()
+        return list(map(Match.leaving, found, faint))
 
     def _may_copy(self, pictures: Pictures) -> bool:
         """Strokes cannot be compared where a mask hides some."""
@@ -108,7 +112,7 @@ class Search:
         ink = pictures.ink(index, surrounds(index.to_ink(pictures.light)))
         as_noise, as_shape = own_bits(ink, pictures.known)
         is_shape: Mask = as_shape < as_noise - SHAPE_BITS
-        shapes = Shapes(index, self._shapes, pictures, inks, is_shape, self._top)
+        shapes = Shapes(self._model, pictures, inks, is_shape, self._top)
         copied: dict[int, Match] = {}
         nearly_copied: dict[int, int] = {}
         if self._may_copy(pictures):
@@ -116,13 +120,40 @@ class Search:
             costs = copies.Copies(index, inks, guess_placements(index, inks, shapes, nearest))
             own = np.minimum(as_noise, as_shape)
             copied, nearly_copied = costs.matches(own, is_shape, must_copy, self._top)
-        redrawn = {} if self._match == "aligned" else shapes.matches(copied.keys(), nearly_copied)
-        matches = [copied.get(row) or redrawn.get(row, NO_MATCH) for row in range(len(nearest))]
-        for bar in np.flatnonzero(is_bar(inks.clean)):  # at some scale, any bar is an I
-            match = matches[row := inks.picture[bar]]
-            if match.negative == inks.negative[bar] and not np.allclose(match.pose.scale, 1, 0.15):
-                matches[row] = match._replace(ranking=match.ranking.with_evidence(Evidence(0)))
-        return matches
+        if self._match == "aligned" or inks.known is not None:
+            return [copied.get(row, NO_MATCH) for row in range(len(nearest))]
+        speckled = inks.speckled.tolist()
+        settled = {row for row, copy in copied.items() if self._stands(copy, speckled[row])}
+        matches = shapes.matches(settled, nearly_copied)
+        for row, copy in copied.items():
+            if row not in matches or not self._overrules(matches[row], copy):
+                matches[row] = self._for_engines(copy, shapes, row, speckled[row])
+        return [matches.get(row, NO_MATCH) for row in range(len(nearest))]
+
+    def _stands(self, copy: Match, speckled: bool) -> bool:
+        """Among many examples a clean picture lies near one by chance, so its strokes tell more."""
+        if copy.doubt == LEFT_OVER:
+            return False
+        chance = not speckled and not self._model.shapes.has_small_classes
+        return not (chance and copy.doubt and copy.ranking.winners == 1)
+
+    def _overrules(self, shape: Match, copy: Match) -> bool:
+        """Say whether the strokes give a better account than a copy that is in doubt.
+
+        They do if they fit a class whose many examples vary so much, or if they explain the ink
+        that is left over by another class, such as a ticked box.
+        """
+        misfit, varied = shape.ranking.evidence.misfit, not self._model.shapes.has_small_classes
+        if copy.doubt == LEFT_OVER and shape.ranking.targets != copy.ranking.targets:
+            return misfit <= RELATED
+        return varied and misfit <= shape.limits.misfit
+
+    def _for_engines(self, copy: Match, shapes: Shapes, row: int, speckled: bool) -> Match:
+        """Such a chance copy is not damaged, so networks are shown its strokes."""
+        if speckled or self._model.shapes.has_small_classes or copy.ranking.winners > 1:
+            return copy
+        code = shapes.code(row, copy.negative)
+        return copy if code is None else copy._replace(damaged=False, code=code)
 
     def _close_up(self, picture: Pictures) -> Match:
         """Match one very large picture by the part that holds its ink, thinned out."""
@@ -131,7 +162,7 @@ class Search:
             box = ink_boxes(despeckle(picture.light == has_dark_paper(picture.light)[0])[0])
             margin = max(box.size.max(), *self._index.frame)
             corner = np.maximum(box.corner[0] - margin, 0)
-            end = np.minimum((box.corner + box.size)[0] + margin, end)
+            end = np.minimum(box.end[0] + margin, end)
         stride = math.ceil(math.sqrt((end - corner).prod() / self._working_pixels))
         part = np.s_[..., corner[1] : end[1] : stride, corner[0] : end[0] : stride]
         known = None if picture.known is None else picture.known[part]
@@ -141,7 +172,8 @@ class Search:
             Pose.upright(corner, stride),
         )
         moved = tuple(each._replace(pose=outwards @ each.pose) for each in match.ranking.candidates)
-        return match._replace(ranking=match.ranking._replace(candidates=moved))
+        match = match._replace(ranking=match.ranking._replace(candidates=moved))
+        return match.leaving(leftovers.outside(self._index, picture, part, match))
 
 
 def _exact(ranking: Ranking, damaged: bool = False) -> Match:

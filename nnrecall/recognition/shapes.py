@@ -4,113 +4,116 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask
-from nnrecall.model.index import Index
-from nnrecall.model.shape_index import ShapeIndex
+from nnrecall.arrays import Array, Mask, Words
+from nnrecall.model.shape_index import Shortlist
+from nnrecall.model.trained import TrainedModel
+from nnrecall.recognition import leftovers
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
 from nnrecall.recognition.pictures import Inks, Pictures
 from nnrecall.recognition.verdict import Evidence, Limits
 from nnrecall.vision import alignment
 from nnrecall.vision.boxes import ink_boxes
+from nnrecall.vision.marks import is_blot
 from nnrecall.vision.pose import Pose
 
-SURE_RATIO = 0.62  # a sure winner's distance is below this share of the next class's
-SURE_RATIO_A_VOTE = 0.02  # and each further example that beats that class allows this much more
-USUAL_HEIGHT = 0.85  # within this factor of an example's height; any other halves that share
-UNRELATED = 4000.0  # the elastic distance between shapes that have little in common
-LIMITS = Limits(lead=1 - SURE_RATIO)
+LEAD = 0.36  # the share by which a sure winner is nearer than the next class
+LEAD_A_VOTE = 0.02  # each further example that beats that class counts for this much
+NEAR = 0.25  # of the frame: a shape whose sides are this near the example's is restored as stored
 
 
 class Shapes:
     """The inks that are shapes, in `rows`, each with its box and its `best` example."""
 
     def __init__(
-        self,
-        index: Index,
-        shapes: ShapeIndex,
-        pictures: Pictures,
-        inks: Inks,
-        is_shape: Mask,
-        top: int,
+        self, model: TrainedModel, pictures: Pictures, inks: Inks, is_shape: Mask, top: int
     ) -> None:
-        self._index, self._inks = index, inks
+        self._model, self._index, self._inks = model, model.index, inks
         wanted = is_shape[inks.picture] & inks.clean.any(axis=(1, 2))
-        self.rows = rows = np.flatnonzero(wanted & ~(inks.negative & index.of_photographs))
-        if not len(rows):
-            return
-        clean = inks.clean[rows]
-        squares = shapes.squares(clean, inks.ink[rows], pictures.greys[inks.picture[rows]])
-        self._found = found = shapes.shortlist(squares, top, inks.skip[rows])
-        self.boxes = ink_boxes(clean)
-        self.best = found.examples[np.arange(len(rows)), found.distances.argmin(axis=1)]
+        self.rows = rows = np.flatnonzero(wanted & ~(inks.negative & model.index.of_photographs))
+        if len(rows):
+            clean, greys = inks.clean[rows], pictures.greys[inks.picture[rows]]
+            squares = model.shapes.squares(clean, inks.ink[rows], greys)
+            self._found = model.shapes.shortlist(squares, top, inks.skip[rows])
+            self.boxes, self.best = ink_boxes(clean), self._found.best
+
+    def code(self, picture: int, negative: bool) -> Words | None:
+        inks = self._inks
+        own = (inks.picture[self.rows] == picture) & (inks.negative[self.rows] == negative)
+        return self._found.codes[own.argmax()] if own.any() else None
 
     def matches(self, settled: Collection[int], rivals: Mapping[int, int]) -> dict[int, Match]:
         """Return the match of each picture that is not `settled`, in its better polarity.
 
         `rivals` names, for some pictures, a class of which they are nearly a copy.
         """
-        if not len(self.rows):
+        pictures = self._inks.picture[self.rows]
+        wanted = np.flatnonzero([picture not in settled for picture in pictures.tolist()])
+        if not len(wanted) or not len(wanted := wanted[self.best[wanted] >= 0]):
             return {}
-        best_last = np.argsort(self._found.distances.min(axis=1), kind="stable")[::-1]
-        pictures = self._inks.picture[self.rows[best_last]].tolist()
-        chosen = {
-            picture: shape
-            for picture, shape in zip(pictures, best_last.tolist(), strict=True)
-            if picture not in settled and self.best[shape] >= 0
-        }
-        shapes = np.array([*chosen.values()], dtype=np.intp)
-        rival = np.array([rivals.get(picture, -1) for picture in chosen], dtype=np.intp)
-        return dict(zip(chosen, self._matches(shapes, rival), strict=True)) if chosen else {}
+        found = self._model.shapes.looked_again(self._found.take(wanted))
+        best_last = np.argsort(found.distances.min(axis=1), kind="stable")[::-1]
+        chosen = dict(zip(pictures[wanted[best_last]].tolist(), best_last.tolist(), strict=True))
+        places = np.array([*chosen.values()])
+        rival = np.array([rivals.get(picture, -1) for picture in chosen])
+        return dict(
+            zip(chosen, self._matches(wanted[places], found.take(places), rival), strict=True)
+        )
 
-    def _matches(self, shapes: Array, rival: Array) -> list[Match]:
-        found = self._found
-        order = np.argsort(found.distances[shapes], axis=1, kind="stable")
+    def _matches(self, shapes: Array, found: Shortlist, rival: Array) -> list[Match]:
+        order = np.argsort(found.distances, axis=1, kind="stable")
         distances, examples, bits = (
-            np.take_along_axis(each[shapes], order, axis=1)
+            np.take_along_axis(each, order, axis=1)
             for each in (found.distances, found.examples, found.bits)
         )
-        targets = self._index.targets[examples]
-        second = distances[:, 1:].min(axis=1, initial=np.inf)
-        leads = self._leads(shapes, targets[:, 0], distances[:, 0], second)
-        leads[(rival >= 0) & (rival != targets[:, 0])] = 0
+        targets, second = self._index.targets[examples], distances[:, 1:].min(1, initial=np.inf)
+        limits = [Limits(LEAD, each, leftovers.MARK_BITS) for each in self._model.limits.distances]
         rows = zip(
             zip(examples.tolist(), targets.tolist(), bits.tolist(), strict=True),
             np.isfinite(distances).sum(axis=1).tolist(),
             (distances == distances[:, :1]).sum(axis=1).tolist(),
             (second - distances[:, 0]).tolist(),
-            map(Evidence, leads.tolist()),
-            self._poses(shapes),
+            self._evidence(shapes, found, second, rival),
+            self._poses(shapes, found.best),
             self._inks.negative[self.rows[shapes]].tolist(),
-            found.codes[shapes],
+            found.codes,
             strict=True,
         )
         matches = []
         for columns, classes, winners, margin, evidence, pose, negative, code in rows:
             candidates = tuple(map(Candidate, *columns, [pose] * classes))
             ranking = Ranking(candidates, winners, round(margin) if classes > 1 else None)
+            limit = limits[candidates[0].target]
             matches.append(
-                Match("strokes", ranking.with_evidence(evidence), LIMITS, negative, code=code)
+                Match("strokes", ranking.with_evidence(evidence), limit, negative, code=code)
             )
         return matches
 
-    def _leads(self, shapes: Array, winners: Array, best: Array, second: Array) -> Array:
-        index = self._index
-        agree = index.targets[self._found.examples[shapes]] == winners[:, None]
-        backers = np.cumprod(agree, axis=1).sum(axis=1)
-        ratios = best / np.minimum(second, UNRELATED).clip(1e-9)
-        if self._inks.shape == index.frame and not index.of_photographs:
-            # Scaling hides what best tells s from 5 and z from 2.
-            known, heights = index.ink_heights, self.boxes.height[shapes]
-            ratios[
-                (heights < USUAL_HEIGHT * known.min()) | (USUAL_HEIGHT * heights > known.max())
-            ] *= 2
-        return np.asarray(1 - ratios + SURE_RATIO_A_VOTE * np.maximum(backers - 1, 0))
+    def _evidence(
+        self, shapes: Array, found: Shortlist, second: Array, rival: Array
+    ) -> list[Evidence]:
+        index, inks, rows = self._index, self._inks, self.rows[shapes]
+        winners, distances = index.targets[found.best], found.distances.min(axis=1)
+        agree = (index.targets[found.examples] == winners[:, None]) & (found.examples >= 0)
+        backers = np.maximum(np.cumprod(agree, axis=1).sum(axis=1) - 1, 0)
+        leads = 1 - distances / np.maximum(second, 1e-9) + LEAD_A_VOTE * backers
+        leads[(rival >= 0) & (rival != winners)] = 0
+        if index.of_photographs:
+            return list(map(Evidence, leads.tolist(), distances.tolist()))
+        clean = inks.clean[rows]
+        leads[is_blot(clean)] = 0  # blank paper with a blot on it is as good an account
+        # Its size may be meant in pixels, or as a share of the picture.
+        sizes, zoom = self.boxes.size[shapes].max(axis=1), alignment.fitted(index.frame, inks.shape)
+        strictness = np.minimum(*map(self._model.limits.strictness, (sizes, sizes / zoom.scale[0])))
+        alike = np.where(agree, found.examples, found.best[:, None])
+        left_over = leftovers.beside_shapes(index, inks.ink[rows], clean, alike)
+        misfits = distances * strictness
+        return list(map(Evidence, leads.tolist(), misfits.tolist(), left_over.tolist()))
 
-    def _poses(self, shapes: Array) -> Pose:
+    def _poses(self, shapes: Array, examples: Array) -> Pose:
         """Say where the stored pattern belongs: over the shape, or as stored if that is near."""
         index, picture, seen = self._index, self._inks.shape, self.boxes.take(shapes)
-        stored = index.ink_boxes(self.best[shapes])
-        reach = np.divide(picture[::-1] * 2, 4)[:, None]
+        stored = index.ink_boxes(examples)
+        reach = NEAR * np.tile(picture[::-1], 2)[:, None]
         near = (np.abs(np.subtract(stored, seen)) <= reach).all(axis=0) & (picture == index.frame)
         over_all = Pose.upright(scale=np.divide(picture, index.frame)[::-1])
         poses = alignment.scaled_onto(stored, seen)

@@ -6,6 +6,10 @@ from typing import Literal, NamedTuple
 Status = Literal["match", "unsure", "tie", "unknown"]
 STATUSES: tuple[Status, ...] = "match", "unsure", "tie", "unknown"
 """From the best to the worst."""
+Doubt = Literal["close rival", "poor fit", "ink left over"]
+RIVAL: Doubt = "close rival"
+POOR_FIT: Doubt = "poor fit"
+LEFT_OVER: Doubt = "ink left over"
 Ending = Literal["inverted", "spurious", "cycle", "unsettled"]
 """Where a restorer ended, if not on a stored pattern."""
 
@@ -33,14 +37,22 @@ TEXTBOOK = Limits()
 """The networks of the textbook are never in doubt."""
 
 
-def status(winners: int, evidence: Evidence, limits: Limits) -> Status:
-    """Say how far an account of a picture can be trusted."""
+class Verdict(NamedTuple):
+    status: Status
+    doubt: Doubt | None = None
+
+
+def verdict(winners: int, evidence: Evidence, limits: Limits) -> Verdict:
+    """Say how far an account of a picture can be trusted, and if not wholly, why."""
     if winners != 1:
-        return "tie" if winners else "unknown"
-    leads = evidence.lead >= limits.lead
-    fits = evidence.misfit <= limits.misfit
-    complete = evidence.unexplained <= limits.unexplained
-    return "match" if leads and fits and complete else "unsure"
+        return Verdict("tie", RIVAL) if winners else Verdict("unknown", POOR_FIT)
+    if evidence.unexplained > limits.unexplained:
+        return Verdict("unsure", LEFT_OVER)
+    if evidence.misfit > limits.misfit:
+        return Verdict("unsure", POOR_FIT)
+    if evidence.lead < limits.lead:
+        return Verdict("unsure", RIVAL)
+    return Verdict("match")
 
 
 def restoration_status(status: Status, ending: Ending | None, changed: bool) -> str:

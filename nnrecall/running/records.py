@@ -20,6 +20,8 @@ class Result:
 
     input: str
     status: str
+    doubt: str | None = None
+    """Why the answer is not sure."""
     output: str | None = None
     error: str | None = None
     image: Image | None = None
@@ -36,6 +38,8 @@ class Named(Result):
 
     label: str | None = None
     labels: list[str] = field(default_factory=list)
+    example: str | None = None
+    """The name of the stored picture that matched."""
     margin: float | None = None
     by: str | None = None
     negative: bool = False

@@ -29,6 +29,11 @@ class Boxes(NamedTuple):
         return np.stack([self.left, self.top], axis=-1)
 
     @property
+    def end(self) -> Array:
+        """Rows of (right, bottom)."""
+        return np.stack([self.right, self.bottom], axis=-1)
+
+    @property
     def size(self) -> Array:
         """Rows of (width, height)."""
         return np.stack([self.width, self.height], axis=-1)

@@ -11,6 +11,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask, spans
 from nnrecall.vision.boxes import ink_boxes
+from nnrecall.vision.marks import is_blot
 
 UNUSUAL_DAMAGE = 8  # bits by which one-sided or patchy damage must beat plain flips
 
@@ -42,9 +43,10 @@ class DamageBits(NamedTuple):
 
 
 def own_bits(ink: Mask, known: Mask | None = None) -> OwnBits:
-    """Describe each picture alone: as independent pixels, and as pixels that follow neighbours."""
+    """Describe each picture alone: as independent pixels, and as a shape or a blot."""
     bits = _account_bits(_context_counts(ink, None, known))
-    return OwnBits(bits[:, 0], bits[:, 2:].min(axis=1))
+    blot = _cover_bits(ink, ink, is_blot(ink)) + UNUSUAL_DAMAGE
+    return OwnBits(bits[:, 0], np.minimum(bits[:, 2:].min(axis=1), blot))
 
 
 def damage_bits(ink: Mask, originals: Mask, known: Mask | None = None) -> DamageBits:
@@ -68,8 +70,13 @@ def _cover_bits(ink: Mask, differences: Mask, one_sided: Mask) -> Array:
     for row, left, top, right, bottom in zip(rows, *ink_boxes(differences[rows]), strict=True):
         covered = ink[row, top:bottom, left:right]
         if covered.all() or not covered.any():
-            bits[row] = 2 * math.log2(ink[0].size)
+            bits[row] = box_bits(ink.shape[1:])
     return bits
+
+
+def box_bits(picture: tuple[int, ...]) -> float:
+    """Return the bits that name a box in a picture: two corners."""
+    return 2 * math.log2(math.prod(picture))
 
 
 def code_length(zeros: Array, ones: Array) -> Array:

@@ -12,6 +12,14 @@ def running(extreme: np.ufunc, pictures: Array, size: int) -> Array:
     return _boxed(extreme, padded, size, size)
 
 
+def dilated(bits: Array, reach: int) -> Array:
+    """Return the pixels within `reach` of a set one."""
+    count, height, width = bits.shape
+    padded = np.zeros((count, height + 2 * reach, width + 2 * reach), dtype=bool)
+    padded[:, reach : reach + height, reach : reach + width] = bits
+    return _boxed(np.maximum, padded, 2 * reach + 1, 2 * reach + 1)
+
+
 def closed(pictures: Array, size: int) -> Array:
     """Paint over every dark mark that is thinner than `size`, right up to the edges."""
     size |= 1

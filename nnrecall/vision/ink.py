@@ -3,7 +3,6 @@
 import numpy as np
 
 from nnrecall.arrays import Array, Grey, Mask
-from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.components import Components
 from nnrecall.vision.filters import window_counts
 
@@ -42,12 +41,6 @@ def shaded(clean: Mask, ink: Mask, greys: Grey) -> Array:
     around = window_counts(clean, 3)
     on_edge = (around > 0) & (around < 9) & (clean == ink)
     return np.where(on_edge, np.clip(levels, 0, 1), clean)
-
-
-def is_bar(ink: Mask) -> Mask:
-    """Say whether the ink just fills a box, as any speck, strip or shadow might."""
-    filled: Mask = np.count_nonzero(ink, axis=(1, 2)) > 0.95 * ink_boxes(ink).size.prod(axis=1)
-    return filled
 
 
 def _without_dirt(ink: Mask) -> Mask:

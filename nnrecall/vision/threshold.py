@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnrecall.arrays import Grey, Mask
+from nnrecall.arrays import Array, Grey, Mask
 from nnrecall.vision.levels import LEVELS, as_levels, histograms, otsu
 from nnrecall.vision.paper import evenly_lit, may_be_unevenly_lit
 
@@ -15,13 +15,20 @@ def two_level(greys: Grey, threshold: int | None = None) -> Mask:
     """
     if threshold is not None:
         return greys >= threshold - 0.5
+    return divided(greys)[1]
+
+
+def divided(greys: Grey) -> tuple[Array, Mask]:
+    """Return 8-bit levels under even light, and which of them Otsu's threshold calls light."""
     levels = as_levels(greys)
     split = otsu(histograms(levels))
-    light: Mask = levels > split.lightest_dark.astype(np.uint8)[:, None, None]
-    for i in np.flatnonzero(may_be_unevenly_lit(levels, split)):
+    cuts = split.lightest_dark.astype(np.uint8)
+    if len(uneven := np.flatnonzero(may_be_unevenly_lit(levels, split))):
+        levels = levels.copy()
+    for i in uneven:
         if (evened := evenly_lit(levels[i : i + 1], split.overlap[i])) is not None:
-            light[i] = evened[0] > otsu(histograms(evened)).lightest_dark[0]
-    return light
+            levels[i], cuts[i] = evened[0], otsu(histograms(evened)).lightest_dark[0]
+    return levels, levels > cuts[:, None, None]
 
 
 def is_photograph(greys: Grey) -> Mask:

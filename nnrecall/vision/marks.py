@@ -1,0 +1,105 @@
+"""Telling marks, such as a tick, a sign or a second shape, from damage."""
+
+import math
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask
+from nnrecall.vision.boxes import ink_boxes
+from nnrecall.vision.components import Components, stretches
+from nnrecall.vision.filters import dilated, opened, window_counts
+
+WINDOW_SIDES = 1, 2, 4, 8, 16, 32
+LEAST_MARK = 4  # pixels; fewer are a speck, however fine the pen
+SOLID = 0.7  # of its box, which a disc fills and a tick does not
+
+
+def stroke_widths(ink: Mask) -> Array:
+    """Return twice each shape's area over its outline."""
+    area = np.count_nonzero(ink, axis=(1, 2))
+    pairs = ink[:, 1:] & ink[:, :-1], ink[:, :, 1:] & ink[:, :, :-1]
+    joints = sum(np.count_nonzero(each, axis=(1, 2)) for each in pairs)
+    outline = (4 * area - 2 * joints) * math.pi / 4  # a slope has more steps than length
+    return np.asarray(2 * area / np.maximum(outline, 1))
+
+
+def widest_pen(shape: tuple[int, ...]) -> float:
+    """A stroke wider than this is a filled area, and says nothing of how small a mark may be."""
+    return max(shape) / 12
+
+
+def least_mark(pen: float) -> float:
+    """Return the pixels of half a point made with a pen of this width."""
+    return min(max(pen**2 / 2, LEAST_MARK), WINDOW_SIDES[-1] ** 2 / 4)
+
+
+def mark_bits(stray: Mask, paper: Mask, pen: float) -> Array:
+    """Return by how many bits the densest window of stray ink is too dense to be scattered flips.
+
+    With k of its n pixels inked, at a rate p over all the `paper`, that is n KL(k/n ‖ p), less the
+    bits that say where it is.
+    """
+    inked, area = (np.count_nonzero(each, axis=(1, 2)) for each in (stray, paper))
+    bits = np.zeros(len(stray))
+    if not len(rows := np.flatnonzero(inked >= least_mark(pen))):
+        return bits
+    p = ((inked + 0.5) / (np.maximum(area, inked) + 1))[rows, None]
+    k, n = _fullest_windows(stray[rows])
+    q = np.clip(k / n, p, 1 - 1e-9)
+    surprise = n * (q * np.log2(q / p) + (1 - q) * np.log2((1 - q) / (1 - p)))
+    densest = np.where(k >= least_mark(pen), surprise, 0).max(axis=1)
+    bits[rows] = np.maximum(densest - np.log2(area[rows] + 1), 0)
+    return bits
+
+
+def blots(ink: Mask, shape: Mask) -> Mask:
+    """Return the blots on one picture of a shape, with their rims.
+
+    A blot is solid, and thicker than the shape's strokes. One that lies within the shape without
+    touching it is a mark all the same, like the dot of a radio button.
+    """
+    side = math.ceil(1.5 * stroke_widths(shape[None])[0]) + 1
+    thick = opened(window_counts(ink[None], 3)[0] > 4, side, side)
+    parts, outer = Components(thick), ink_boxes(shape[None])
+    boxes, numbered = parts.boxes, parts.paint(np.arange(1, len(parts.area) + 1))
+    touching = np.bincount(numbered[dilated(shape[None], 1)[0]], minlength=len(parts.area) + 1)[1:]
+    within = ((boxes.corner > outer.corner) & (boxes.end < outer.end)).all(axis=1)
+    is_blot = (parts.area >= SOLID * boxes.size.prod(axis=1)) & ((touching > 0) | ~within)
+    rim: Mask = dilated(parts.paint(is_blot)[None], side // 2 + 1)[0]
+    return rim
+
+
+def is_blot(ink: Mask) -> Mask:
+    """Say whether all the ink is one filled box, as any speck, strip or shadow might be."""
+    filled: Mask = np.count_nonzero(ink, axis=(1, 2)) > 0.95 * ink_boxes(ink).size.prod(axis=1)
+    return filled
+
+
+def piece_counts(ink: Mask) -> Array:
+    """Count the pieces that blank rows, and those that blank columns, part: (pictures, 2)."""
+    used = ink.max(axis=2), ink.max(axis=1)
+    return np.stack([(each[:, 1:] > each[:, :-1]).sum(axis=1) + each[:, 0] for each in used], 1)
+
+
+def surplus_pieces(ink: Mask, expected: Array) -> Mask:
+    """Return of one picture's pieces the smallest, as many as it has beyond the `expected`."""
+    surplus = np.zeros_like(ink)
+    for lines, marked, count in (ink, surplus, expected[0]), (ink.T, surplus.T, expected[1]):
+        starts, stops = stretches(lines.max(axis=1))
+        areas = np.add.reduceat(np.count_nonzero(lines, axis=1), starts)
+        for piece in np.argsort(-areas, kind="stable")[max(count, 1) :]:
+            marked[starts[piece] : stops[piece]] |= lines[starts[piece] : stops[piece]]
+    return surplus
+
+
+def _fullest_windows(stray: Mask) -> tuple[Array, Array]:
+    """Return the most pixels in a window of each size, (pictures, sizes), and the sizes' areas."""
+    fullest, areas, tall = [], [], stray.astype(np.uint16)
+    for height in (side for side in WINDOW_SIDES if side <= stray.shape[1]):
+        counts = tall = tall[:, height // 2 :] + tall[:, : -(height // 2)] if height > 1 else tall
+        for width in (side for side in WINDOW_SIDES if side <= stray.shape[2]):
+            if half := width // 2:
+                counts = counts[:, :, half:] + counts[:, :, :-half]
+            fullest.append(counts.max(axis=(1, 2)))
+            areas.append(height * width)
+    return np.stack(fullest, axis=1), np.array(areas)
