@@ -8,7 +8,7 @@ from benchmarks import data
 from benchmarks.accuracy import FONTS
 from benchmarks.data import CHARACTERS
 
-DRAWS = 10  # random choices of the taught classes
+DRAWS = 8  # random choices of the taught classes
 
 
 def strangers():
@@ -52,7 +52,7 @@ def _mnist(random, classes, count):
     mnist = data.data_set("mnist/mnist")
     for _ in range(DRAWS):
         known = _some(mnist["train_y"], random.permutation(10)[:classes], count, random)
-        asked = random.permutation(len(mnist["test_y"]))[:3000]
+        asked = random.permutation(len(mnist["test_y"]))[:2500]
         test = mnist["test_x"][asked], mnist["test_y"][asked]
         yield _shares(mnist["train_x"][known], mnist["train_y"][known], *test)
 

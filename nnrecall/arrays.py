@@ -1,9 +1,11 @@
 """Names for the kinds of array that the layers hand to each other."""
 
-from collections.abc import Hashable, Iterable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Mask: TypeAlias = Array
@@ -55,6 +57,14 @@ def grouped(keys: Iterable[Hashable]) -> list[list[int]]:
     for place, key in enumerate(keys):
         groups.setdefault(key, []).append(place)
     return list(groups.values())
+
+
+def in_groups(keys: Iterable[Hashable], work: Callable[[Array], Iterable[T]]) -> list[T]:
+    """Call `work` on the places of each key, and return its results in the keys' order."""
+    results: dict[int, T] = {}
+    for places in grouped(keys):
+        results.update(zip(places, work(np.array(places)), strict=True))
+    return [results[place] for place in range(len(results))]
 
 
 def size_text(shape: Any) -> str:

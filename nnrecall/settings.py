@@ -9,6 +9,8 @@ from nnrecall.errors import NnrecallError
 
 MATCHES = ("auto", "pixels", "aligned", "strokes")
 LABEL_SOURCES = ("auto", "name", "folder", "none")
+MAX_PATTERN_BITS = 1 << 33  # examples times the pixels of the frame: 1 GB
+MAX_SIDE = 4096
 DEFAULT_ENGINES = ("hopfield", "hamming")
 
 

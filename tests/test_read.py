@@ -258,6 +258,7 @@ class TestCommand:
             "labels": ["4"],
             "status": "match",
             "box": [32, 8, 12, 20],
+            "doubt": None,
         }
 
     def test_a_crop_outside_one_picture_fails_only_that_one(self, cli):

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from nnrecall.arrays import Array, Grey
+from nnrecall.arrays import Array, Grey, in_groups
 from nnrecall.errors import NnrecallError
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Ranking
+from nnrecall.recognition.pictures import keep_their_size
 from nnrecall.recognition.recogniser import Answer, Recogniser
 from nnrecall.running.batches import Item, greys_of
 from nnrecall.running.records import Named, sole
@@ -64,6 +65,15 @@ class Classifier:
 
     def classify(
         self, names: list[str], greys: Grey, skip: Array | None = None
+    ) -> list[Classification]:
+        def part(rows: Array) -> list[Classification]:
+            skipped = None if skip is None else skip[rows]
+            return self._classified([names[row] for row in rows], greys[rows], skipped)
+
+        return in_groups(keep_their_size(greys, self._recogniser.settings).tolist(), part)
+
+    def _classified(
+        self, names: list[str], greys: Grey, skip: Array | None
     ) -> list[Classification]:
         pictures, matches = self._recogniser.look(greys, skip)
         answers = self._recogniser.name(pictures, matches)

@@ -1,19 +1,21 @@
 """Measuring a model on labelled pictures."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
 
 from nnrecall.api.classify import Classifier
 from nnrecall.api.distort import Distorter
-from nnrecall.api.scoring import Answer, score
+from nnrecall.api.scoring import Answer, score, score_strangers
+from nnrecall.api.suspects import suspects
 from nnrecall.arrays import Array, Grey, spans
 from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import Inputs
 from nnrecall.model.trained import TrainedModel
 from nnrecall.running.batches import Failure, Item, Watch, greys_of, process
-from nnrecall.running.labels import Labels, Origin
+from nnrecall.running.labels import Labels, Origin, normal_label
 from nnrecall.settings import listed, parse_share
 from nnrecall.vision.threshold import two_level
 
@@ -31,6 +33,7 @@ def evaluate(
     *,
     engines: Sequence[str] = (),
     noise: Sequence[float | str] = (),
+    strangers: Inputs | None = None,
     seed: int = 0,
     jobs: int | None = 1,
     watch: Watch = iter,
@@ -41,39 +44,45 @@ def evaluate(
         raise NnrecallError("a map trained without labels cannot be evaluated")
     rates = [parse_share("noise", rate) for rate in listed(noise)]
     panel = _Panel(model, listed(engines), rates, seed, options)
-    inputs, errors = labels.complete(inputs), []
-    if inputs.items or inputs.files_from:
-        origins, answers = [], []
-        for batch in watch(process(inputs, panel.answer_items, jobs)):
-            for each in batch:
-                if isinstance(each, Failure):
-                    errors.append(each.message)
-                else:
-                    origins.append(each[0])
-                    answers.append(each[1])
-        if not answers:
-            raise NnrecallError(errors[0] if errors else "there are no pictures to evaluate")
-        truths = labels.of(origins, model.settings.label_from, set(model.classes))
+    inputs, classes = labels.complete(inputs), list(map(normal_label, model.classes))
+    errors: list[str] = []
+    outsiders = strangers and _answered(strangers, panel.without_noise(), jobs, watch, errors)[1]
+    if named := bool(inputs.items or inputs.files_from):
+        origins, answers = _answered(inputs, panel, jobs, watch, errors)
+        truths = labels.of(origins, model.settings.label_from, set(classes))
         methods = dict.fromkeys(panel.classifiers, "test pictures")
     else:
-        truths = [model.classes[target] for target in model.examples.targets]
+        truths = [classes[target] for target in model.examples.targets]
         answers, methods = panel.answer_examples(watch)
     reports = {}
     for e, name in enumerate(panel.classifiers):
-        clean, *noisy = (
-            score(truths, [each[e][r] for each in answers]) for r in range(len(rates) + 1)
-        )
-        reports[name] = clean | {"engine": name, "method": methods[name]}
+        clean, *noisy = zip(*(each[e] for each in answers), strict=True)
+        report = reports[name] = score(truths, clean) | {"engine": name, "method": methods[name]}
         if rates:
-            brief = [
-                {key: v for key, v in each.items() if isinstance(v, int | float)} for each in noisy
-            ]
-            reports[name]["noise"] = [
-                {"flip": p} | each for p, each in zip(rates, brief, strict=True)
-            ]
+            curve = zip(rates, noisy, strict=True)
+            report["noise"] = [{"flip": p} | _figures(score(truths, each)) for p, each in curve]
+        if outsiders:
+            report["strangers"] = score_strangers([each[e][0] for each in outsiders])
+        if not named:
+            report["suspects"] = suspects(truths, clean)
     report = next(iter(reports.values())) | ({"engines": reports} if len(reports) > 1 else {})
-    untrained = sorted(set(truths) - set(model.classes))
-    return report | {"untrained_labels": untrained, "errors": errors}
+    return report | {"untrained_labels": sorted(set(truths) - set(classes)), "errors": errors}
+
+
+def _answered(
+    inputs: Inputs, panel: "_Panel", jobs: int | None, watch: Watch, errors: list[str]
+) -> tuple[list[Origin], list[Answers]]:
+    """Return the pictures' origins and answers, and add to `errors` those that have none."""
+    found = [each for batch in watch(process(inputs, panel.answer_items, jobs)) for each in batch]
+    failures = [each.message for each in found if isinstance(each, Failure)]
+    if not (pairs := [each for each in found if not isinstance(each, Failure)]):
+        raise NnrecallError(failures[0] if failures else "there are no pictures to evaluate")
+    errors += failures
+    return [origin for origin, _ in pairs], [answers for _, answers in pairs]
+
+
+def _figures(scores: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in scores.items() if isinstance(value, int | float)}
 
 
 class _Panel:
@@ -91,6 +100,11 @@ class _Panel:
             name: Classifier(self._model, engine=name, **options)
             for name in names or [model.default_engine]
         }
+
+    def without_noise(self) -> "_Panel":
+        panel = copy(self)
+        panel._distorters = []
+        return panel
 
     def answer_items(self, items: list[Item]) -> list[tuple[Origin, Answers]]:
         names, greys = [item.picture.name for item in items], greys_of(items)
@@ -162,8 +176,11 @@ def _answers(
         Answer(
             each.input,
             each.status,
-            each.label,
+            each.label and normal_label(each.label),
             None if each.distance is None else each.distance / classifier.bits_compared(each.by),
+            each.margin,
+            each.by,
+            each.example,
         )
         for each in classifier.classify(names, greys, skip)
     ]

@@ -27,12 +27,13 @@ def summary(model: TrainedModel, closest_pairs: bool = True) -> dict[str, Any]:
         "examples_by_class": {label: counts[label] for label in model.classes},
         "width": index.frame[1],
         "height": index.frame[0],
-        "kind": "photographs" if index.of_photographs else "drawings",
+        "kind": index.kind,
         "paper": "dark" if index.dark_paper else "light",
         "match": settings.match,
         "resizes": settings.size is not None,
         "threshold": "auto" if settings.threshold is None else settings.threshold,
         "label_from": settings.label_from,
+        "limits": None if settings.match == "pixels" else _limits(model),
         "format_version": FORMAT_VERSION,
         "engines": {
             name: {"options": engine.settings(), **engine.report()}
@@ -75,6 +76,12 @@ def save_drawing(
 
     data = encode(draw_engine(model, engine or model.default_engine), check_extension(path))
     Outputs(Inputs(), force=force, also_read=also_read).write(path, data)
+
+
+def _limits(model: TrainedModel) -> dict[str, Any]:
+    """Return how near a redrawn shape must be to each class, and the sizes that are usual."""
+    distances = dict(zip(model.examples.classes, model.limits.distances, strict=True))
+    return {"distance": distances, "sizes": list(model.limits.sizes)}
 
 
 def _closest_pairs(model: TrainedModel) -> Iterator[dict[str, Any]]:

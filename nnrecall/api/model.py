@@ -36,12 +36,15 @@ class Model(TrainedModel):
 
         return _answer_all(images, Restorer(self, **options), Restoration, jobs)
 
-    def evaluate(self, images: Any = (), labels: Any = None, **options: Any) -> dict[str, Any]:
+    def evaluate(
+        self, images: Any = (), labels: Any = None, *, strangers: Any = None, **options: Any
+    ) -> dict[str, Any]:
         """Score labelled pictures or, given none, each example against all the others."""
         from nnrecall.api.evaluate import evaluate
         from nnrecall.running.labels import Labels
 
         inputs = Inputs(images)
+        options["strangers"] = None if strangers is None else Inputs(strangers)
         return evaluate(self, inputs, Labels.for_inputs(inputs, labels), **options)
 
     def read(self, images: Any, **options: Any) -> list[Reading]:
@@ -57,7 +60,7 @@ class Model(TrainedModel):
         return summary(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model, replacing any file there. It holds the training pictures."""
+        """Write the model, replacing any writable file there. It holds the training pictures."""
         write_file(os.fspath(path), model_bytes(self), replace=True)
 
 

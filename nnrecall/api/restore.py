@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from nnrecall.arrays import Grey, Mask, Words, pack
+from nnrecall.arrays import Grey, Mask, Words, in_groups, pack
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import as_image
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.painting import painted
-from nnrecall.recognition.pictures import Pictures
+from nnrecall.recognition.painting import painted, with_leftovers
+from nnrecall.recognition.pictures import Pictures, keep_their_size
 from nnrecall.recognition.recogniser import MATCHING, Answer, Recogniser
-from nnrecall.recognition.verdict import POOR_FIT, restoration_status
+from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT, restoration_status
 from nnrecall.running.batches import Item, greys_of
 from nnrecall.running.outputs import Packer, Parcel
 from nnrecall.running.records import Named, sole
@@ -56,6 +56,10 @@ class Restorer:
         self._trace, self._animate = trace, animate
 
     def __call__(self, items: list[Item]) -> list[Restoration]:
+        kinds = keep_their_size(greys_of(items), self._restorer.settings).tolist()
+        return in_groups(kinds, lambda rows: self._restored([items[row] for row in rows]))
+
+    def _restored(self, items: list[Item]) -> list[Restoration]:
         greys = greys_of(items)
         pictures, matches = self._restorer.look(greys, known=self._known)
         answers = self._restorer.restore(
@@ -82,9 +86,11 @@ class Restorer:
             return painted(self._model, state, answer.match, pictures.shape, read.shape)
 
         run, restored = answer.run, read if state is None else in_place(state)
+        (status, doubt), ending = answer.verdict, run.ending if run else None
+        if doubt == LEFT_OVER and not ending:
+            restored = with_leftovers(self._model.index, restored, read, answer.match)
         flipped = int(np.count_nonzero(restored != read))
         labels = [self._model.examples.classes[target] for target in answer.ranking.targets]
-        (status, doubt), ending = answer.verdict, run.ending if run else None
         result = Restoration(
             input=name,
             status=restoration_status(status, ending, flipped > 0),

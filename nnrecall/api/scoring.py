@@ -16,6 +16,9 @@ class Answer(NamedTuple):
     label: str | None
     distance: float | None
     """As a share of the bits compared."""
+    margin: float | None
+    by: str | None
+    example: str | None
 
 
 def score(truths: Sequence[str], answers: Sequence[Answer]) -> dict[str, Any]:
@@ -54,6 +57,14 @@ def score(truths: Sequence[str], answers: Sequence[Answer]) -> dict[str, Any]:
         ],
         "max_distance": _suggested_limit(right, wrong),
     }
+
+
+def score_strangers(answers: Sequence[Answer]) -> dict[str, Any]:
+    """Count the pictures of no taught class that are sure, and so wrong."""
+    sure = [each for each in answers if each.status == "match"]
+    files = [{"file": each.name, "given": each.label} for each in sure[:WORST_CONFUSIONS]]
+    share = len(sure) / len(answers)
+    return {"total": len(answers), "sure": len(sure), "share": share, "files": files}
 
 
 def _suggested_limit(right: list[Answer], wrong: list[Answer]) -> dict[str, Any] | None:

@@ -21,15 +21,13 @@ from nnrecall.model.index import Index
 from nnrecall.model.storage import model_bytes
 from nnrecall.model.trained import Settings, Trace
 from nnrecall.running.batches import Failure, Item, Watch, all_or_nothing, greys_of, process
-from nnrecall.running.labels import Labels, Origin
+from nnrecall.running.labels import Labels, Origin, normal_label
 from nnrecall.running.outputs import Outputs
-from nnrecall.settings import DEFAULT_ENGINES, listed, parse_numbers
+from nnrecall.settings import DEFAULT_ENGINES, MAX_PATTERN_BITS, MAX_SIDE, listed, parse_numbers
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.threshold import is_photograph, two_level
 from nnrecall.vision.tones import may_be_shaded
 
-MAX_PATTERN_BITS = 1 << 33  # examples times the pixels of the frame: 1 GB
-MAX_SIDE = 4096
 SMOOTHING_MATTERS = 256**2  # in a larger drawing, the grey of its edges tells nothing more
 
 
@@ -106,16 +104,21 @@ class Training:
         self._jobs, self._watch, self._trace = jobs, watch, trace
         self.full_names: dict[str, str] = {}
         """A model keeps only the end of each path. This holds the whole of the new ones."""
+        self.relabelled: list[tuple[str, str, str]] = []
+        """The name, the old label and the new one of each stored picture that was added again."""
 
     def run(self, old: Model | None) -> Model:
         self._engines, self._settings = _engines(self.plan, old), _settings(self.plan, old)
+        if self._trace and not any(engine.traces for engine in self._engines.values()):
+            raise NnrecallError(f"--trace has no steps to show for {' or '.join(self._engines)}")
         kept = self._kept_examples(old)
         found = all_or_nothing(self._watch(process(self.inputs, self._examples_of, self._jobs)))
         if not kept and not found:
             raise NnrecallError(
                 "that would leave no class" if old else "there are no pictures to learn"
             )
-        index = self._index(kept + self._named(found, self.labels))
+        new = self._named(found, self.labels)
+        index = self._index(self._not_relabelled(kept, new) + new)
         model = Model(index, self._settings, self._engines)
         model.fit(self._trace)
         if model.examples.metrics and not model.engine(model.default_engine).stores_patterns:
@@ -130,7 +133,10 @@ class Training:
 
     def _examples_of(self, items: list[Item]) -> Sequence[tuple[Origin, list[Example]] | Failure]:
         if self.plan.text is not None:
-            return [(Origin.of(item.source), self._glyphs(item, self.plan.text)) for item in items]
+            return [
+                (Origin.of(item.source), self._glyphs(item, normal_label(self.plan.text)))
+                for item in items
+            ]
         greys = self._settings.sized(greys_of(items))
         patterns, levels = two_level(greys, self._settings.threshold), as_levels(greys)
         toned = np.zeros(len(items), dtype=bool)
@@ -182,15 +188,31 @@ class Training:
         return examples
 
     def _kept_examples(self, old: Model | None) -> list[Example]:
-        classes = old.classes if old else []
-        for label in self.plan.remove:
-            if label not in classes:
-                raise NnrecallError(f"the model has no class {label!r} to remove")
-        return [
-            example
-            for example in (old.examples if old else ())
-            if example.label not in self.plan.remove
-        ]
+        examples = [e._replace(label=normal_label(e.label)) for e in (old.examples if old else ())]
+        removed = set(map(normal_label, self.plan.remove))
+        for label in sorted(removed - {example.label for example in examples if example.label}):
+            raise NnrecallError(f"the model has no class {label!r} to remove")
+        return [example for example in examples if example.label not in removed]
+
+    def _not_relabelled(self, kept: list[Example], new: list[Example]) -> list[Example]:
+        """A stored picture takes a label that it is given, or that of a folder it has moved to."""
+        stated = bool(self.labels.label or self.labels.table or self.labels.each)
+        if not kept or self.plan.text is not None:  # two characters may well share a glyph
+            return kept
+
+        def key(example: Example) -> tuple[Any, ...]:
+            return example.content, stated or os.path.basename(example.name) or example.label
+
+        again: dict[tuple[Any, ...], dict[str, str]] = {}
+        for example in new:
+            again.setdefault(key(example), {})[example.label] = example.name
+        unchanged = []
+        for example in kept:
+            if (names := again.get(key(example))) and example.label not in names:
+                self.relabelled += [(name, example.label, label) for label, name in names.items()]
+            else:
+                unchanged.append(example)
+        return unchanged
 
     def _index(self, examples: list[Example]) -> Index:
         if len(labelled := {bool(example.label) for example in examples}) > 1:

@@ -11,8 +11,11 @@ from nnrecall.cli import options
 from nnrecall.cli.records import as_json
 from nnrecall.cli.summaries import section
 from nnrecall.cli.terminal import complain, say, with_progress, write
+from nnrecall.settings import parse_share
 
 USUAL_NOISE = "0,0.1,0.2,0.3,0.35,0.4,0.45,0.5"
+_OF_A_MODEL = ("model_path", "engines", "match", "max_distance", "strangers", "threshold")
+_OF_PICTURES = ("paths", "files_from", "label", "table", "label_from")
 _FIGURES = ("total", "correct", "unsure", "ties", "unknown", "accuracy", "sure_and_wrong")
 
 
@@ -35,6 +38,13 @@ _FIGURES = ("total", "correct", "unsure", "ties", "unknown", "accuracy", "sure_a
     flag_value=USUAL_NOISE,
     help=f"Also test with these shares of the pixels flipped; given none, {USUAL_NOISE}.",
 )
+@click.option(
+    "--strangers",
+    metavar="PATH",
+    type=options.PATH,
+    multiple=True,
+    help="Also count how many of these pictures, of no taught class, are sure; repeatable.",
+)
 @click.option("--capacity", is_flag=True, help="Instead, compare the Hopfield rules' capacities.")
 @click.option(
     "--plot",
@@ -53,6 +63,7 @@ def evaluate(
     null: bool,
     model_path: str,
     noise: str | None,
+    strangers: tuple[str, ...],
     capacity: bool,
     plot: str | None,
     label: str | None,
@@ -87,15 +98,20 @@ def evaluate(
     inputs = labels.complete(Inputs(paths, files_from, null))
     inputs.watches_outputs = plot is not None
     if capacity:
-        report: dict[str, Any] = {"capacity": measure_capacity(settings["seed"])}
+        options.refuse("with --capacity", *_OF_A_MODEL, *_OF_PICTURES)
+        flipped = [] if noise is None else [parse_share("with --capacity, noise", noise)]
+        report: dict[str, Any] = {"capacity": measure_capacity(settings["seed"], *flipped)}
     else:
+        if not (inputs.items or files_from):
+            options.refuse("without test pictures", *_OF_PICTURES)
+        settings["strangers"] = Inputs(strangers) if strangers else None
         watch = partial(with_progress, total=lambda: inputs.count() or None, quiet=quiet)
         rates = noise.split(",") if noise else []
         report = evaluate(load(model_path), inputs, labels, noise=rates, watch=watch, **settings)
     for error in report.get("errors", ()):
         complain(error)
     if plot is not None:
-        Outputs(inputs, force=force, also_read=[model_path, table]).write(
+        Outputs(inputs, force=force, also_read=[model_path, table, *strangers]).write(
             plot, plots.plot(report, plot)
         )
     if not quiet:
@@ -119,7 +135,8 @@ def _print(report: dict[str, Any], form: str | None) -> None:
         return
     engines = list(report.get("engines", {"": report}).values())
     main = [
-        _figures(each) | {"engine": each["engine"], "method": each["method"]} for each in engines
+        _figures(each) | {"engine": each["engine"], "method": each["method"]} | _strangers(each)
+        for each in engines
     ]
     noisy = [
         {"flip": row["flip"]} | _figures(row) | {"engine": each["engine"]}
@@ -129,10 +146,14 @@ def _print(report: dict[str, Any], form: str | None) -> None:
     if form != "table":
         section(noisy or main, form=form)
         return
+    if suspects := report.get("suspects"):
+        section(suspects)
+        write("\n")
     section(main)
     section(noisy, "With pixels flipped:")
     for each in engines:
         section(each["worst_confusions"], f"Worst confusions of {each['engine']}:")
+        section(each.get("strangers", {}).get("files", []), f"Strangers sure to {each['engine']}:")
         if limit := each["max_distance"]:
             refused = f"{limit['refuses_wrong']} wrong and {limit['refuses_right']} right answers"
             write(f"\n{each['engine']}: --max-distance {limit['suggested']} refuses {refused}.\n")
@@ -140,6 +161,11 @@ def _print(report: dict[str, Any], form: str | None) -> None:
         say([f"warning: the model lacks {len(untrained)} of the labels, such as {untrained[0]}"])
     if report["method"] != "test pictures" and not report["correct"]:
         say(["warning: leaving one out needs several examples a class: name test pictures"])
+
+
+def _strangers(scores: dict[str, Any]) -> dict[str, Any]:
+    counts = scores.get("strangers")
+    return {"strangers": counts["total"], "strangers_sure": counts["sure"]} if counts else {}
 
 
 def _figures(scores: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from nnrecall.cli.records import Printer, as_json
 from nnrecall.cli.summaries import facts
 from nnrecall.cli.terminal import write
 
+MOST_LISTED = 40
+
 
 @click.command()
 @options.model
@@ -30,6 +32,8 @@ def inspect(
     """
     from nnrecall.api.model import load
 
+    if output is None:
+        options.refuse("without -o", "engine")
     model = load(model_path)
     if output is not None:
         from nnrecall.api.inspect import save_drawing
@@ -40,6 +44,11 @@ def inspect(
         write(as_json(held) + "\n")
         return
     engines, pairs, _ = (held.pop(key) for key in ("engines", "closest_pairs", "examples_by_class"))
+    if limits := held.pop("limits"):
+        classes = list(limits["distance"].items())
+        listed = [f"{label}: {limit}" for label, limit in classes[:MOST_LISTED]]
+        held["distance limits"] = ", ".join(listed + ["..."] * (len(classes) > MOST_LISTED))
+        held["shape sizes"] = "{} to {} pixels".format(*limits["sizes"])
     for name, learned in engines.items():
         held[name] = facts(learned.pop("options") | learned)
     rows = [{"property": name, "value": value} for name, value in held.items()]

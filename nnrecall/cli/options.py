@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from nnrecall.settings import LABEL_SOURCES, MATCHES
 
@@ -102,6 +103,16 @@ def trace(steps: str) -> Callable[[F], F]:
 
 def output(help: str) -> Callable[[F], F]:
     return click.option("-o", "--output", metavar="FILE|DIR|-", type=PATH, help=help)
+
+
+def refuse(when: str, *names: str) -> None:
+    """Fail if any of these parameters was typed, since it would have no effect."""
+    context = click.get_current_context()
+    for param in context.command.params:
+        typed = context.get_parameter_source(param.name or "") is ParameterSource.COMMANDLINE
+        if param.name in names and typed and context.params[param.name or ""] != ():
+            shown = max(param.opts, key=len) if isinstance(param, click.Option) else "a picture"
+            context.fail(f"{shown} has no effect {when}")
 
 
 def inputs(paths: Sequence[str], files_from: str | None, null: bool) -> Inputs:

@@ -30,6 +30,8 @@ def pair(
     """
     from nnrecall.api.pair import pair
 
+    if settings["points"]:
+        options.refuse("with --points", "threshold")
     only_points = settings["points"] and not paths and not files_from
     found = pair(() if only_points else options.inputs(paths, files_from, null), **settings)
     if form == "json":

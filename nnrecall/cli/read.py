@@ -57,6 +57,8 @@ def read(
     from nnrecall.running.outputs import Outputs
 
     inputs = options.inputs(paths, files_from, null)
+    if settings["font"]:
+        options.refuse("with --font", "model_path")
     model = None if settings["font"] else load(model_path)
     reader = Reader(model, draw=output is not None, **settings)
     outputs = Outputs(inputs, force=force, also_read=[model_path], stdout=write_picture)
@@ -76,7 +78,7 @@ def _print_text(batches: Iterable[list[Reading]], stream: TextIO, length: int | 
         for reading in batch:
             if reading.status != "match":
                 count = len(reading.glyphs)
-                why = f" ({count} glyphs, not {length})" if length not in (None, count) else ""
-                complain(reading.error or f"{reading.input}: {reading.status}{why}")
+                why = reading.doubt if length in (None, count) else f"{count} glyphs, not {length}"
+                complain(reading.error or f"{reading.input}: {reading.status} ({why})")
             code = max(code, exit_code(reading.status))
     sys.exit(code)

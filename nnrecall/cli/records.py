@@ -19,17 +19,20 @@ _PLAIN_NUMBER = r"-|[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 
 
 class Printer:
-    """Prints rows as they come. A table's columns widen as they must."""
+    """Prints rows as they come. A table's columns widen as they must, and it spells out doubts."""
 
     def __init__(
         self, columns: Sequence[str], form: str | None, stream: TextIO | None = None
     ) -> None:
         self._stream = stream or sys.stdout
         self.form = form or ("table" if self._stream.isatty() else "tsv")
-        self._columns, self._widths = columns, [0] * len(columns)
+        self._columns, self._widths = list(columns), [0] * len(columns)
         self._needs_header = self.form in ("table", "csv")
 
     def print(self, records: Sequence[dict[str, Any]]) -> None:
+        lacks_doubts = self.form == "table" and "doubt" not in self._columns
+        if lacks_doubts and any(record.get("doubt") for record in records):
+            self._columns, self._widths = [*self._columns, "doubt"], [*self._widths, 0]
         if self.form == "json":
             text = _as_lines(map(as_json, records))
         else:

@@ -126,6 +126,8 @@ def train(
     if add and not quiet and not os.path.exists(model_path):
         say([f"warning: there is no {model_path} to add to, so it is started anew"])
     model = train_file(model_path, training, add=add or bool(plan.remove), force=force)
+    for name, old, new in [] if quiet else training.relabelled:
+        say([f"{training.full_names.get(name, '-')}: relabelled from {old} to {new}"])
     say(f"warning: {each}" for each in ([] if quiet else warnings(model, training.full_names)))
     if form == "json":
         write(as_json({"model": model_path} | summary(model, closest_pairs=False)) + "\n")

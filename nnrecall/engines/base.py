@@ -62,6 +62,10 @@ class Engine:
         return not self.needs_labels and not self.stores_patterns
 
     @property
+    def traces(self) -> bool:
+        return type(self).trace_fit is not Engine.trace_fit
+
+    @property
     def has_details(self) -> bool:
         return type(self).details is not Engine.details
 

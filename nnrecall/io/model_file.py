@@ -55,6 +55,8 @@ def _read_archive(file: Any, length: int) -> tuple[dict[str, Any], dict[str, Arr
         settings = json.loads(archive.read(_SETTINGS))
         if settings["format"] != "nnrecall":
             raise ValueError("it names another format")
+        if type(settings["version"]) is not int or settings["version"] < 1:
+            raise ValueError("it has no version")
         if settings["version"] > FORMAT_VERSION:
             raise NnrecallError(
                 f"the model has format version {settings['version']}, newer than this "
@@ -71,10 +73,12 @@ def _array(data: bytes) -> Array:
     # `np.load` would allocate whatever shape the header declares.
     stream = BytesIO(data)
     np.lib.format.read_magic(stream)
-    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    shape, by_columns, dtype = np.lib.format.read_array_header_1_0(stream)
     if dtype.kind not in "biuf":
         raise ValueError(f"it holds an array of {dtype}")
-    return np.frombuffer(data, dtype, offset=stream.tell()).reshape(shape)
+    flat = np.frombuffer(data, dtype, offset=stream.tell())
+    array = flat.reshape(shape, order="F" if by_columns else "C")
+    return np.asarray(array, dtype.newbyteorder("="), order="C")
 
 
 def _member(name: str) -> zipfile.ZipInfo:

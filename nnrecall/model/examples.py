@@ -8,18 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from nnrecall.arrays import (
-    Array,
-    Grey,
-    Mask,
-    Shape,
-    Words,
-    grouped,
-    has_layout,
-    pack,
-    spans,
-    unpack,
-)
+from nnrecall.arrays import Array, Grey, Mask, Shape, Words, grouped, pack, spans, unpack
 
 
 class Example(NamedTuple):
@@ -34,6 +23,12 @@ class Example(NamedTuple):
     """Its 8-bit grey levels, kept only where two levels would lose too much."""
     metrics: tuple[float, ...] = ()
     """How a glyph sits in its line of text; empty for any other picture."""
+
+    @property
+    def content(self) -> tuple[Any, ...]:
+        """What two examples share if they are the same picture."""
+        tones = b"" if self.tones is None else self.tones.tobytes()
+        return self.pattern.shape, np.packbits(self.pattern).tobytes(), tones
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +49,7 @@ class Examples(Sequence[Example]):
         """Order examples by label and content, so that file order leaves no trace. Drop repeats."""
         unique: dict[tuple[Any, ...], Example] = {}
         for example in sorted(examples, key=lambda example: example.name, reverse=True):
-            bits = np.packbits(example.pattern).tobytes()
-            tones = b"" if example.tones is None else example.tones.tobytes()
-            shape = example.pattern.shape
+            shape, bits, tones = example.content
             # Sorting by checksum spreads look-alikes through their class.
             unique[example.label, zlib.crc32(bits), shape, bits, tones, example.metrics] = example
         keys = sorted(unique)
@@ -128,18 +121,6 @@ class Examples(Sequence[Example]):
             framed[top : top + pattern.shape[0], left : left + pattern.shape[1]] = pattern
             packed[i] = pack(framed[None])
         return packed
-
-    def is_consistent(self) -> bool:
-        """Say whether the columns fit each other, as those from a file might not."""
-        sizes = self.shapes.prod(axis=1, dtype=np.int64)
-        return bool(
-            self.shapes.shape == (len(self), 2)
-            and len(self.names) == len(self.has_tones) == len(self) > 0
-            and self.shapes.min() > 0
-            and np.array_equal(np.flatnonzero(np.bincount(self.targets)), range(len(self.classes)))
-            and has_layout(self.words, np.uint64, (-(-sizes // 64)).sum())
-            and has_layout(self.tones, np.uint8, sizes @ self.has_tones)
-        )
 
     @cached_property
     def _word_starts(self) -> Array:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from nnrecall.arrays import Array, has_layout
+from nnrecall.arrays import Array
 from nnrecall.engines import engine_class
 from nnrecall.engines.base import Engine
 from nnrecall.errors import FileError, NnrecallError
@@ -15,8 +15,8 @@ from nnrecall.model.examples import Examples
 from nnrecall.model.index import Index
 from nnrecall.model.limits import ShapeLimits
 from nnrecall.model.migration import migrated
-from nnrecall.model.shape_index import CODE_WORDS
 from nnrecall.model.trained import Settings, TrainedModel
+from nnrecall.model.validation import check_content, check_network
 
 M = TypeVar("M", bound=TrainedModel)
 
@@ -55,20 +55,21 @@ def open_model(path: str | os.PathLike[str], kind: type[M]) -> M:
         return _model(migrated(saved, arrays), arrays, kind)
     except NnrecallError as error:
         raise FileError(path, error) from None
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise FileError(path, f"the model is damaged ({error!r})") from None
 
 
 def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
+    check_content(saved, arrays)
     examples = Examples(*(saved[name] for name in _LISTS), *(arrays[name] for name in _ARRAYS))
-    codes = arrays.get("codes")
-    if not examples.is_consistent() or (
-        codes is not None and not has_layout(codes, np.uint64, len(examples), CODE_WORDS)
-    ):
-        raise ValueError("its arrays do not fit each other")
     settings = Settings(**saved["settings"])
     settings = settings._replace(size=settings.size and (settings.size[0], settings.size[1]))
-    model = kind(Index(examples, saved["dark_paper"], saved["photographs"]), settings, {}, codes)
+    model = kind(
+        Index(examples, saved["dark_paper"], saved["photographs"]),
+        settings,
+        {},
+        arrays.get("codes"),
+    )
     if saved["limits"] is not None:
         model.limits = ShapeLimits(**saved["limits"])
     for each in saved["engines"]:
@@ -76,7 +77,11 @@ def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
         engine = engine_class(name)(**each["options"])
         model.engines[name] = engine.set_params(**engine.settings())
         for features, state in each["networks"].items():
-            model.networks[name, features] = _network(replace(engine), state, arrays)
+            model.networks[name, features] = network = _network(replace(engine), state, arrays)
+            if features == "glyphs":
+                check_network(network, units=None, classes=None)
+            else:
+                check_network(network, model.lessons.units(features), len(model.classes) or None)
         model.engines[name] = model.network(name)
     return model
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, pack
-from nnrecall.reading.font import QUIET_BITS, RISE_BITS, Font, Settings
+from nnrecall.reading.font import MARK_HEIGHT, QUIET_BITS, RISE_BITS, Font, Settings
 from nnrecall.reading.line_settings import likely_settings
 from nnrecall.reading.lines import Line, similar_batches
 from nnrecall.reading.paths import cheapest_path, linked
@@ -58,9 +58,13 @@ class Decoding(NamedTuple):
     """The misfit of the whole line."""
 
     @property
+    def forms(self) -> list[int]:
+        return [found.forms[0] for found in self.glyphs]
+
+    @property
     def mere_marks(self) -> bool:
         """Whether it has only points and dashes, as any blot or hole is at some zoom."""
-        return all(self.font.height[found.forms[0]] < 0.4 for found in self.glyphs)
+        return bool((self.font.height[self.forms] < MARK_HEIGHT).all())
 
 
 class _Scores(NamedTuple):

@@ -18,7 +18,7 @@ from nnrecall.reading.spacing import Spacing
 LEVELS = 0.5, 0.41, 0.32, 0.6  # shares of a lit segment's strength at which to read
 GHOST_CONTRAST = 48  # grey levels
 STROKES = np.geomspace(0.05, 0.24, 9)
-TOLERANCE = Tolerance(misfit=0.08, blemish=1, never_sure=0.17, known=0.3)
+TOLERANCE = Tolerance(alone=0.1, misfit=0.08, blemish=1, never_sure=0.17, known=0.3)
 TOLLS = {".": 0, "-": 10, ":": 18, UNREAD: 23}
 DIGIT_TOLL = 20
 SPACING = Spacing(gap=0.35, pitch=0.85, least_space=0.35)  # only a blank digit is a space

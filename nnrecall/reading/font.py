@@ -15,12 +15,15 @@ from nnrecall.reading.forms import Form, taught_forms
 from nnrecall.reading.guide import STROKE_LENGTH
 from nnrecall.reading.pieces import Pieces, Runs, thermometer, tone
 from nnrecall.reading.spacing import spacing_of
+from nnrecall.vision.coverage import SOLID
+from nnrecall.vision.marks import is_blot
 
 CELLS = 12  # of a frame, in the height of a capital
 LEVELS = 5  # bits for the coverage of one cell
 RISE_BITS = 128  # for heights from half a capital below the baseline to one and a half above
 QUIET_BITS = 40  # keep the misfit of a point from swinging on a few bits
 ROUGH_SLACK = 0.07  # of misfit, for a form whose edges are a guess
+MARK_HEIGHT = 0.4  # of a capital; points and dashes are lower
 SHAPE = 14, 16  # the frame in which a glyph is compared without regard to its size
 
 
@@ -55,6 +58,9 @@ class Font:
         runs = Runs(*map(np.concatenate, zip(*(row.singles() for row in rows), strict=True)))
         self.width, self.height = runs.boxes.width / unit, runs.boxes.height / unit
         self.mass, self.spread = runs.mass / unit**2, runs.y_spread / unit
+        filled = np.concatenate([is_blot(form.ink[None] >= SOLID) for form in forms])
+        self.is_blot = filled | (self.height < MARK_HEIGHT)
+        """Such a form has no shape to tell it from any speck or box."""
         self.rise = (baseline - runs.y) / unit
         stroke = np.median(self.mass) / STROKE_LENGTH
         self.dot = float(min(stroke**2, self.mass.min()))

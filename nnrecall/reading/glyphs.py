@@ -13,6 +13,9 @@ from nnrecall.reading.forms import UNREAD
 from nnrecall.reading.spacing import spaces_between
 from nnrecall.recognition.verdict import STATUSES, Doubt, Evidence, Limits, Status, Verdict, verdict
 
+SAME_ZOOM = 0.25
+EXACT = 0.012  # the misfit of a glyph that is only enlarged
+WITNESSES = 2  # other shapes that show a line to be text
 LEAST_LEAD = 0.25  # of the distance from the winning form to the nearest one of another class
 
 
@@ -55,16 +58,20 @@ class Text(NamedTuple):
 
 
 class Tolerance(NamedTuple):
-    """How badly a glyph may fit. The first two grow with the usual misfit of its line."""
+    """How badly a glyph may fit."""
 
+    alone: float
+    """The misfit that is allowed where no other glyphs show that the line is text."""
     misfit: float
     blemish: float
+    """These two are for a line of text, and grow with its usual misfit, which is damage."""
     never_sure: float
     known: float
 
-    def limits(self, usual: float, slack: float) -> Limits:
-        misfit = min(self.misfit + 2.5 * usual + slack, self.never_sure)
-        return Limits(LEAST_LEAD, misfit, unexplained=self.blemish + 0.2 * usual + slack / 2)
+    def limits(self, usual: float, support: float, slack: float) -> Limits:
+        in_text = self.misfit + 2.5 * usual
+        misfit = min(self.alone + support * (in_text - self.alone) + slack, self.never_sure)
+        return Limits(LEAST_LEAD, misfit, self.blemish + 0.2 * support * usual + slack / 2)
 
 
 def text_of(line: Decoding, tolerance: Tolerance, rivalled: bool = False) -> Text:
@@ -73,7 +80,11 @@ def text_of(line: Decoding, tolerance: Tolerance, rivalled: bool = False) -> Tex
         return Text("", [])
     font = line.font
     usual = sorted(found.misfit for found in line.glyphs)[(len(line.glyphs) - 1) // 2]
-    rivalled |= line.mere_marks and abs(line.unit / font.unit - 1) > 0.25
+    shapes = {font.labels[form] for form in line.forms if not font.is_blot[form]}
+    support = min(max(len(shapes) - 1, 0) / WITNESSES, 1)
+    # At some zoom, any speck is a point and any box a bar. Only the bar's proportions can tell.
+    if not shapes and abs(line.unit / font.unit - 1) > SAME_ZOOM:
+        rivalled |= line.mere_marks or usual > EXACT
     named = font.network_labels(np.array([found.code for found in line.glyphs]))
     glyphs = []
     for place, found in enumerate(line.glyphs):
@@ -85,7 +96,7 @@ def text_of(line: Decoding, tolerance: Tolerance, rivalled: bool = False) -> Tex
         alone = labels == nearest and not found.contested and not rivalled
         evidence = Evidence(found.lead * alone, found.misfit, unexplained=found.blemish)
         status, doubt = verdict(
-            winners, evidence, tolerance.limits(usual, font.slack[found.forms[0]])
+            winners, evidence, tolerance.limits(usual, support, font.slack[found.forms[0]])
         )
         left, top, width, height = found.box
         label = labels[0] if winners == 1 else None

@@ -11,7 +11,7 @@ from nnrecall.reading.glyphs import Text, Tolerance, text_of
 from nnrecall.reading.lines import split_lines
 from nnrecall.vision.coverage import ink_layers
 
-TOLERANCE = Tolerance(misfit=0.075, blemish=0.003, never_sure=0.17, known=0.25)
+TOLERANCE = Tolerance(alone=0.05, misfit=0.075, blemish=0.003, never_sure=0.17, known=0.25)
 
 
 def read_pages(font: Font, greys: Sequence[Grey], threshold: int | None) -> list[Text]:

@@ -16,7 +16,7 @@ from nnrecall.vision.pose import Pose
 from nnrecall.vision.threshold import divided
 from nnrecall.vision.tones import Shading, may_be_shaded
 
-MARK_BITS = 6  # scattered flips reach this in one picture of several hundred
+MARK_BITS = 10  # scattered flips reach this in under one picture of a thousand
 RIM = 0.25  # of a pen's width: ink so near a stroke is its edge
 
 

@@ -5,9 +5,12 @@ import numpy as np
 from nnrecall.arrays import Mask, Shape, Words, pack, unpack
 from nnrecall.engines.hopfield import repair_shared
 from nnrecall.engines.search import distances
+from nnrecall.model.index import Index
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Match, Ranking
 from nnrecall.vision.alignment import fitted
+from nnrecall.vision.filters import dilated
+from nnrecall.vision.ink import without_specks
 
 
 def with_examples(model: TrainedModel, ranking: Ranking, match: Match, view: Words) -> Ranking:
@@ -38,4 +41,15 @@ def painted(model: TrainedModel, state: Words, match: Match, seen: Shape, shape:
     pose = match.pose if seen == shape else fitted(seen, shape) @ match.pose
     ink = pose[None].paint(index.to_ink(unpack(state[None], *index.frame)), shape)
     light: Mask = index.to_ink(ink, match.negative)[0]
+    return light
+
+
+def with_leftovers(index: Index, restored: Mask, read: Mask, match: Match) -> Mask:
+    """Put back the ink that the account leaves over, less its specks."""
+    if match.by == "strokes":  # the example would lie across the shape's own strokes
+        return read
+    ink, drawn = (index.to_ink(each[None], match.negative) for each in (read, restored))
+    light: Mask = index.to_ink(drawn | without_specks(ink & ~dilated(drawn, 1))[0], match.negative)[
+        0
+    ]
     return light

@@ -11,7 +11,7 @@ from nnrecall.model.index import Index
 from nnrecall.model.trained import Settings
 from nnrecall.recognition.candidates import Match
 from nnrecall.vision.ink import despeckle
-from nnrecall.vision.paper import surrounds
+from nnrecall.vision.paper import has_dark_paper, surrounds
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.threshold import divided, two_level
 
@@ -59,6 +59,8 @@ class Pictures(NamedTuple):
     def of(
         cls, greys: Grey, settings: Settings, skip: Array | None = None, known: Mask | None = None
     ) -> "Pictures":
+        if keep_their_size(greys, settings).all():
+            settings = settings._replace(size=None)
         if known is not None:
             if known.shape != greys.shape[1:]:
                 sizes = size_text(greys.shape[1:]), size_text(known.shape)
@@ -94,6 +96,18 @@ class Pictures(NamedTuple):
         ink = self.ink(index, np.array([match.negative for match in matches]))
         poses = Pose.join(matches[row].pose for row in rows)
         return Views.of(index, ink, np.array(rows), poses, self.known)
+
+
+def keep_their_size(greys: Grey, settings: Settings) -> Mask:
+    """Tell the noisy pictures that `--size` would enlarge, and so turn their flips into patches.
+
+    A pose brings those to scale instead. They cannot share their `Pictures` with the others.
+    """
+    size = settings.size
+    if not size or settings.match == "pixels" or not np.less(greys.shape[1:], size).all():
+        return np.zeros(len(greys), dtype=bool)
+    light = two_level(greys, settings.threshold)
+    return despeckle(light == has_dark_paper(light)[:, None, None])[1]
 
 
 class Inks(NamedTuple):

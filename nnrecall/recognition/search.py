@@ -13,7 +13,6 @@ import numpy as np
 from nnrecall.arrays import Array, Mask, Words, size_text
 from nnrecall.errors import NnrecallError
 from nnrecall.model.index import MIN_UNITS
-from nnrecall.model.limits import UNRELATED
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition import copies, leftovers
 from nnrecall.recognition.candidates import NO_MATCH, Match, Ranking, by_distance
@@ -28,7 +27,7 @@ from nnrecall.vision.paper import has_dark_paper, surrounds
 from nnrecall.vision.pose import IN_PLACE, Pose
 
 SHAPE_BITS = 10  # the evidence that a picture is more than noise
-RELATED = 0.8 * UNRELATED
+RELATED = 3200  # the elastic distance up to which shapes have something in common
 WORKING_PIXELS = 512**2  # a picture far larger than the frame is cropped and thinned to this
 
 

@@ -16,7 +16,7 @@ from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.marks import is_blot
 from nnrecall.vision.pose import Pose
 
-LEAD = 0.36  # the share by which a sure winner is nearer than the next class
+LEAD = 0.35  # the share by which a sure winner is nearer than the next class
 LEAD_A_VOTE = 0.02  # each further example that beats that class counts for this much
 NEAR = 0.25  # of the frame: a shape whose sides are this near the example's is restored as stored
 
@@ -103,7 +103,8 @@ class Shapes:
         leads[is_blot(clean)] = 0  # blank paper with a blot on it is as good an account
         # Its size may be meant in pixels, or as a share of the picture.
         sizes, zoom = self.boxes.size[shapes].max(axis=1), alignment.fitted(index.frame, inks.shape)
-        strictness = np.minimum(*map(self._model.limits.strictness, (sizes, sizes / zoom.scale[0])))
+        either = np.stack([sizes, sizes / zoom.scale[0]])
+        strictness = self._model.limits.strictness(index, winners, either).min(axis=0)
         alike = np.where(agree, found.examples, found.best[:, None])
         left_over = leftovers.beside_shapes(index, inks.ink[rows], clean, alike)
         misfits = distances * strictness

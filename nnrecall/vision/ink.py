@@ -12,6 +12,14 @@ _FEW_SPECKS = 3  # fewer lone pixels may be the dots of an i or a colon
 
 def despeckle(ink: Mask) -> tuple[Mask, Mask]:
     """Return the ink without specks and far strays, and which pictures were speckled."""
+    clean, speckled = without_specks(ink)
+    if min(ink.shape[1:]) >= _SCAN_SIDE:
+        clean = np.array([_without_dirt(each) for each in clean])
+    return _without_strays(_without_strays(clean)), speckled
+
+
+def without_specks(ink: Mask) -> tuple[Mask, Mask]:
+    """Return the ink without scattered flips, and which pictures had any."""
     around = window_counts(ink, 3)
     lone = np.count_nonzero(ink & (around == 1), axis=(1, 2))
     speckled = lone >= _FEW_SPECKS
@@ -23,9 +31,7 @@ def despeckle(ink: Mask) -> tuple[Mask, Mask]:
         chance = 25 * rate + 3.5 * np.sqrt(25 * rate * (1 - rate)) + 2
         dense = window_counts(noisy, 5) > chance[:, None, None]
         clean[speckled] = dense & ((noisy & (near >= 2)) | (near >= 6))
-    if min(ink.shape[1:]) >= _SCAN_SIDE:
-        clean = np.array([_without_dirt(each) for each in clean])
-    return _without_strays(_without_strays(clean)), speckled
+    return clean, speckled
 
 
 def shaded(clean: Mask, ink: Mask, greys: Grey) -> Array:

@@ -55,18 +55,25 @@ def mark_bits(stray: Mask, paper: Mask, pen: float) -> Array:
 def blots(ink: Mask, shape: Mask) -> Mask:
     """Return the blots on one picture of a shape, with their rims.
 
-    A blot is solid, and thicker than the shape's strokes. One that lies within the shape without
-    touching it is a mark all the same, like the dot of a radio button.
+    A blot is solid, and thicker than the shape's strokes. A small one must also be compact, unlike
+    a stroke, and touch the shape, unlike a point. A large one may lie anywhere but loose within the
+    shape, like the dot of a radio button.
     """
-    side = math.ceil(1.5 * stroke_widths(shape[None])[0]) + 1
-    thick = opened(window_counts(ink[None], 3)[0] > 4, side, side)
-    parts, outer = Components(thick), ink_boxes(shape[None])
-    boxes, numbered = parts.boxes, parts.paint(np.arange(1, len(parts.area) + 1))
-    touching = np.bincount(numbered[dilated(shape[None], 1)[0]], minlength=len(parts.area) + 1)[1:]
-    within = ((boxes.corner > outer.corner) & (boxes.end < outer.end)).all(axis=1)
-    is_blot = (parts.area >= SOLID * boxes.size.prod(axis=1)) & ((touching > 0) | ~within)
-    rim: Mask = dilated(parts.paint(is_blot)[None], side // 2 + 1)[0]
-    return rim
+    stroke, solid = stroke_widths(shape[None])[0], window_counts(ink[None], 3)[0] > 4
+    outer, near = ink_boxes(shape[None]), dilated(shape[None], 1)[0]
+    small, large, rims = round(stroke) + 1, math.ceil(1.5 * stroke) + 1, np.zeros_like(ink)
+    for side in small, large:
+        parts = Components(opened(solid, side, side) & ~shape)
+        boxes, count = parts.boxes, len(parts.area)
+        touching = np.bincount(parts.paint(np.arange(count) + 1)[near], minlength=count + 1)[1:] > 0
+        within = ((boxes.corner > outer.corner) & (boxes.end < outer.end)).all(axis=1)
+        compact = boxes.size.max(axis=1, initial=0) <= 2 * side
+        placed = touching | ~within if side == large else touching & compact
+        filled = np.array(
+            [solid[y0:y1, x0:x1].mean() for x0, y0, x1, y1 in zip(*boxes, strict=True)]
+        )
+        rims |= dilated(parts.paint(placed & (filled >= SOLID))[None], side // 2 + 1)[0]
+    return rims
 
 
 def is_blot(ink: Mask) -> Mask:

@@ -263,3 +263,52 @@ def test_a_trace_says_that_a_trained_network_did_the_ranking(cli, digits):
     cli("train", digits, "-e", "perceptron", "-m", "p.nnr")
     run = cli("classify", digits / "5.bmp", "-m", "p.nnr", "--trace")
     assert run.err.startswith("ranked by the trained network, not by Maxnet: 5, ")
+
+
+def test_noisy_pictures_smaller_than_the_size_are_named(cli):
+    cli("train", SAMPLES / "digits", "--size", "64x64")
+    run = cli("classify", SAMPLES / "noisy/digits", SAMPLES / "digits/3.bmp")
+    assert (run.column(2), run.column(3)[-1], run.code) == ([*"01234567893"], "0", 0)
+    assert cli("restore", SAMPLES / "noisy/digits/7.bmp", "-o", "7.png").code == 0
+    assert np.array_equal(opened("7.png"), opened(SAMPLES / "digits/7.bmp"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("train 0.png -e lms --trace --force", "no steps to show for lms"),
+        ("evaluate --capacity 0.png", "a picture has no effect with --capacity"),
+        ("evaluate --capacity -e lms", "--engine has no effect"),
+        ("evaluate --capacity --noise 0.1,0.2", "noise must be from 0 to 1"),
+        ("evaluate --label 3", "--label has no effect without test pictures"),
+        ("inspect -e hamming", "no effect without -o"),
+        ("read 0.png --font seven-segment -m model.nnr", "--model has no effect"),
+        ("pair --points 0.png --threshold 9", "--threshold has no effect"),
+    ],
+)
+def test_no_option_is_silently_ignored(cli, arguments, cause):
+    cli("train", *save_all(".", F))
+    run = cli(*arguments.split())
+    assert run.code == 2 and cause in run.err
+
+
+def test_capacity_takes_its_noise(cli, monkeypatch):
+    monkeypatch.setattr("nnrecall.api.capacity.LOADS", [0.1])
+    (report,) = cli("evaluate", "--capacity", "--noise", 0.45, "--format", "json").records
+    assert report["capacity"]["flip"] == 0.45 and report["capacity"]["recalled"]["hebb"] == [0]
+
+
+def test_a_stored_picture_is_relabelled(cli, digits):
+    run = cli("train", "--add", digits / "7.bmp", "--label", "seven")
+    assert "7.bmp: relabelled from 7 to seven" in run.err
+    assert cli("classify", digits / "7.bmp").column(2) == ["seven"]
+    shutil.copy(digits / "0.bmp", "O.bmp")  # a twin under a name of its own is a class of its own
+    cli("train", "--add", "O.bmp")
+    assert cli("classify", "O.bmp").column(2) == ["0|O"]
+
+
+def test_what_was_sorted_can_be_added(cli, digits):
+    cli("classify", SAMPLES / "noisy/digits", SAMPLES / "letters/K.png", "--sort-into", "sorted")
+    assert os.path.isdir("sorted/_unsure")
+    (model,) = cli("train", "--add", "sorted", "--label-from", "folder", "--format", "json").records
+    assert (model["classes"], model["examples"]) == ([*"0123456789"], 20)

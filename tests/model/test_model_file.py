@@ -1,3 +1,4 @@
+import json
 import zipfile
 from io import BytesIO
 from pathlib import Path
@@ -85,3 +86,58 @@ def test_a_model_of_format_1_is_saved_whole_in_the_new_format(engine):
     noisy = nnrecall.distort([F4[label] for label in "741"], flip=0.15)
     for model in map(nnrecall.load, [path, "new.nnr"]):
         assert [each.label for each in model.classify(noisy)] == list("741")
+
+
+def rewritten(data, member, change):
+    with zipfile.ZipFile(BytesIO(data)) as old, zipfile.ZipFile("odd.nnr", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name)) if member(name) else old.read(name))
+    return "odd.nnr"
+
+
+def with_each_value_spoiled(value):
+    yield from (odd for odd in ("128", -1, 1e30, None, [], {}, [[1]]) if odd != value)
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from (value | {key: odd} for odd in with_each_value_spoiled(part))
+    elif isinstance(value, list):
+        for i, part in enumerate(value):
+            yield from ([*value[:i], odd, *value[i + 1 :]] for odd in with_each_value_spoiled(part))
+
+
+@pytest.mark.parametrize("engine", ["perceptron", "kohonen"])
+def test_json_that_is_valid_but_wrong_is_refused_or_harmless(engine):
+    strip = np.pad(np.hstack([F4["1"], np.ones((20, 8), bool), F4["7"]]), 4, constant_values=True)
+    data = model_bytes(nnrecall.train([strip], text="17", engines=engine))
+    refused = 0
+    for spoiled in with_each_value_spoiled(
+        json.loads(zipfile.ZipFile(BytesIO(data)).read("model.json"))
+    ):
+        path = rewritten(data, "model.json".__eq__, lambda _, spoiled=spoiled: json.dumps(spoiled))
+        try:
+            model = nnrecall.load(path)
+        except NnrecallError as error:
+            refused += str(error).startswith("odd.nnr: ")
+            continue
+        json.dumps(model.inspect())
+        assert [each.status for each in model.restore(F4["7"]) + model.read(strip)].count(
+            "error"
+        ) == 0
+    assert refused > 300
+
+
+def test_arrays_in_column_order_are_read_rightly():
+    def by_columns(member):
+        np.save(stream := BytesIO(), np.asfortranarray(np.load(BytesIO(member))))
+        return stream.getvalue()
+
+    data = model_bytes(nnrecall.train(F4.values(), F4, engines="lms"))
+    assert (
+        model_bytes(nnrecall.load(rewritten(data, lambda name: ".npy" in name, by_columns))) == data
+    )
+
+
+def test_a_model_of_format_1_gets_its_limits():
+    old = nnrecall.load(ROOT / "tests/models/1/hamming.nnr")
+    limits = old.inspect()["limits"]
+    assert limits == nnrecall.train(add_to=old).inspect()["limits"] and len(limits["distance"]) == 3
