@@ -73,7 +73,7 @@ def _faces(people):
 
 
 def _twenty_people(random):
-    return (_faces(random.permutation(40)[:20] + 1) for _ in range(DRAWS))
+    return (_faces(random.permutation(40)[:20] + 1) for _ in range(5 * DRAWS))
 
 
 def _one_person(_):

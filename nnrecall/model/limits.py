@@ -15,7 +15,7 @@ KEPT = 0.91  # of the examples fit their class, each as judged by the others
 STRANGERS = 0.05  # of the examples would fit another class, at the most
 MOST_TRUST = 0.85  # examples share their writers or their light, so new pictures lie further off
 PRIOR_WEIGHT = 6  # examples for which the prior counts, in the limit of a class
-MODEL_WEIGHT = 10  # and for which the whole model counts, in the level of a class
+MODEL_WEIGHT = 2  # and for which the whole model counts, in the level of a class
 MOST_MEASURED = 1000
 SIZE_POWER, STRICTEST = 3, 2  # a fifth too small or large, a shape must fit twice as closely
 
