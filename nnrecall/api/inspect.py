@@ -8,7 +8,6 @@ import numpy as np
 
 from nnrecall.arrays import Array
 from nnrecall.io.inputs import Inputs
-from nnrecall.io.model_file import FORMAT_VERSION
 from nnrecall.io.pictures import check_extension, encode
 from nnrecall.model.trained import TrainedModel
 from nnrecall.running.outputs import Outputs
@@ -34,7 +33,7 @@ def summary(model: TrainedModel, closest_pairs: bool = True) -> dict[str, Any]:
         "threshold": "auto" if settings.threshold is None else settings.threshold,
         "label_from": settings.label_from,
         "limits": None if settings.match == "pixels" else _limits(model),
-        "format_version": FORMAT_VERSION,
+        "format_version": model.format_version,
         "engines": {
             name: {"options": engine.settings(), **engine.report()}
             for name, engine in model.engines.items()

@@ -139,7 +139,10 @@ def _print(report: dict[str, Any], form: str | None) -> None:
         for each in engines
     ]
     noisy = [
-        {"flip": row["flip"]} | _figures(row) | {"engine": each["engine"]}
+        {"flip": row["flip"]}
+        | _figures(row)
+        | {"engine": each["engine"]}
+        | (_strangers(each) if form != "table" else {})
         for each in engines
         for row in each.get("noise", ())
     ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -110,6 +110,11 @@ class Hopfield(Memory):
         if self.finds_nearest:
             return super().unheld()
         return np.flatnonzero((self._run(patterns).states != patterns).any(axis=1))
+
+    def report(self) -> dict[str, Any]:
+        if self.rule == "continuous" or self.gain == Hopfield.gain:
+            return {}
+        return {"warning": f"gain has no effect under the {self.rule} rule, only under continuous"}
 
     def _run(self, cues: Words, known: Mask | None = None, watch: Watcher | None = None) -> _Runs:
         ran, steps = np.ones(len(cues), dtype=bool), np.zeros(len(cues), dtype=np.int64)

@@ -16,7 +16,7 @@ from nnrecall.model.index import Index
 from nnrecall.model.limits import ShapeLimits
 from nnrecall.model.migration import migrated
 from nnrecall.model.trained import Settings, TrainedModel
-from nnrecall.model.validation import check_content, check_network
+from nnrecall.model.validation import check_content, check_kinds, check_network
 
 M = TypeVar("M", bound=TrainedModel)
 
@@ -52,6 +52,7 @@ def open_model(path: str | os.PathLike[str], kind: type[M]) -> M:
     """Open a model file of any version so far. Nothing in it is run as code."""
     saved, arrays = read_model(os.fspath(path))
     try:
+        check_kinds(saved)
         return _model(migrated(saved, arrays), arrays, kind)
     except NnrecallError as error:
         raise FileError(path, error) from None
@@ -70,6 +71,7 @@ def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
         {},
         arrays.get("codes"),
     )
+    model.format_version = saved["version"]
     if saved["limits"] is not None:
         model.limits = ShapeLimits(**saved["limits"])
     for each in saved["engines"]:

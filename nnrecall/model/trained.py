@@ -14,6 +14,7 @@ from nnrecall.arrays import Array, Grey, Shape, Words
 from nnrecall.engines import engine_class
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
+from nnrecall.io.model_file import FORMAT_VERSION
 from nnrecall.model.examples import Examples
 from nnrecall.model.index import MIN_UNITS, Index
 from nnrecall.model.lessons import Features, Lesson, Lessons, pupil
@@ -58,6 +59,8 @@ class TrainedModel:
         self.shapes = ShapeIndex(index, codes)
         self.lessons = Lessons(index, self.shapes)
         self.networks: dict[tuple[str, Features], Engine] = {}
+        self.format_version = FORMAT_VERSION
+        """That of the file that it came from."""
         self._taught = np.arange(len(index))
 
     @property

@@ -16,6 +16,15 @@ METRICS = 6  # numbers that say how a glyph sits in its line
 _ARRAYS = {"targets": np.int32, "shapes": np.int32, "has_tones": np.bool_}
 
 
+def check_kinds(saved: dict[str, Any]) -> None:
+    """Refuse what a migration could not even read."""
+    _require("settings", isinstance(saved.get("settings"), dict))
+    _require("limits", isinstance(saved.get("limits"), dict | None))
+    _require("metrics", isinstance(saved.get("metrics"), dict))
+    engines = saved.get("engines")
+    _require("engines", isinstance(engines, list) and all(isinstance(e, dict) for e in engines))
+
+
 def check_content(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
     """Refuse settings and examples that `train` could not have written."""
     _check_examples(saved, arrays)

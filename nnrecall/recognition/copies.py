@@ -18,6 +18,7 @@ from nnrecall.vision.pose import IN_PLACE
 NEGATIVE_BITS = 8
 COPY_BITS = 1  # the evidence for a copy, beyond the bits that name the stored picture
 SURE_BITS = 5.5  # a sure winner is 45 times as likely as all other accounts together
+REMAINING = 1.25  # a lost patch may be this many times the ink that is left
 PATCH_SHARE = 0.25  # patches fit much, so they must gain this share of the shape's own bits
 
 LIMITS = Limits(lead=SURE_BITS, misfit=-SURE_BITS, unexplained=leftovers.MARK_BITS)
@@ -130,7 +131,9 @@ class Copies:
             rivals = guesses[self._exact[guesses] & (self._target[guesses] != self._target[best])]
             return Evidence(lead=float(self._bits[rivals].min(initial=np.inf) - self._bits[best]))
         patch = (ranking.best.distance or 0) * self._patchy[best]
-        if patch > self._index.ink_counts[ranking.best.example]:
+        seen = np.count_nonzero(self._inks.ink[self._guesses.ink[best]]) if patch else 0
+        remaining = REMAINING * seen / ranking.best.pose.scale.prod() if patch else 0
+        if patch > min(self._index.ink_counts[ranking.best.example], remaining):
             return Evidence(lead, misfit=0)  # with a patch larger than itself, a dash is an H
         return Evidence(lead, -saved)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask, grouped, spans
 from nnrecall.model.index import Index
+from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Match
 from nnrecall.recognition.pictures import Pictures
 from nnrecall.vision import marks
@@ -60,27 +61,34 @@ def outside(index: Index, picture: Pictures, part: Any, match: Match) -> float:
     return float(marks.mark_bits(stray, paper, _pen(index, match))[0])
 
 
-def below_threshold(index: Index, pictures: Pictures, matches: Sequence[Match]) -> Array:
+def below_threshold(model: TrainedModel, pictures: Pictures, matches: Sequence[Match]) -> Array:
     """Measure the faint marks that two levels lose, and that the winning example lacks."""
-    bits = np.zeros(len(matches))
+    index, bits = model.index, np.zeros(len(matches))
     if pictures.levels is None or index.of_photographs:
         return bits
-    for row in np.flatnonzero(may_be_shaded(pictures.levels, pictures.light)).tolist():
+    # Where many hands have drawn a class, hairlines and specks are a part of how it varies.
+    fine = np.array([match.by != "strokes" for match in matches]) | model.shapes.has_small_classes
+    shaded = np.zeros(len(matches), dtype=bool)
+    for finely in False, True:
+        rows = fine == finely
+        shaded[rows] = may_be_shaded(pictures.levels[rows], pictures.light[rows], fine=finely)
+    for row in np.flatnonzero(shaded).tolist():
         if (match := matches[row]).ranking.winners != 1:
             continue
-        seen, known = Shading.of(pictures.levels[row], pictures.light[row]), pictures.known
+        seen = Shading.of(pictures.levels[row], pictures.light[row], fine=fine[row])
+        known = pictures.known
         paper, pen = seen.clear if known is None else seen.clear & known, _pen(index, match)
         if np.count_nonzero(seen.marks & paper) >= marks.least_mark(pen):
             shape = pictures.take(np.array([row])).ink(index, match.negative)
-            bits[row] = _marks(_unlike_example(index, seen, match)[None], shape, paper[None], pen)[
-                0
-            ]
+            bits[row] = _marks(
+                _unlike_example(index, seen, match, fine[row])[None], shape, paper[None], pen
+            )[0]
     return bits
 
 
-def _unlike_example(index: Index, seen: Shading, match: Match) -> Mask:
+def _unlike_example(index: Index, seen: Shading, match: Match, fine: bool) -> Mask:
     levels, light = divided(index.examples.greys(np.array([match.ranking.best.example])))
-    own = Shading.of(levels[0], light[0])
+    own = Shading.of(levels[0], light[0], fine=fine)
     if match.by == "strokes":  # a redrawn shape would have its shading elsewhere
         return seen.marks & (np.count_nonzero(own.marks) < marks.least_mark(index.pen))
     in_frame = Pose.upright(np.subtract(index.frame, own.levels.shape)[::-1] // 2)
@@ -88,7 +96,9 @@ def _unlike_example(index: Index, seen: Shading, match: Match) -> Mask:
     expected *= -1 if match.negative else 1
     if power := np.square(expected[seen.clear]).sum():  # another paper gives another contrast
         expected *= np.clip((expected * seen.levels)[seen.clear].sum() / power, 0.5, 2)
-    return np.asarray(seen.marks & (np.abs(seen.levels - expected) > 1))
+    # A fine mark may fall a pixel to either side of its place in the example.
+    taught = dilated(np.abs(expected[None]) > 2, 1)[0] & (np.abs(seen.levels) > 2)
+    return np.asarray(seen.marks & (np.abs(seen.levels - expected) > 1) & ~taught)
 
 
 def _pen(index: Index, match: Match) -> float:

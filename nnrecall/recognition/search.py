@@ -49,7 +49,7 @@ class Search:
             weighed = self._weighed(pictures.take(rows), nearest[rows])
             matches.update(zip(rows.tolist(), weighed, strict=True))
         found = [matches[row] for row in range(len(nearest))]
-        faint = leftovers.below_threshold(self._index, pictures, found).tolist()
+        faint = leftovers.below_threshold(self._model, pictures, found).tolist()
         return list(map(Match.leaving, found, faint))
 
     def _may_copy(self, pictures: Pictures) -> bool:

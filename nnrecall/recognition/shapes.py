@@ -13,11 +13,13 @@ from nnrecall.recognition.pictures import Inks, Pictures
 from nnrecall.recognition.verdict import Evidence, Limits
 from nnrecall.vision import alignment
 from nnrecall.vision.boxes import ink_boxes
+from nnrecall.vision.filters import border
 from nnrecall.vision.marks import is_blot
 from nnrecall.vision.pose import Pose
 
 LEAD = 0.35  # the share by which a sure winner is nearer than the next class
 LEAD_A_VOTE = 0.02  # each further example that beats that class counts for this much
+NEGATIVE, PAPERLESS = 1.25, 4  # times the distance: for a negative, and one with ink all round
 NEAR = 0.25  # of the frame: a shape whose sides are this near the example's is restored as stored
 
 
@@ -51,15 +53,24 @@ class Shapes:
         if not len(wanted) or not len(wanted := wanted[self.best[wanted] >= 0]):
             return {}
         found = self._model.shapes.looked_again(self._found.take(wanted))
-        best_last = np.argsort(found.distances.min(axis=1), kind="stable")[::-1]
-        chosen = dict(zip(pictures[wanted[best_last]].tolist(), best_last.tolist(), strict=True))
+        # A filled box is an empty one in negative. The better polarity has the other for a rival.
+        negative, ink = self._inks.negative[self.rows[wanted]], self._inks.ink[self.rows[wanted]]
+        factors = np.where(negative, np.where(border(ink).all(axis=1), PAPERLESS, NEGATIVE), 1)
+        costs = found.distances.min(axis=1) * factors
+        chosen: dict[int, int] = {}
+        other, targets = np.full(len(wanted), np.inf), self._index.targets[found.best]
+        for place in np.argsort(costs, kind="stable").tolist():
+            first = chosen.setdefault(int(pictures[wanted[place]]), place)
+            if targets[first] != targets[place]:
+                other[first] = costs[place] / factors[first]
         places = np.array([*chosen.values()])
-        rival = np.array([rivals.get(picture, -1) for picture in chosen])
-        return dict(
-            zip(chosen, self._matches(wanted[places], found.take(places), rival), strict=True)
-        )
+        for place, picture in zip(places, chosen, strict=True):
+            if rivals.get(picture, targets[place]) != targets[place]:
+                other[place] = 0
+        matches = self._matches(wanted[places], found.take(places), other[places])
+        return dict(zip(chosen, matches, strict=True))
 
-    def _matches(self, shapes: Array, found: Shortlist, rival: Array) -> list[Match]:
+    def _matches(self, shapes: Array, found: Shortlist, other: Array) -> list[Match]:
         order = np.argsort(found.distances, axis=1, kind="stable")
         distances, examples, bits = (
             np.take_along_axis(each, order, axis=1)
@@ -72,7 +83,7 @@ class Shapes:
             np.isfinite(distances).sum(axis=1).tolist(),
             (distances == distances[:, :1]).sum(axis=1).tolist(),
             (second - distances[:, 0]).tolist(),
-            self._evidence(shapes, found, second, rival),
+            self._evidence(shapes, found, np.minimum(second, other)),
             self._poses(shapes, found.best),
             self._inks.negative[self.rows[shapes]].tolist(),
             found.codes,
@@ -88,15 +99,12 @@ class Shapes:
             )
         return matches
 
-    def _evidence(
-        self, shapes: Array, found: Shortlist, second: Array, rival: Array
-    ) -> list[Evidence]:
+    def _evidence(self, shapes: Array, found: Shortlist, second: Array) -> list[Evidence]:
         index, inks, rows = self._index, self._inks, self.rows[shapes]
         winners, distances = index.targets[found.best], found.distances.min(axis=1)
         agree = (index.targets[found.examples] == winners[:, None]) & (found.examples >= 0)
         backers = np.maximum(np.cumprod(agree, axis=1).sum(axis=1) - 1, 0)
         leads = 1 - distances / np.maximum(second, 1e-9) + LEAD_A_VOTE * backers
-        leads[(rival >= 0) & (rival != winners)] = 0
         if index.of_photographs:
             return list(map(Evidence, leads.tolist(), distances.tolist()))
         clean = inks.clean[rows]

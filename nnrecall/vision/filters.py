@@ -61,3 +61,24 @@ def border(pictures: Array) -> Array:
     """Return the outermost pixels of each picture, as a row."""
     sides = pictures[:, 0], pictures[:, -1], pictures[:, 1:-1, 0], pictures[:, 1:-1, -1]
     return np.concatenate(sides, axis=1)
+
+
+def box_means(values: Array, size: int) -> Array:
+    """Return the mean of each size x size window over the last two axes, whose ends go on."""
+    return np.asarray(_windows(np.add, values, size) / size**2)
+
+
+def local_range(values: Array) -> Array:
+    """Return how far the values in each 3 x 3 window over the last two axes lie apart."""
+    return np.asarray(_windows(np.maximum, values, 3) - _windows(np.minimum, values, 3))
+
+
+def _windows(combine: np.ufunc, values: Array, size: int) -> Array:
+    for axis in -1, -2:
+        length = values.shape[axis]
+        padded = values.take(np.arange(-(size // 2), length + size // 2), axis, mode="clip")
+        rest = (slice(None),) * (-1 - axis)
+        values = combine(padded[..., :length, *rest], padded[..., 1 : length + 1, *rest])
+        for start in range(2, size):
+            combine(values, padded[..., start : start + length, *rest], out=values)
+    return values

@@ -10,7 +10,10 @@ from nnrecall.vision.components import Components, stretches
 from nnrecall.vision.filters import dilated, opened, window_counts
 
 WINDOW_SIDES = 1, 2, 4, 8, 16, 32
-LEAST_MARK = 4  # pixels; fewer are a speck, however fine the pen
+LEAST_MARK = 2  # pixels; fewer are a speck, however fine the pen
+FEW_PIXELS = 20
+LUCK = 3  # lone pixels may by chance be so many times fewer than their rate
+FILLS = 0.4  # of the paper within a shape: so large a blot fills it in
 SOLID = 0.7  # of its box, which a disc fills and a tick does not
 
 
@@ -29,21 +32,21 @@ def widest_pen(shape: tuple[int, ...]) -> float:
 
 
 def least_mark(pen: float) -> float:
-    """Return the pixels of half a point made with a pen of this width."""
-    return min(max(pen**2 / 2, LEAST_MARK), WINDOW_SIDES[-1] ** 2 / 4)
+    """Return the pixels of the least point made with a pen of this width."""
+    return min(max(0.6 * pen**2, LEAST_MARK), WINDOW_SIDES[-1] ** 2 / 4)
 
 
 def mark_bits(stray: Mask, paper: Mask, pen: float) -> Array:
     """Return by how many bits the densest window of stray ink is too dense to be scattered flips.
 
-    With k of its n pixels inked, at a rate p over all the `paper`, that is n KL(k/n ‖ p), less the
+    With k of its n pixels inked, at a rate p of flips on the `paper`, that is n KL(k/n ‖ p), less the
     bits that say where it is.
     """
     inked, area = (np.count_nonzero(each, axis=(1, 2)) for each in (stray, paper))
     bits = np.zeros(len(stray))
     if not len(rows := np.flatnonzero(inked >= least_mark(pen))):
         return bits
-    p = ((inked + 0.5) / (np.maximum(area, inked) + 1))[rows, None]
+    p = _flip_rates(stray[rows], paper[rows])[:, None]
     k, n = _fullest_windows(stray[rows])
     q = np.clip(k / n, p, 1 - 1e-9)
     surprise = n * (q * np.log2(q / p) + (1 - q) * np.log2((1 - q) / (1 - p)))
@@ -57,10 +60,11 @@ def blots(ink: Mask, shape: Mask) -> Mask:
 
     A blot is solid, and thicker than the shape's strokes. A small one must also be compact, unlike
     a stroke, and touch the shape, unlike a point. A large one may lie anywhere but loose within the
-    shape, like the dot of a radio button.
+    shape, like the dot of a radio button. None may fill the shape in.
     """
     stroke, solid = stroke_widths(shape[None])[0], window_counts(ink[None], 3)[0] > 4
     outer, near = ink_boxes(shape[None]), dilated(shape[None], 1)[0]
+    hollows = outer.size.prod() - np.count_nonzero(shape)
     small, large, rims = round(stroke) + 1, math.ceil(1.5 * stroke) + 1, np.zeros_like(ink)
     for side in small, large:
         parts = Components(opened(solid, side, side) & ~shape)
@@ -72,6 +76,7 @@ def blots(ink: Mask, shape: Mask) -> Mask:
         filled = np.array(
             [solid[y0:y1, x0:x1].mean() for x0, y0, x1, y1 in zip(*boxes, strict=True)]
         )
+        placed &= ~within | (parts.area < FILLS * hollows)
         rims |= dilated(parts.paint(placed & (filled >= SOLID))[None], side // 2 + 1)[0]
     return rims
 
@@ -97,6 +102,19 @@ def surplus_pieces(ink: Mask, expected: Array) -> Mask:
         for piece in np.argsort(-areas, kind="stable")[max(count, 1) :]:
             marked[starts[piece] : stops[piece]] |= lines[starts[piece] : stops[piece]]
     return surplus
+
+
+def _flip_rates(stray: Mask, paper: Mask) -> Array:
+    """Return the share of the paper that is inked, unless too few pixels stand alone for that.
+
+    Then the ink is the mark itself, which must not pass for the noise that explains it.
+    """
+    around = window_counts(stray, 3)
+    lone, inked = (np.count_nonzero(each, axis=(1, 2)) for each in (stray & (around == 1), stray))
+    quiet = lone + np.count_nonzero(paper & (around == 0), axis=(1, 2))
+    overall = (inked + 0.5) / (np.maximum(np.count_nonzero(paper, axis=(1, 2)), inked) + 1)
+    at_most = np.where(quiet >= FEW_PIXELS, (LUCK * lone + 0.1) / np.maximum(quiet, 1), 1)
+    return np.asarray(np.minimum(overall, at_most))
 
 
 def _fullest_windows(stray: Mask) -> tuple[Array, Array]:

@@ -139,3 +139,28 @@ def test_leaving_one_out_lists_mislabelled_and_duplicate_examples_first(cli):
     ]
     assert duplicates.count({"4/1.png", "4/moved.png"}) == 1
     assert cli("evaluate").out.splitlines()[1].startswith("mislabelled  1/four.png")
+
+
+@pytest.mark.parametrize("side", [16, 24])
+@pytest.mark.parametrize("level", [0, 150])
+def test_a_hairline_tick_in_a_small_box_is_a_mark(side, level):
+    page = np.full((side, side), 255, np.uint8)
+    box = drawn_on(page, "rectangle", (1, 1, side - 2, side - 2), outline=0)
+    ticked = drawn_on(box, "line", [(x * side // 48, y * side // 48) for x, y in TICK], fill=level)
+    results = nnrecall.train([box], ["empty"]).restore(ticked)
+    assert verdicts(results) == {("unsure", "ink left over")}
+
+
+@pytest.mark.parametrize("size", [14, 16])
+def test_a_sign_or_a_point_beside_a_small_digit_is_not_dropped(size):
+    model = nnrecall.train([strangers.written(d, None, size) for d in "0123456789"], range(10))
+    numbers = [strangers.written(text, None, size) for text in ("-3", "7.", "-8", "0.")]
+    assert {each.status for each in model.restore(numbers)} == {"unsure"}
+
+
+def test_a_filled_box_is_no_empty_one():
+    filled = drawn_on(BOX, "rectangle", (4, 4, 43, 43), fill=0)
+    tilted = Image.fromarray(filled).rotate(4, Image.Resampling.BILINEAR, fillcolor=255)
+    blurred = Image.fromarray(BOX).filter(ImageFilter.GaussianBlur(1.2))
+    results = nnrecall.train([BOX, filled], ["empty", "filled"]).classify([blurred, tilted])
+    assert all(r.label == c or r.doubt for r, c in zip(results, ["empty", "filled"], strict=True))
