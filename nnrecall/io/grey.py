@@ -16,7 +16,7 @@ def image_grey(image: Any) -> Grey:
     """Return the picture upright and on white."""
     if not (image.width and image.height):
         raise NnrecallError("the picture has no pixels")
-    deep = image.mode[0] in "IF"
+    deep = is_deep(image)
     tags = image.tag_v2 if deep and image.format == "TIFF" else {}
     inverted = tags.get(_PHOTOMETRIC) == 0 or image.format == "XBM"
     image = upright(image)
@@ -27,7 +27,7 @@ def image_grey(image: Any) -> Grey:
 def array_grey(values: Array) -> Grey:
     """Return an array of any type and range as grey levels. Higher is lighter; NaN is white."""
     if values.ndim == 3 and values.size and is_colour(values):
-        return image_grey(Image.fromarray(_as_bytes(values)))
+        return image_grey(Image.fromarray(as_bytes(values)))
     if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
         raise NnrecallError(
             f"a picture must be a 2-D array of numbers, not {values.dtype} of shape {values.shape}"
@@ -35,11 +35,16 @@ def array_grey(values: Array) -> Grey:
     return _levels(values)
 
 
+def is_deep(image: Any) -> bool:
+    """Say whether the picture is grey with more levels than a byte holds."""
+    return image.mode[0] in "IF"
+
+
 def is_colour(values: Array) -> bool:
     return bool(values.dtype.kind in "iuf" and values.shape[-1] in (3, 4))
 
 
-def _as_bytes(channels: Array) -> Array:
+def as_bytes(channels: Array) -> Array:
     if channels.dtype == np.uint8:
         return channels
     # Alpha may have a range of its own.

@@ -8,9 +8,11 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.errors import NnrecallError
-from nnrecall.io.grey import array_grey, image_grey, is_colour
+from nnrecall.io.colours import array_colours
+from nnrecall.io.grey import array_grey, is_colour
 from nnrecall.io.metadata import resolution
 from nnrecall.io.pictures import Picture
+from nnrecall.io.pixels import Pixels
 from nnrecall.io.repairs import reopened
 
 
@@ -22,13 +24,17 @@ def as_items(images: Any) -> list[Any]:
     return [_plain(item, fleeting=fleeting) for item in images]
 
 
-def picture_of(content: Any) -> Picture:
+def picture_of(content: Any, in_colour: bool = False) -> Picture:
     """Return a Pillow image or an array as a picture without a name."""
+    if isinstance(content, Picture):
+        return content if in_colour else content._replace(pixels=Pixels(content.grey))
     try:
         if not isinstance(content, Image.Image):
-            return Picture("", array_grey(np.asarray(content)))
+            values = np.asarray(content)
+            colours = array_colours(values) if in_colour else None
+            return Picture("", Pixels(array_grey(values) if colours is None else None, colours))
         image = reopened(content)
-        return Picture("", dpi=resolution(image), grey=image_grey(image))
+        return Picture("", dpi=resolution(image), pixels=Pixels.of(image, in_colour))
     except MemoryError:
         raise
     except Exception as error:  # Pillow raises many kinds of error, some without a message
@@ -36,7 +42,7 @@ def picture_of(content: Any) -> Picture:
 
 
 def area(content: Any) -> int:
-    size = getattr(content.grey if isinstance(content, Picture) else content, "size", 0)
+    size = content.shape if isinstance(content, Picture) else getattr(content, "size", 0)
     return int(size[0] * size[1] if isinstance(size, tuple) else size)
 
 
@@ -56,7 +62,7 @@ def _plain(item: Any, *, fleeting: bool) -> Any:
         if hasattr(item, "read"):
             return item.read()
         if fleeting and isinstance(item, Image.Image):
-            return picture_of(item)
+            return picture_of(item, in_colour=True)  # the job is not known yet
     except (OSError, ValueError) as error:
         return error
     return item.copy() if fleeting and isinstance(item, np.ndarray) else item

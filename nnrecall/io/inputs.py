@@ -43,15 +43,15 @@ class Source(NamedTuple):
             return status.st_size if stat.S_ISREG(status.st_mode) else UNKNOWN_SIZE
         return 0
 
-    def pictures(self) -> Iterator[Picture]:
+    def pictures(self, in_colour: bool = False) -> Iterator[Picture]:
         content = read_file(self.name) if self.content is None else self.content
         if isinstance(content, bytes):
-            yield from decode(self.name, content, self.part)
+            yield from decode(self.name, content, self.part, in_colour)
         elif isinstance(content, Exception):
             raise FileError(self.name, content)
         else:
             try:
-                picture = content if isinstance(content, Picture) else picture_of(content)
+                picture = picture_of(content, in_colour)
             except NnrecallError as error:
                 raise FileError(self.name, error) from None
             yield picture._replace(source=self.name)

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
-from nnrecall.arrays import Grey, Mask
+from nnrecall.arrays import Array, Grey, Mask
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io import formats
 from nnrecall.io.formats import BY_EXTENSION, FORMATS, GRID, HEAD
 from nnrecall.io.grey import image_grey
 from nnrecall.io.metadata import Dpi, pages, resolution
+from nnrecall.io.pixels import Pixels
 from nnrecall.io.repairs import open_repaired
 
 MAX_PIXELS = 175_000_000  # just under the count at which Pillow refuses
@@ -26,11 +27,25 @@ _WRITTEN = {extension: name for extension, name in BY_EXTENSION.items() if exten
 
 class Picture(NamedTuple):
     source: str
-    grey: Grey
+    pixels: Pixels
     format: str = "PNG"
     part: int | None = None
     """Its place, from 0, in a file that holds several."""
     dpi: Dpi | None = None
+
+    @property
+    def grey(self) -> Grey:
+        return self.pixels.grey
+
+    @property
+    def colours(self) -> Array | None:
+        """Bytes of RGB, or of RGBA with straight alpha, if the job asked and there are any."""
+        return self.pixels.colours
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The height and the width."""
+        return self.pixels.shape
 
     @property
     def name(self) -> str:
@@ -70,7 +85,9 @@ def format_of(data: bytes) -> str:
     )
 
 
-def decode(source: str, data: bytes, first_part: int | None = None) -> Iterator[Picture]:
+def decode(
+    source: str, data: bytes, first_part: int | None = None, in_colour: bool = False
+) -> Iterator[Picture]:
     """Yield every picture in a file: its frames, and any pictures joined to its end.
 
     `first_part` is for bytes cut from a stream, whose pictures are numbered on from there.
@@ -83,7 +100,7 @@ def decode(source: str, data: bytes, first_part: int | None = None) -> Iterator[
 
             grids = parse_grids(data)
             for part, grey in enumerate(grids):
-                yield Picture(source, grey, GRID, part if len(grids) > 1 else None)
+                yield Picture(source, Pixels(grey), GRID, part if len(grids) > 1 else None)
             return
         while True:
             following = formats.next_picture(name, data, start)
@@ -94,10 +111,10 @@ def decode(source: str, data: bytes, first_part: int | None = None) -> Iterator[
             for frame in frames:
                 image.seek(frame)
                 _check_size(image)
-                dpi, grey = resolution(image), image_grey(image)
+                dpi, pixels = resolution(image), Pixels.of(image, in_colour)
                 if frame == frames[-1]:
                     image.close()  # its colours take four times the memory
-                yield Picture(source, grey, name, None if alone else part, dpi)
+                yield Picture(source, pixels, name, None if alone else part, dpi)
                 part += 1
             if following is None:
                 return

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
+from math import prod
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -41,7 +42,8 @@ class Failure(NamedTuple):
 Work = Callable[[list[Item]], Sequence[T | Failure]]
 """Answers each picture of a batch, and an error fails them all.
 
-They have one size, unless the work has a true attribute `any_size`.
+They have one size, unless the work has a true attribute `any_size`. If it has a true
+`in_colour`, they keep their `colours`.
 """
 Watch = Callable[[Iterator[list[Any]]], Iterable[list[Any]]]
 """Passes batches through, to show progress."""
@@ -119,11 +121,12 @@ def _chunks(sources: Iterable[Source], most: int) -> Iterator[list[Source]]:
 def _answers(sources: list[Source], work: Work[T]) -> Iterator[list[T | Failure]]:
     batch: list[Item | Failure] = []
     pixels = 0
+    in_colour = getattr(work, "in_colour", False)
     for source in sources:
         try:
-            for picture in source.pictures():
+            for picture in source.pictures(in_colour):
                 batch.append(Item(source, picture))
-                pixels += picture.grey.size
+                pixels += prod(picture.shape)
                 if pixels >= BATCH_PIXELS or len(batch) >= CHUNK_SOURCES:
                     yield _by_size(batch, work)
                     batch, pixels = [], 0
@@ -136,10 +139,7 @@ def _answers(sources: list[Source], work: Work[T]) -> Iterator[list[T | Failure]
 def _by_size(batch: list[Item | Failure], work: Work[T]) -> list[T | Failure]:
     answers: list[Any] = list(batch)
     any_size = getattr(work, "any_size", False)
-    kinds = (
-        isinstance(each, Item) and (any_size or (each.picture.grey.shape, each.picture.grey.dtype))
-        for each in batch
-    )
+    kinds = (isinstance(each, Item) and (any_size or each.picture.pixels.kind) for each in batch)
     for places in grouped(kinds):
         items = [item for place in places if isinstance(item := batch[place], Item)]
         try:

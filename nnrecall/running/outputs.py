@@ -68,7 +68,7 @@ class Outputs:
             if result.image is None:
                 return None
             image, extension = result.image, lossless_extension(item.picture)
-            dpi = item.picture.dpi if image.size[::-1] == item.picture.grey.shape else None
+            dpi = item.picture.dpi if image.size[::-1] == item.picture.shape else None
             if target == STDIN or (target is None and item.source.name == STDIN):
                 streamed = several or item.picture.part is not None
                 return Parcel(STDIN, "", encode(image, ".pbm" if streamed else extension, dpi))
@@ -99,7 +99,8 @@ class Outputs:
                 for item, result in zip(items, work(items), strict=True)
             ]
 
-        vars(work_and_pack)["any_size"] = getattr(work, "any_size", False)
+        for wish in ("any_size", "in_colour"):
+            vars(work_and_pack)[wish] = getattr(work, wish, False)
         for batch in process(self.inputs, work_and_pack, jobs, chunk):
             yield [self._deliver(answer, kind) for answer in batch]
 
