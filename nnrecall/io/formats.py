@@ -81,9 +81,9 @@ def next_picture(name: str, data: bytes, start: int) -> int | None:
 def _possible_ends(name: str, data: bytes, start: int) -> Iterator[int]:
     match name:
         case "PNG":
-            yield data.find(b"IEND\xaeB`\x82", start) + 8
+            yield _end_of_png(data, start)
         case "BMP":
-            yield from (start + length for length in _bmp_lengths(data[start : start + 38]))
+            yield from (start + length for length in bmp_lengths(data[start : start + 38]))
         case "WEBP":
             yield start + int.from_bytes(data[start + 4 : start + 8], "little") + 8
         case "XBM":
@@ -100,7 +100,18 @@ def _possible_ends(name: str, data: bytes, start: int) -> Iterator[int]:
             yield start + (stated_length(data, start) or (len(plain[0]) if plain else 0))
 
 
-def _bmp_lengths(header: bytes) -> list[int]:
+def _end_of_png(data: bytes, start: int) -> int:
+    """Return the end of the IEND chunk or, if the chunks are damaged, of the first such mark."""
+    mark = data.find(b"IEND\xaeB`\x82", start) + 8
+    place = start + 8
+    while mark < len(data) and (kind := data[place + 4 : place + 8]).isalpha():
+        place += 12 + int.from_bytes(data[place : place + 4])
+        if kind == b"IEND":
+            return place
+    return mark
+
+
+def bmp_lengths(header: bytes) -> list[int]:
     """Return the length by the pixels and as stated, which some programs leave 0 or get wrong."""
     header = header.ljust(38, b"\0")
     stated, offset, header_size = struct.unpack_from("<2xI4xII", header)
@@ -116,14 +127,14 @@ def _bmp_lengths(header: bytes) -> list[int]:
 def _end_of_jpeg(data: bytes, start: int) -> int:
     # Previews lie before the scan. Phones list their depth and gain maps, which follow it.
     stream = BytesIO(data[start:])
-    listed = _listed_images(decoder("JPEG")(stream).info.get("mp"))
+    listed = listed_images(decoder("JPEG")(stream).info.get("mp"))
     end = start + stream.tell()
     while listed and end > 1:
         end, listed = data.find(b"\xff\xd9", end) + 2, listed - 1
     return end
 
 
-def _listed_images(index: bytes | None) -> int:
+def listed_images(index: bytes | None) -> int:
     """Return the count in a JPEG's multi-picture index, which is laid out as EXIF data is."""
     if index:
         with suppress(Exception):  # Pillow raises many kinds of error on a damaged index

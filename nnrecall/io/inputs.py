@@ -14,7 +14,7 @@ from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io import formats
 from nnrecall.io.files import identity
 from nnrecall.io.in_memory import area, as_items, picture_of
-from nnrecall.io.pictures import Picture, check_length, decode, format_of, read_file
+from nnrecall.io.pictures import Picture, decode, format_of, read_file
 
 STDIN = "-"
 UNKNOWN_SIZE = 1 << 40
@@ -33,6 +33,11 @@ class Source(NamedTuple):
     """The folder in whose walk it was found."""
     part: int | None = None
     """Its place in a stream."""
+
+    @property
+    def full_name(self) -> str:
+        """Its name in an error, which tells the frames of a stream apart."""
+        return f"{self.name}[{self.part}]" if self.part else self.name
 
     def size(self) -> int:
         """Return a rough measure of the work that it holds."""
@@ -92,7 +97,8 @@ class Inputs:
         start = 0
         for place in [i for i, item in enumerate(self.items) if _is_stdin(item)]:
             yield self._expand(self.items[start:place], start)
-            yield from _standard_input(place)
+            # The name and format of an output depend on whether its picture came alone.
+            yield from _standard_input(place, look_ahead=self.watches_outputs)
             start = place + 1
         yield self._expand(self.items[start:], start)
         while (
@@ -192,27 +198,16 @@ def _looks_like_picture(path: str) -> bool:
     return False
 
 
-def _standard_input(argument: int) -> Iterator[list[Source]]:
-    """Yield pictures that state their length as they arrive, and any others at the end."""
-    pending, part = bytearray(), 0
+def _standard_input(argument: int, look_ahead: bool) -> Iterator[list[Source]]:
+    from nnrecall.io.streams import frames
+
+    empty = True
     try:
-        for block in _blocks(STDIN):
-            pending += block
-            if len(pending) >= formats.HEAD:
-                check_length(len(pending), format_of(bytes(pending[: formats.HEAD]).lstrip()))
-            whole = []
-            while True:
-                del pending[: len(pending[:64]) - len(pending[:64].lstrip()) if part else 0]
-                length = formats.stated_length(pending)
-                if length is None or length > len(pending):
-                    break
-                whole.append(Source(STDIN, bytes(pending[:length]), argument, part=part))
-                del pending[:length]
-                part += 1
-            yield whole
-        if pending or not part:
-            rest = bytes(pending) or NnrecallError("nothing came on standard input")
-            yield [Source(STDIN, rest, argument, part=part or None)]
+        for arrived in frames(_blocks(STDIN), look_ahead=look_ahead):
+            empty &= not arrived
+            yield [Source(STDIN, data, argument, part=part) for data, part in arrived]
+        if empty:
+            raise NnrecallError("nothing came on standard input")
     except NnrecallError as error:
         yield [Source(STDIN, error, argument)]
 

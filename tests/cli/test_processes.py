@@ -10,7 +10,7 @@ from subprocess import PIPE
 
 import numpy as np
 import pytest
-from conftest import ROOT, SAMPLES, save
+from conftest import ROOT, SAMPLES, opened, save
 
 import nnrecall
 from benchmarks.data import flipped
@@ -47,6 +47,15 @@ def test_names_and_streamed_pictures_are_answered_as_they_arrive(cli, digits):
             )
             for process in (by_name, by_stream):
                 assert process.stdout.readline().split(b"\t")[1:3] == [b"match", label.encode()]
+
+
+def test_a_png_frame_is_answered_before_the_next_comes(digits):
+    with started("classify") as process:
+        for label in "42":
+            process.stdin.write(
+                Path(save("frame.png", opened(digits / f"{label}.bmp"))).read_bytes()
+            )
+            assert process.stdout.readline().split(b"\t")[1:3] == [b"match", label.encode()]
 
 
 def test_with_nothing_to_read_the_usage_has_an_example():
