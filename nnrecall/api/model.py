@@ -10,6 +10,7 @@ from nnrecall.io.inputs import Inputs
 from nnrecall.model.storage import model_bytes, open_model
 from nnrecall.model.trained import TrainedModel
 from nnrecall.running.outputs import Outputs
+from nnrecall.running.regions import Regions
 
 if TYPE_CHECKING:
     from nnrecall.api.classify import Classification
@@ -24,11 +25,16 @@ class Model(TrainedModel):
     and give one result a picture. A picture that cannot be read gets the status `error`.
     """
 
-    def classify(self, images: Any, *, jobs: int = 1, **options: Any) -> list[Classification]:
-        """Name each picture. Options: `engine`, `match`, `threshold`, `top`, `max_distance`."""
+    def classify(
+        self, images: Any, *, crop: Any = None, grid: Any = None, jobs: int = 1, **options: Any
+    ) -> list[Classification]:
+        """Name each picture, or each `crop` of it, or each cell of a `grid`.
+
+        Options: `engine`, `match`, `threshold`, `top`, `max_distance`.
+        """
         from nnrecall.api.classify import Classification, Classifier
 
-        return _answer_all(images, Classifier(self, **options), Classification, jobs)
+        return _answer_all(images, Classifier(self, **options), Classification, jobs, crop, grid)
 
     def restore(self, images: Any, *, jobs: int = 1, **options: Any) -> list[Restoration]:
         """Repair each picture. Options: `engine`, `match`, `threshold`, `mask`."""
@@ -69,6 +75,8 @@ def load(path: str | os.PathLike[str]) -> Model:
     return open_model(path, Model)
 
 
-def _answer_all(images: Any, work: Any, kind: Any, jobs: int) -> list[Any]:
-    batches = Outputs(Inputs(images)).run(work, kind, jobs=jobs)
+def _answer_all(
+    images: Any, work: Any, kind: Any, jobs: int, crop: Any = None, grid: Any = None
+) -> list[Any]:
+    batches = Outputs(Inputs(images), regions=Regions(crop, grid)).run(work, kind, jobs=jobs)
     return [result for batch in batches for result in batch]

@@ -1,6 +1,5 @@
 """Reading whole lines of glyphs as text."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -8,15 +7,17 @@ from typing import Any
 from PIL import Image
 
 from nnrecall.arrays import Grey
-from nnrecall.errors import FileError, NnrecallError
+from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import Inputs
+from nnrecall.io.pictures import Picture
 from nnrecall.model.trained import TrainedModel
 from nnrecall.reading.font import font_of
 from nnrecall.reading.glyphs import Glyph, Text
 from nnrecall.reading.pages import read_pages
-from nnrecall.running.batches import Failure, Item, failure
+from nnrecall.running.batches import Item
 from nnrecall.running.outputs import Outputs
 from nnrecall.running.records import Result
+from nnrecall.running.regions import Regions
 from nnrecall.settings import check_choice, parse_numbers, parse_threshold
 from nnrecall.vision.coverage import grey_levels
 
@@ -39,22 +40,27 @@ class Reading(Result):
 
 
 def read(
-    images: Any, model: TrainedModel | None = None, *, jobs: int = 1, **options: Any
+    images: Any,
+    model: TrainedModel | None = None,
+    *,
+    crop: Any = None,
+    jobs: int = 1,
+    **options: Any,
 ) -> list[Reading]:
     """Read each picture's lines of text, with a model or with `font="seven-segment"`.
 
-    Further options: `crop`, `length`, `threshold`, `draw`; see `Reader`.
+    For `crop` see `Regions`. Further options: `length`, `threshold`, `draw`; see `Reader`.
     """
-    batches = Outputs(Inputs(images)).run(Reader(model, **options), Reading, jobs=jobs)
+    outputs = Outputs(Inputs(images), regions=Regions(crop))
+    batches = outputs.run(Reader(model, **options), Reading, jobs=jobs)
     return list(chain.from_iterable(batches))
 
 
 class Reader:
     """Reads with the glyphs that a model was taught, or with a built-in `font`.
 
-    `crop` is (left, top, width, height). A reading that has not exactly `length` glyphs is
-    `unknown`; a point and a sign count, and spaces do not. With `draw`, each reading's `image`
-    is the picture with labelled boxes.
+    A reading that has not exactly `length` glyphs is `unknown`; a point and a sign count, and
+    spaces do not. With `draw`, each reading's `image` is the picture with labelled boxes.
     """
 
     any_size = True  # a batch may mix pictures of all sizes
@@ -64,14 +70,10 @@ class Reader:
         model: TrainedModel | None,
         *,
         font: str | None = None,
-        crop: Sequence[int] | str | None = None,
         length: int | None = None,
         threshold: int | str | None = None,
         draw: bool = False,
     ) -> None:
-        self._crop = None if crop is None else parse_numbers("crop", "X,Y,W,H", crop, least=0)
-        if self._crop and not all(self._crop[2:]):
-            raise NnrecallError("the width and height of a crop must be 1 or more")
         self._length = None if length is None else parse_numbers("length", "N", str(length), 1)[0]
         self._draw = draw
         self._threshold = parse_threshold(threshold)
@@ -84,53 +86,34 @@ class Reader:
             self._threshold = model.settings.overridden(None, threshold).threshold
             self._font = font_of(model)
 
-    def __call__(self, items: list[Item]) -> list[Reading | Failure]:
-        pictures = [(item.picture.name, item.picture.grey) for item in items]
-        faults = [self._fault(*picture) for picture in pictures]
-        fit = [picture for picture, fault in zip(pictures, faults, strict=True) if not fault]
-        readings = iter(self.read_all(fit))
-        return [
-            failure(name, fault) if fault else next(readings)
-            for (name, _), fault in zip(pictures, faults, strict=True)
-        ]
-
-    def read_all(self, pictures: Sequence[tuple[str, Grey]]) -> list[Reading]:
-        """Read named pictures together, which is several times faster for small ones."""
-        regions = [self._region(name, grey) for name, grey in pictures]
+    def __call__(self, items: list[Item]) -> list[Reading]:
+        """Read the pictures together, which is several times faster for small ones."""
+        greys = [item.picture.grey for item in items]
         if self._font:
-            texts = read_pages(self._font, regions, self._threshold)
+            texts = read_pages(self._font, greys, self._threshold)
         else:
             from nnrecall.reading.displays import read_display
 
-            texts = [read_display(grey_levels(region, self._threshold)) for region in regions]
-        return [self._reading(*each, text) for each, text in zip(pictures, texts, strict=True)]
+            texts = [read_display(grey_levels(grey, self._threshold)) for grey in greys]
+        return [self._reading(item.picture, text) for item, text in zip(items, texts, strict=True)]
 
-    def _fault(self, name: str, grey: Grey) -> FileError | None:
-        left, top, width, height = self._crop or (0, 0, 0, 0)
-        if left + width > grey.shape[1] or top + height > len(grey):
-            size = f"{grey.shape[1]}x{len(grey)}"
-            return FileError(name, f"the crop reaches outside the picture, which is {size}")
-        return None
-
-    def _region(self, name: str, grey: Grey) -> Grey:
-        if fault := self._fault(name, grey):
-            raise fault
-        left, top, width, height = self._crop or (0, 0, *grey.shape[::-1])
-        return grey[top : top + height, left : left + width]
-
-    def _reading(self, name: str, grey: Grey, found: Text) -> Reading:
+    def _reading(self, picture: Picture, found: Text) -> Reading:
         glyphs = found.glyphs
-        if self._crop:
-            left, top = self._crop[:2]
+        if picture.whole:
+            left, top = picture.corner
             glyphs = [
                 each._replace(box=(left + each.box[0], top + each.box[1], *each.box[2:]))
                 for each in glyphs
             ]
         status, doubt = (found if self._length in (None, len(glyphs)) else Text("", [])).verdict
-        image = _with_boxes(grey, glyphs) if self._draw else None
-        return Reading(
-            input=name, status=status, doubt=doubt, text=found.text, glyphs=glyphs, image=image
+        reading = Reading(
+            input=picture.name, status=status, doubt=doubt, text=found.text, glyphs=glyphs
         )
+        if self._draw and picture.whole and not picture.region:
+            reading.image = _with_boxes(picture.whole.grey, glyphs)
+        elif self._draw:
+            reading.image = _with_boxes(picture.grey, found.glyphs)
+        return reading
 
 
 def _with_boxes(grey: Grey, glyphs: list[Glyph]) -> Image.Image:

@@ -14,6 +14,8 @@ from nnrecall.cli.terminal import write_picture
 @options.output("Write copies, captioned with their labels.")
 @options.engine
 @options.match
+@options.crop
+@click.option("--grid", metavar="COLSxROWS", help="Name each cell of the picture, or of each crop.")
 @click.option("--top", metavar="K", type=click.IntRange(1), help="Also list the best K classes.")
 @click.option("--max-distance", metavar="N|N%", help="Call anything further away unknown.")
 @click.option(
@@ -28,6 +30,8 @@ def classify(
     files_from: str | None,
     null: bool,
     model_path: str,
+    crop: tuple[str, ...] | None,
+    grid: str | None,
     output: str | None,
     sort_into: str | None,
     form: str | None,
@@ -41,16 +45,24 @@ def classify(
     \b
       nnrecall classify scans/ -o labelled/
       nnrecall classify 7.bmp --top 3 --format json
+      nnrecall classify board.png --grid 8x8
 
     Records: input, status, label, distance, margin, by.
     """
     from nnrecall.api.classify import Classification, Classifier
     from nnrecall.api.model import load
     from nnrecall.running.outputs import Outputs, Packer
+    from nnrecall.running.regions import Regions
 
     inputs = options.inputs(paths, files_from, null)
     classifier = Classifier(load(model_path), caption=output is not None, **settings)
-    outputs = Outputs(inputs, force=force, also_read=[model_path], stdout=write_picture)
+    outputs = Outputs(
+        inputs,
+        regions=Regions(crop, grid),
+        force=force,
+        also_read=[model_path],
+        stdout=write_picture,
+    )
     packers: list[Packer[Classification]] = []
     if sort_into is not None:
         from nnrecall.running.sorting import sorter

@@ -71,6 +71,13 @@ match = click.option(
     type=click.Choice(MATCHES),
     help="How pictures are compared; pixels is the textbook. [default: the model's, else auto]",
 )
+crop = click.option(
+    "--crop",
+    metavar="[NAME=]X,Y,W,H",
+    multiple=True,
+    callback=lambda ctx, param, crops: crops or None,
+    help="Take only this region. Repeat it for several.",
+)
 force = click.option("--force", is_flag=True, help="Replace files that hold something else.")
 jobs = click.option(
     "-j",

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @click.option(
     "--font", type=click.Choice(["seven-segment"]), help="A built-in font; needs no model."
 )
-@click.option("--crop", metavar="X,Y,W,H", help="Read only this region.")
+@options.crop
 @click.option(
     "--length", metavar="N", type=click.IntRange(1), help="Refuse any other number of glyphs."
 )
@@ -34,6 +34,7 @@ def read(
     files_from: str | None,
     null: bool,
     model_path: str,
+    crop: tuple[str, ...] | None,
     output: str | None,
     form: str | None,
     force: bool,
@@ -55,13 +56,16 @@ def read(
     from nnrecall.api.model import load
     from nnrecall.api.read import Reader, Reading
     from nnrecall.running.outputs import Outputs
+    from nnrecall.running.regions import Regions
 
     inputs = options.inputs(paths, files_from, null)
     if settings["font"]:
         options.refuse("with --font", "model_path")
     model = None if settings["font"] else load(model_path)
     reader = Reader(model, draw=output is not None, **settings)
-    outputs = Outputs(inputs, force=force, also_read=[model_path], stdout=write_picture)
+    outputs = Outputs(
+        inputs, regions=Regions(crop), force=force, also_read=[model_path], stdout=write_picture
+    )
     packers = [] if output is None else [outputs.pictures_to(output, "read")]
     batches = outputs.run(reader, Reading, packers, jobs)
     if form or quiet:

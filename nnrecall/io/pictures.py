@@ -32,6 +32,12 @@ class Picture(NamedTuple):
     part: int | None = None
     """Its place, from 0, in a file that holds several."""
     dpi: Dpi | None = None
+    region: tuple[str, ...] = ()
+    """The names of its crop and its cell. A lone crop need have none."""
+    corner: tuple[int, int] = (0, 0)
+    """The x and y of a region in the whole picture."""
+    whole: Pixels | None = None
+    """What a region was cut from."""
 
     @property
     def grey(self) -> Grey:
@@ -51,7 +57,8 @@ class Picture(NamedTuple):
     def name(self) -> str:
         # Whether more will follow the first picture on standard input cannot be known in time.
         alone = self.part is None or (self.source, self.part) == ("-", 0)
-        return self.source if alone else f"{self.source}[{self.part}]"
+        name = self.source if alone else f"{self.source}[{self.part}]"
+        return f"{name}[{']['.join(self.region)}]" if self.region else name
 
 
 def read_file(path: str) -> bytes:

@@ -3,9 +3,14 @@
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
+
 from nnrecall.arrays import Array, Grey
-from nnrecall.io.colours import image_colours
+from nnrecall.io.colours import image_colours, without_idle_alpha
 from nnrecall.io.grey import array_grey, image_grey, is_deep
+
+Box = tuple[int, int, int, int]
+"""Left, top, width and height."""
 
 
 class Pixels:
@@ -31,3 +36,23 @@ class Pixels:
             assert self.colours is not None
             self._grey = array_grey(self.colours)
         return self._grey
+
+    def cut(self, box: Box) -> "Pixels":
+        """Return a part, as a view. Past the border, the outermost pixels are repeated."""
+        grey = None if self._grey is None else _cut(self._grey, box)
+        if self.colours is None:
+            return Pixels(grey)
+        colours = _cut(self.colours, box)
+        if colours.shape[2] == 4 and not colours[..., 3].any():  # transparent here, not padding
+            colours = np.full_like(colours, 255)
+        return Pixels(grey, without_idle_alpha(colours))
+
+
+def _cut(values: Array, box: Box) -> Array:
+    left, top, width, height = box
+    if 0 <= left <= values.shape[1] - width and 0 <= top <= len(values) - height:
+        return values[top : top + height, left : left + width]
+    rows = np.arange(top, top + height).clip(0, len(values) - 1)
+    columns = np.arange(left, left + width).clip(0, values.shape[1] - 1)
+    padded: Array = values[np.ix_(rows, columns)]
+    return padded

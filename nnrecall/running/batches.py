@@ -15,6 +15,7 @@ from nnrecall.compiled import Threads
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.inputs import Inputs, Source
 from nnrecall.io.pictures import Picture
+from nnrecall.running.regions import Regions
 
 T = TypeVar("T")
 
@@ -50,7 +51,11 @@ Watch = Callable[[Iterator[list[Any]]], Iterable[list[Any]]]
 
 
 def process(
-    inputs: Inputs, work: Work[T], jobs: int | None = 1, chunk: int = CHUNK_SOURCES
+    inputs: Inputs,
+    work: Work[T],
+    jobs: int | None = 1,
+    chunk: int = CHUNK_SOURCES,
+    regions: Regions | None = None,
 ) -> Iterator[list[T | Failure]]:
     """Yield the answers to all pictures as they become ready. `jobs=None` uses every core."""
     if jobs is not None and jobs < 1:
@@ -62,12 +67,12 @@ def process(
             first = list(islice(chunks, FIRST_CHUNKS))
             if jobs == 1 or len(first) < FIRST_CHUNKS:
                 for sources in chain(first, chunks):
-                    yield from _answers(sources, work)
+                    yield from _answers(sources, work, regions)
                 continue
             from nnrecall.running.workers import Pool
 
             pool = pool or Pool(
-                lambda sources: list(_answers(sources, work)), jobs, lambda: use_cores(1)
+                lambda sources: list(_answers(sources, work, regions)), jobs, lambda: use_cores(1)
             )
             yield from chain.from_iterable(pool.in_order(chain(first, chunks)))
     finally:
@@ -118,22 +123,41 @@ def _chunks(sources: Iterable[Source], most: int) -> Iterator[list[Source]]:
         yield chunk
 
 
-def _answers(sources: list[Source], work: Work[T]) -> Iterator[list[T | Failure]]:
+def _answers(
+    sources: list[Source], work: Work[T], regions: Regions | None
+) -> Iterator[list[T | Failure]]:
     batch: list[Item | Failure] = []
     pixels = 0
-    in_colour = getattr(work, "in_colour", False)
-    for source in sources:
-        try:
-            for picture in source.pictures(in_colour):
-                batch.append(Item(source, picture))
-                pixels += prod(picture.shape)
-                if pixels >= BATCH_PIXELS or len(batch) >= CHUNK_SOURCES:
-                    yield _by_size(batch, work)
-                    batch, pixels = [], 0
-        except FileError as error:
-            batch.append(Failure(source.name, str(error)))
+    whole = None
+    for item in _items(sources, regions, getattr(work, "in_colour", False)):
+        batch.append(item)
+        if isinstance(item, Item):
+            pixels += prod(item.picture.shape)
+            if item.picture.whole and item.picture.whole is not whole:
+                whole = item.picture.whole
+                pixels += prod(whole.shape)  # its regions keep all of it in memory
+        if pixels >= BATCH_PIXELS or len(batch) >= CHUNK_SOURCES:
+            yield _by_size(batch, work)
+            batch, pixels = [], 0
     if batch:
         yield _by_size(batch, work)
+
+
+def _items(
+    sources: list[Source], regions: Regions | None, in_colour: bool
+) -> Iterator[Item | Failure]:
+    keeps_colour = in_colour or bool(regions and regions.copied)
+    for source in sources:
+        try:
+            for picture in source.pictures(keeps_colour):
+                for part in regions.of(picture, in_colour) if regions else (picture,):
+                    if isinstance(part, Picture):
+                        yield Item(source, part)
+                    else:
+                        yield failure(*part)
+        except FileError as error:
+            name = source.full_name
+            yield Failure(name, str(error).replace(source.name, name, 1))
 
 
 def _by_size(batch: list[Item | Failure], work: Work[T]) -> list[T | Failure]:

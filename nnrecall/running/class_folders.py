@@ -23,6 +23,11 @@ def class_folder(parent: str, label: str) -> str:
     return path
 
 
+def safe_name(text: str) -> str:
+    """Return the text as a part of a file's name that is safe on every disk."""
+    return next(_spellings(text))
+
+
 def label_of_folder(name: str) -> str:
     """Undo `class_folder`. Any name that it would not have given stands for itself.
 

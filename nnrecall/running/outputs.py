@@ -13,8 +13,9 @@ from nnrecall.io.formats import BY_EXTENSION
 from nnrecall.io.inputs import STDIN, Inputs
 from nnrecall.io.pictures import check_extension, encode, lossless_extension
 from nnrecall.running.batches import CHUNK_SOURCES, Failure, Item, Work, failure, process
-from nnrecall.running.class_folders import class_folder
+from nnrecall.running.class_folders import class_folder, safe_name
 from nnrecall.running.records import Result
+from nnrecall.running.regions import Regions
 
 R = TypeVar("R", bound=Result)
 
@@ -42,11 +43,13 @@ class Outputs:
         self,
         inputs: Inputs,
         *,
+        regions: Regions | None = None,
         force: bool = False,
         also_read: Sequence[str | None] = (),
         stdout: Callable[[bytes], object] | None = None,
     ) -> None:
         self.inputs, self._force, self._stdout = inputs, force, stdout
+        self.regions = regions or Regions()
         self._also_read = [path for path in also_read if path]
         self._taken: dict[int, int] = {}
         self._class_folder = cache(class_folder)
@@ -55,13 +58,13 @@ class Outputs:
         """Return what packs each result's image for a file, a folder, `-`, or beside its input."""
         self.inputs.watches_outputs = True
         self.inputs.output_tags += (f".{tag}",)
-        several = self.inputs.several
+        several = self.inputs.several or self.regions.several
         to_folder = target not in (None, STDIN) and self._names_folder(target or "", several)
         if target and to_folder:
             self.inputs.passed_over.append(target)
         elif target and target != STDIN:
             check_extension(target)
-            if (self.inputs.count() or 0) > 1:
+            if self.regions.several or (self.inputs.count() or 0) > 1:
                 raise FileError(target, "one file cannot hold several pictures: name a folder")
 
         def pack(item: Item, result: Result) -> Parcel | None:
@@ -101,7 +104,7 @@ class Outputs:
 
         for wish in ("any_size", "in_colour"):
             vars(work_and_pack)[wish] = getattr(work, wish, False)
-        for batch in process(self.inputs, work_and_pack, jobs, chunk):
+        for batch in process(self.inputs, work_and_pack, jobs, chunk, self.regions):
             yield [self._deliver(answer, kind) for answer in batch]
 
     def write(self, path: str, data: bytes, cure: str = "use --force to replace it") -> None:
@@ -160,7 +163,8 @@ class Outputs:
 def own_stem(item: Item) -> str:
     name = "stdin" if item.source.name == STDIN else os.path.basename(item.source.name)
     part = item.picture.part
-    return os.path.splitext(name)[0] + ("" if part is None else f"-{part}")
+    stem = os.path.splitext(name)[0] + ("" if part is None else f"-{part}")
+    return "-".join([stem, *map(safe_name, item.picture.region)])
 
 
 def relative_stem(item: Item) -> str:

@@ -15,6 +15,7 @@ def sorter(outputs: Outputs, folder: str) -> Packer[Named]:
     """Return what copies each picture to FOLDER/LABEL, or to _unsure, _tie or _unknown there."""
     outputs.inputs.watches_outputs = True
     outputs.inputs.passed_over.append(folder)
+    outputs.regions.copied = True
 
     def pack(item: Item, result: Named) -> Parcel:
         if result.status == "match":
@@ -26,9 +27,13 @@ def sorter(outputs: Outputs, folder: str) -> Packer[Named]:
 
 def _copy(item: Item) -> tuple[str, bytes]:
     """Return the extension and the bytes: a file's own, if the picture is the whole of one."""
-    source = item.source
-    if source.content is None and item.picture.part is None and os.path.isfile(source.name):
+    source, picture = item
+    is_all = picture.part is None and picture.whole is None
+    if source.content is None and is_all and os.path.isfile(source.name):
         return os.path.splitext(source.name)[1], read_file(source.name)
-    picture = Image.fromarray(as_levels(item.picture.grey[None])[0])
-    extension = lossless_extension(item.picture)
-    return extension, encode(picture, extension, item.picture.dpi)
+    pixels = picture.pixels
+    if picture.whole:
+        pixels = picture.whole.cut((*picture.corner, *picture.shape[::-1]))
+    values = as_levels(pixels.grey[None])[0] if pixels.colours is None else pixels.colours
+    extension = ".png" if values.shape[2:] == (4,) else lossless_extension(picture)
+    return extension, encode(Image.fromarray(values), extension, picture.dpi)
