@@ -30,7 +30,7 @@ class Model(TrainedModel):
     ) -> list[Classification]:
         """Name each picture, or each `crop` of it, or each cell of a `grid`.
 
-        Options: `engine`, `match`, `threshold`, `top`, `max_distance`.
+        Options: `engine`, `match`, `threshold`, `mask`, `top`, `max_distance`.
         """
         from nnrecall.api.classify import Classification, Classifier
 

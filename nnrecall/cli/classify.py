@@ -16,6 +16,9 @@ from nnrecall.cli.terminal import write_picture
 @options.match
 @options.crop
 @click.option("--grid", metavar="COLSxROWS", help="Name each cell of the picture, or of each crop.")
+@click.option(
+    "--mask", metavar="IMAGE", type=options.PATH, help="Its dark pixels are missing in the input."
+)
 @click.option("--top", metavar="K", type=click.IntRange(1), help="Also list the best K classes.")
 @click.option("--max-distance", metavar="N|N%", help="Call anything further away unknown.")
 @click.option(
@@ -56,11 +59,12 @@ def classify(
 
     inputs = options.inputs(paths, files_from, null)
     classifier = Classifier(load(model_path), caption=output is not None, **settings)
+    also_read = [model_path, settings["mask"]]
     outputs = Outputs(
         inputs,
         regions=Regions(crop, grid),
         force=force,
-        also_read=[model_path],
+        also_read=also_read,
         stdout=write_picture,
     )
     packers: list[Packer[Classification]] = []
