@@ -24,7 +24,7 @@ def _write(folder, pictures, labels=None):
     return folder
 
 
-def _fastest(runs, *commands):
+def fastest(runs, *commands):
     """Take turns, so that a slow spell of the machine falls on all alike."""
     rounds = [[measure(command) for command in commands] for _ in range(runs)]
     return [min(each) for each in zip(*rounds, strict=True)]
@@ -45,7 +45,7 @@ def many_files():
         packed = np.packbits(mnist["train_x"].reshape(-1, 784) > 127, axis=1)
         np.savez(stored := Path(home, "peer.npz"), patterns=packed, labels=mnist["train_y"])
         script = [sys.executable, Path(__file__).with_name("faiss_script.py"), stored, files]
-        *ours, peer = _fastest(5, *commands, script)
+        *ours, peer = fastest(5, *commands, script)
     works = (
         "`classify --match pixels`, 10,000 PNG files, 60,000 patterns",
         "Default `classify`, the same files",
@@ -74,7 +74,7 @@ def start_up():
             "`--help`": ["--help"],
         }
         imports = [sys.executable, "-c", "import numpy, PIL.Image, click"]
-        *ours, peer = _fastest(30, *([NNRECALL, *each] for each in works.values()), imports)
+        *ours, peer = fastest(30, *([NNRECALL, *each] for each in works.values()), imports)
     for work, usage in zip(works, ours, strict=True):
         yield Race(work, "`import numpy, PIL.Image, click`", usage.seconds, peer.seconds)
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from nnrecall.api.pair import pair as pair
     from nnrecall.api.patterns import patterns as patterns
     from nnrecall.api.read import read as read
+    from nnrecall.api.train import find as find
     from nnrecall.api.train import train as train
 
 __version__ = "0.1.0"
@@ -28,6 +29,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Model": "api.model",
     "distort": "api.distort",
+    "find": "api.train",
     "load": "api.model",
     "pair": "api.pair",
     "patterns": "api.patterns",

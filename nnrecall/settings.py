@@ -11,6 +11,7 @@ MATCHES = ("auto", "pixels", "aligned", "strokes")
 LABEL_SOURCES = ("auto", "name", "folder", "none")
 MAX_PATTERN_BITS = 1 << 33  # examples times the pixels of the frame: 1 GB
 MAX_SIDE = 4096
+MAX_SCALE = 10
 DEFAULT_ENGINES = ("hopfield", "hamming")
 
 
@@ -65,6 +66,23 @@ def parse_limit(value: float | str | None) -> tuple[float, float]:
     if not _number(str(value)) >= 0:
         raise NnrecallError(f"max-distance must be a number of bits or a percentage, not {value!r}")
     return float(value), math.inf
+
+
+def parse_scales(value: Any) -> tuple[float, float]:
+    """Return the least and the greatest scale, given as MIN:MAX, as a pair, or as one for both."""
+    parts = value.split(":") if isinstance(value, str) else listed(1 if value is None else value)
+    scales = [_number(str(each)) for each in parts]
+    if len(scales) not in (1, 2) or not 1 / MAX_SCALE <= scales[0] <= scales[-1] <= MAX_SCALE:
+        bounds = f"from {1 / MAX_SCALE} to {MAX_SCALE}"
+        raise NnrecallError(f"scale must be MIN:MAX, {bounds}, such as 1:2, not {value!r}")
+    return scales[0], scales[-1]
+
+
+def parse_turn(value: Any) -> float:
+    degrees = 180 if value == "any" else _number(str(value or 0))
+    if not 0 <= degrees <= 360:
+        raise NnrecallError(f"turn must be any, or degrees from 0 to 180, not {value!r}")
+    return min(degrees, 180)
 
 
 def _number(text: str) -> float:

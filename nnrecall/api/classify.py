@@ -1,15 +1,16 @@
 """Naming pictures."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from nnrecall.arrays import Array, Grey, in_groups
 from nnrecall.errors import NnrecallError
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.candidates import Ranking
-from nnrecall.recognition.pictures import keep_their_size
+from nnrecall.recognition.candidates import Match, Ranking
+from nnrecall.recognition.pictures import Pictures, keep_their_size
 from nnrecall.recognition.recogniser import Answer, Recogniser
-from nnrecall.running.batches import Item, greys_of
+from nnrecall.running.batches import Item, by_depth, greys_of, read_mask
 from nnrecall.running.records import Named, sole
 from nnrecall.settings import parse_limit
 from nnrecall.vision.strokes import CODE_BITS
@@ -40,6 +41,7 @@ class Classifier:
         engine: str | None = None,
         match: str | None = None,
         threshold: int | str | None = None,
+        mask: Any = None,
         top: int | None = None,
         max_distance: float | str | None = None,
         trace: bool = False,
@@ -52,10 +54,15 @@ class Classifier:
             raise NnrecallError("--max-distance needs an engine that has distances: -e hamming")
         self._model, self._recogniser = model, Recogniser(model, engine, match, threshold, top or 1)
         self._top, self._limit = top, parse_limit(max_distance)
+        self._known, self.in_colour = read_mask(mask), self._recogniser.in_colour
         self._trace, self._caption = trace, caption
 
     def __call__(self, items: list[Item]) -> list[Classification]:
-        results = self.classify([item.picture.name for item in items], greys_of(items))
+        def named(some: list[Item]) -> list[Classification]:
+            names, colours = [i.picture.name for i in some], [i.picture.colours for i in some]
+            return self.classify(names, greys_of(some), colours=colours)
+
+        results = by_depth(items, named)
         if self._caption:
             from nnrecall.drawing.captions import labelled_copy
 
@@ -64,18 +71,25 @@ class Classifier:
         return results
 
     def classify(
-        self, names: list[str], greys: Grey, skip: Array | None = None
+        self,
+        names: list[str],
+        greys: Grey,
+        skip: Array | None = None,
+        colours: Sequence[Array | None] | None = None,
     ) -> list[Classification]:
         def part(rows: Array) -> list[Classification]:
-            skipped = None if skip is None else skip[rows]
-            return self._classified([names[row] for row in rows], greys[rows], skipped)
+            skipped, shown = (
+                None if skip is None else skip[rows],
+                colours and [colours[r] for r in rows],
+            )
+            seen = self._recogniser.look(greys[rows], skipped, self._known, shown)
+            return self._classified([names[row] for row in rows], *seen)
 
         return in_groups(keep_their_size(greys, self._recogniser.settings).tolist(), part)
 
     def _classified(
-        self, names: list[str], greys: Grey, skip: Array | None
+        self, names: list[str], pictures: Pictures, matches: list[Match]
     ) -> list[Classification]:
-        pictures, matches = self._recogniser.look(greys, skip)
         answers = self._recogniser.name(pictures, matches)
         results = list(map(self._record, names, answers))
         if self._trace:

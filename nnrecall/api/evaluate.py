@@ -14,7 +14,7 @@ from nnrecall.arrays import Array, Grey, spans
 from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import Inputs
 from nnrecall.model.trained import TrainedModel
-from nnrecall.running.batches import Failure, Item, Watch, greys_of, process
+from nnrecall.running.batches import Failure, Item, Watch, by_depth, greys_of, process
 from nnrecall.running.labels import Labels, Origin, normal_label
 from nnrecall.settings import listed, parse_share
 from nnrecall.vision.threshold import two_level
@@ -73,7 +73,7 @@ def _answered(
     inputs: Inputs, panel: "_Panel", jobs: int | None, watch: Watch, errors: list[str]
 ) -> tuple[list[Origin], list[Answers]]:
     """Return the pictures' origins and answers, and add to `errors` those that have none."""
-    found = [each for batch in watch(process(inputs, panel.answer_items, jobs)) for each in batch]
+    found = [each for batch in watch(process(inputs, panel, jobs)) for each in batch]
     failures = [each.message for each in found if isinstance(each, Failure)]
     if not (pairs := [each for each in found if not isinstance(each, Failure)]):
         raise NnrecallError(failures[0] if failures else "there are no pictures to evaluate")
@@ -106,9 +106,17 @@ class _Panel:
         panel._distorters = []
         return panel
 
-    def answer_items(self, items: list[Item]) -> list[tuple[Origin, Answers]]:
+    @property
+    def in_colour(self) -> bool:
+        return any(each.in_colour for each in self.classifiers.values())
+
+    def __call__(self, items: list[Item]) -> list[tuple[Origin, Answers]]:
+        return by_depth(items, self._answer_items)
+
+    def _answer_items(self, items: list[Item]) -> list[tuple[Origin, Answers]]:
         names, greys = [item.picture.name for item in items], greys_of(items)
-        clean = [_answers(each, names, greys) for each in self.classifiers.values()]
+        colours = [item.picture.colours for item in items]
+        clean = [_answers(each, names, greys, None, colours) for each in self.classifiers.values()]
         answers = self._with_noise(names, greys, clean)
         return [(Origin.of(item.source), each) for item, each in zip(items, answers, strict=True)]
 
@@ -143,7 +151,9 @@ class _Panel:
                 classifier = Classifier(rest, engine=engine, **self._options)
             for which in self._batches(everything[held]):
                 names, greys = [examples.names[i] for i in which], examples.greys(which)
-                yield list(zip(which, _answers(classifier, names, greys, which), strict=True))
+                colours = [examples[i].colours for i in which] if classifier.in_colour else None
+                answers = _answers(classifier, names, greys, which, colours)
+                yield list(zip(which, answers, strict=True))
 
     def _folds(self, engine: str) -> int:
         """A search can skip an example. Weights must be learned again without it."""
@@ -170,7 +180,11 @@ class _Panel:
 
 
 def _answers(
-    classifier: Classifier, names: list[str], greys: Grey, skip: Array | None = None
+    classifier: Classifier,
+    names: list[str],
+    greys: Grey,
+    skip: Array | None = None,
+    colours: Any = None,
 ) -> list[Answer]:
     return [
         Answer(
@@ -182,5 +196,5 @@ def _answers(
             each.by,
             each.example,
         )
-        for each in classifier.classify(names, greys, skip)
+        for each in classifier.classify(names, greys, skip, colours)
     ]

@@ -28,6 +28,7 @@ def summary(model: TrainedModel, closest_pairs: bool = True) -> dict[str, Any]:
         "height": index.frame[0],
         "kind": index.kind,
         "paper": "dark" if index.dark_paper else "light",
+        "colour": model.has_colours and model.looks.in_colour,
         "match": settings.match,
         "resizes": settings.size is not None,
         "threshold": "auto" if settings.threshold is None else settings.threshold,
@@ -55,7 +56,10 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
 
     first_with: dict[int, int] = {}
     for i, pattern in enumerate(model.index.pixels.patterns):
-        first = first_with.setdefault(hash(pattern.tobytes()), i)
+        colours = (
+            examples.pixels(i).tobytes() if model.has_colours and model.looks.in_colour else b""
+        )
+        first = first_with.setdefault(hash((pattern.tobytes(), colours)), i)
         if examples.targets[first] != examples.targets[i]:
             yield f"one bitmap has two labels, so it will tie: {named(first)} and {named(i)}"
     for name, engine in model.engines.items():

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from nnrecall.api.classify import Classification
     from nnrecall.api.read import Reading
     from nnrecall.api.restore import Restoration
+    from nnrecall.running.records import Result
 
 
 class Model(TrainedModel):
@@ -41,6 +42,12 @@ class Model(TrainedModel):
         from nnrecall.api.restore import Restoration, Restorer
 
         return _answer_all(images, Restorer(self, **options), Restoration, jobs)
+
+    def find(self, images: Any, **options: Any) -> list[Result]:
+        """Return a record for each object. Options: `label`, `scale`, `turn`, `crop`, `jobs`."""
+        from nnrecall.api.find import find_all
+
+        return find_all(self, images, **options)
 
     def evaluate(
         self, images: Any = (), labels: Any = None, *, strangers: Any = None, **options: Any

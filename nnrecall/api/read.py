@@ -21,7 +21,6 @@ from nnrecall.running.regions import Regions
 from nnrecall.settings import check_choice, parse_numbers, parse_threshold
 from nnrecall.vision.coverage import grey_levels
 
-COLOURS = {"match": "#1a7f37", "unsure": "#b36b00", "tie": "#8250df", "unknown": "#cf222e"}
 FONTS = ("seven-segment",)
 
 
@@ -122,9 +121,9 @@ def _with_boxes(grey: Grey, glyphs: list[Glyph]) -> Image.Image:
     tags = [
         Tag(
             "?" if each.status == "unknown" else "|".join(each.labels),
-            COLOURS[each.status],
+            each.status,
             each.box,
         )
         for each in glyphs
     ]
-    return Image.fromarray(with_tags(grey_levels(grey, None), tags))
+    return with_tags(grey_levels(grey, None), tags)

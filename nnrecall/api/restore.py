@@ -8,14 +8,13 @@ import numpy as np
 
 from nnrecall.arrays import Grey, Mask, Words, in_groups, pack
 from nnrecall.errors import FileError, NnrecallError
-from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import as_image
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.painting import painted, with_leftovers
 from nnrecall.recognition.pictures import Pictures, keep_their_size
 from nnrecall.recognition.recogniser import MATCHING, Answer, Recogniser
 from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT, restoration_status
-from nnrecall.running.batches import Item, greys_of
+from nnrecall.running.batches import Item, by_depth, greys_of, read_mask
 from nnrecall.running.outputs import Packer, Parcel
 from nnrecall.running.records import Named, sole
 from nnrecall.vision.threshold import two_level
@@ -52,16 +51,21 @@ class Restorer:
         self._model = model
         self._restorer = Recogniser(model, engine or model.default_restorer, match, threshold)
         self._namer = Recogniser(model, engine or model.default_engine, match, threshold)
-        self._known = None if mask is None else read_mask(mask)
+        self._known, self.in_colour = read_mask(mask), self._restorer.in_colour
         self._trace, self._animate = trace, animate
 
     def __call__(self, items: list[Item]) -> list[Restoration]:
-        kinds = keep_their_size(greys_of(items), self._restorer.settings).tolist()
-        return in_groups(kinds, lambda rows: self._restored([items[row] for row in rows]))
+        def parted(some: list[Item]) -> list[Restoration]:
+            kinds = keep_their_size(greys_of(some), self._restorer.settings).tolist()
+            return in_groups(kinds, lambda rows: self._restored([some[row] for row in rows]))
+
+        return by_depth(items, parted)
 
     def _restored(self, items: list[Item]) -> list[Restoration]:
         greys = greys_of(items)
-        pictures, matches = self._restorer.look(greys, known=self._known)
+        pictures, matches = self._restorer.look(
+            greys, None, self._known, [item.picture.colours for item in items]
+        )
         answers = self._restorer.restore(
             pictures, matches, self._namer, self._trace or self._animate
         )
@@ -114,15 +118,6 @@ class Restorer:
 
             result.trace = tuple(restoration_trace(self._model, answer))
         return result
-
-
-def read_mask(mask: Any) -> Mask:
-    """Return True for the pixels that are known: the light ones."""
-    source = next(source for arrival in Inputs(mask).arrivals() for source in arrival)
-    known: Mask = two_level(next(source.pictures()).grey[None])[0]
-    if not known.any():
-        raise NnrecallError("the mask is all dark, so no pixel is known")
-    return known
 
 
 def animator(path: str, several: bool) -> Packer[Restoration]:

@@ -8,9 +8,10 @@ from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from nnrecall.api.model import Model, load
-from nnrecall.arrays import size_text
+from nnrecall.arrays import Array, size_text
 from nnrecall.engines import engine_class
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
@@ -20,14 +21,25 @@ from nnrecall.model.examples import Example, Examples
 from nnrecall.model.index import Index
 from nnrecall.model.storage import model_bytes
 from nnrecall.model.trained import Settings, Trace
-from nnrecall.running.batches import Failure, Item, Watch, all_or_nothing, greys_of, process
+from nnrecall.running.batches import (
+    Failure,
+    Item,
+    Watch,
+    all_or_nothing,
+    by_depth,
+    greys_of,
+    process,
+)
 from nnrecall.running.labels import Labels, Origin, normal_label
 from nnrecall.running.outputs import Outputs
 from nnrecall.settings import DEFAULT_ENGINES, MAX_PATTERN_BITS, MAX_SIDE, listed, parse_numbers
+from nnrecall.vision import colour
+from nnrecall.vision.alignment import resized
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.threshold import is_photograph, two_level
 from nnrecall.vision.tones import may_be_shaded
 
+COLOURS_KEPT, THUMBNAIL = 512**2, 256  # a larger picture keeps its colours only as a thumbnail
 SMOOTHING_MATTERS = 256**2  # in a larger drawing, the grey of its edges tells nothing more
 
 
@@ -42,6 +54,7 @@ class Plan(NamedTuple):
     remove: Sequence[str] = ()
     text: str | None = None
     grid: Any = None
+    grey: bool = False
 
 
 def train(
@@ -55,6 +68,7 @@ def train(
     label_from: str | None = None,
     text: str | None = None,
     grid: Any = None,
+    grey: bool = False,
     add_to: Model | None = None,
     remove: Sequence[str] | str = (),
     jobs: int = 1,
@@ -65,12 +79,26 @@ def train(
     `labels` has one label for each item of `images`; without it, labels come from the paths.
     `engines` are names or engine objects, and further keywords are their options. `size` is
     (width, height). With `add_to`, the new model also holds all of that one's examples, but for
-    the classes in `remove`. `text` (with `grid`, for a sheet) teaches a font.
+    the classes in `remove`. `text` (with `grid`, for a sheet) teaches a font. With `grey`,
+    colour is no evidence.
     """
     removed = list(map(str, listed(remove)))
-    plan = Plan(listed(engines), options, match, size, threshold, removed, text, grid)
+    plan = Plan(listed(engines), options, match, size, threshold, removed, text, grid, grey)
     inputs = Inputs(images)
     return Training(plan, inputs, Labels.for_inputs(inputs, labels, label_from), jobs).run(add_to)
+
+
+def model_of_patterns(patterns: Any) -> Model:
+    """Return a model that is only for finding. Files are labelled by their names."""
+    inputs = Inputs(patterns)
+    if not inputs.items:
+        raise NnrecallError("there is no pattern to find")
+    return Training(Plan(["hamming"]), inputs, Labels(source="name")).run(None)
+
+
+def find(images: Any, pattern: Any, **options: Any) -> list[Any]:
+    """Find one pattern or several, with no model. Options are those of `Model.find`."""
+    return model_of_patterns(pattern).find(images, **options)
 
 
 def train_file(path: str, training: Training, *, add: bool, force: bool) -> Model:
@@ -112,7 +140,8 @@ class Training:
         if self._trace and not any(engine.traces for engine in self._engines.values()):
             raise NnrecallError(f"--trace has no steps to show for {' or '.join(self._engines)}")
         kept = self._kept_examples(old)
-        found = all_or_nothing(self._watch(process(self.inputs, self._examples_of, self._jobs)))
+        self.in_colour = self.plan.text is None and self._settings.match != "pixels"
+        found = all_or_nothing(self._watch(process(self.inputs, self, self._jobs)))
         if not kept and not found:
             raise NnrecallError(
                 "that would leave no class" if old else "there are no pictures to learn"
@@ -131,6 +160,9 @@ class Training:
     def _clusters(self) -> bool:
         return all(engine.clusters for engine in self._engines.values())
 
+    def __call__(self, items: list[Item]) -> list[tuple[Origin, list[Example]] | Failure]:
+        return by_depth(items, self._examples_of)
+
     def _examples_of(self, items: list[Item]) -> Sequence[tuple[Origin, list[Example]] | Failure]:
         if self.plan.text is not None:
             return [
@@ -148,10 +180,32 @@ class Training:
         return [
             (
                 Origin.of(item.source),
-                [Example("", item.picture.name, pattern, tones if keep else None)],
+                [
+                    Example(
+                        "",
+                        item.picture.name,
+                        pattern,
+                        tones if keep else None,
+                        (),
+                        self._colours(item),
+                    )
+                ],
             )
             for item, pattern, tones, keep in zip(items, patterns, levels, toned, strict=True)
         ]
+
+    def _colours(self, item: Item) -> Array | None:
+        """Return RGBA, if the picture has more to it than its grey."""
+        if (pixels := item.picture.colours) is None:
+            return None
+        if pixels.shape[2] == 3 and (self._settings.grey or not colour.has_colour(pixels)):
+            return None
+        if size := self._settings.size:
+            pixels = np.dstack([resized(plane, size) for plane in np.moveaxis(pixels, 2, 0)])
+        image = Image.fromarray(pixels).convert("RGBA")
+        if image.width * image.height > COLOURS_KEPT:
+            image.thumbnail((THUMBNAIL, THUMBNAIL))
+        return np.asarray(image)
 
     def _glyphs(self, item: Item, text: str) -> list[Example]:
         from nnrecall.reading.teach import sheet_examples, strip_examples
@@ -270,6 +324,7 @@ def _settings(plan: Plan, old: Model | None) -> Settings:
     if plan.grid is not None and plan.text is None:
         raise NnrecallError("--grid needs --text, which says what the cells hold")
     settings = (old.settings if old else Settings()).overridden(plan.match, plan.threshold)
+    settings = settings._replace(grey=settings.grey or bool(plan.grey))
     if plan.size is not None:
         width, height = parse_numbers("size", "WxH", plan.size, least=1)
         if max(width, height) > MAX_SIDE:

@@ -22,6 +22,7 @@ COMMANDS = (
     "train",
     "restore",
     "classify",
+    "find",
     "read",
     "evaluate",
     "distort",

@@ -36,11 +36,13 @@ def _limit_threads(ctx: click.Context, param: click.Parameter, count: int | None
     return count
 
 
-pictures = _together(
+paths = _together(
     click.argument("paths", metavar="[IMAGE]...", nargs=-1, type=PATH),
     click.option("--files-from", metavar="FILE|-", type=PATH, help="Read more paths, one a line."),
     click.option("-0", "--null", is_flag=True, help="Those paths end in NUL, not a newline."),
-    click.option("--threshold", metavar="auto|0..255", help="Darker than this is dark."),
+)
+pictures = _together(
+    paths, click.option("--threshold", metavar="auto|0..255", help="Darker than this is dark.")
 )
 labels = _together(
     click.option("--label", metavar="TEXT", help="The label of every picture."),

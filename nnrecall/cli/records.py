@@ -83,13 +83,14 @@ def report(
     printer = Printer(columns, form, sys.stderr if pictures_on_stdout else sys.stdout)
     code = 0
     for batch in with_progress(map(list, batches), inputs.count, quiet):
+        parts = [part for result in batch for part in result.parts()]
         for result in batch:
             say(result.trace)
             if result.error:
                 complain(result.error)
-            code = max(code, exit_code(result.status))
-        if not quiet:
-            printer.print([result.record() for result in batch])
+        code = max(code, *(exit_code(each.status) for each in batch + parts))
+        if parts and not quiet:
+            printer.print([part.record() for part in parts])
     sys.exit(code)
 
 

@@ -77,6 +77,7 @@ def _flag(name: str, helps: dict[str, list[str]], is_switch: bool) -> click.Opti
 @options.labels
 @click.option("--text", metavar="TEXT", help="Learn a font from a strip that shows this text.")
 @click.option("--grid", metavar="COLSxROWS", help="With --text: the picture is a sheet of cells.")
+@click.option("--grey", is_flag=True, help="Colour is no evidence, now and later.")
 @options.trace("each correction of perceptron or rosenblatt")
 @options.pictures
 @options.form("a summary in words")
@@ -115,7 +116,9 @@ def train(
     flags = {name: asked.pop(name) for name in list(asked) if name.startswith("engine_")}
     given = {name.removeprefix("engine_"): v for name, v in flags.items() if v is not None}
     plan, labels = Plan(options=given, **asked), Labels(label, table, label_from)
-    needs_no_pictures = table or plan.remove or (add and (plan.engines or given or plan.match))
+    needs_no_pictures = (
+        table or plan.remove or (add and (plan.engines or given or plan.match or plan.grey))
+    )
     if needs_no_pictures and not paths and not files_from:
         inputs = Inputs()
     else:

@@ -23,13 +23,17 @@ def labelled_copy(grey: Grey, labels: list[str], status: str) -> Image.Image:
 
 def captioned(picture: Image.Image, caption: str) -> Image.Image:
     font = _font(max(12, picture.width // 16))
-    text = "".join(_drawable(character) for character in caption[:_LONGEST_CAPTION])
+    text = drawable(caption)
     width = max(picture.width, math.ceil(font.getlength(text)) + 4)
     page = Image.new(picture.mode, (width, picture.height + round(font.size * 1.5)), "white")
     page.paste(picture, ((width - picture.width) // 2, 0))
     middle = (width / 2, (picture.height + page.height) / 2)
     ImageDraw.Draw(page).text(middle, text, fill="black", font=font, anchor="mm")
     return page
+
+
+def drawable(text: str) -> str:
+    return "".join(map(_drawable, text[:_LONGEST_CAPTION]))
 
 
 def tile(levels: Array, side: int = 96) -> Image.Image:

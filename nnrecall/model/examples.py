@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from PIL import Image
 
 from nnrecall.arrays import Array, Grey, Mask, Shape, Words, grouped, pack, spans, unpack
 
@@ -23,12 +24,15 @@ class Example(NamedTuple):
     """Its 8-bit grey levels, kept only where two levels would lose too much."""
     metrics: tuple[float, ...] = ()
     """How a glyph sits in its line of text; empty for any other picture."""
+    colours: Array | None = None
+    """Its RGBA pixels, if it has colour or transparency. Those of a large one are shrunk."""
 
     @property
     def content(self) -> tuple[Any, ...]:
         """What two examples share if they are the same picture."""
         tones = b"" if self.tones is None else self.tones.tobytes()
-        return self.pattern.shape, np.packbits(self.pattern).tobytes(), tones
+        colours = b"" if self.colours is None else self.colours.tobytes()
+        return self.pattern.shape, np.packbits(self.pattern).tobytes(), tones, colours
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +47,19 @@ class Examples(Sequence[Example]):
     words: Words
     has_tones: Mask
     tones: Grey
+    colour_shapes: Array
+    colours: Array
 
     @classmethod
     def collect(cls, examples: Iterable[Example]) -> Self:
         """Order examples by label and content, so that file order leaves no trace. Drop repeats."""
         unique: dict[tuple[Any, ...], Example] = {}
         for example in sorted(examples, key=lambda example: example.name, reverse=True):
-            shape, bits, tones = example.content
+            shape, bits, tones, colours = example.content
             # Sorting by checksum spreads look-alikes through their class.
-            unique[example.label, zlib.crc32(bits), shape, bits, tones, example.metrics] = example
+            unique[
+                example.label, zlib.crc32(bits), shape, bits, tones, colours, example.metrics
+            ] = example
         keys = sorted(unique)
         kept = [unique[key] for key in keys]
         classes = sorted({example.label for example in kept})
@@ -65,6 +73,10 @@ class Examples(Sequence[Example]):
             np.frombuffer(b"".join(key[3] + bytes(-len(key[3]) % 8) for key in keys), np.uint64),
             np.array([example.tones is not None for example in kept]),
             np.frombuffer(b"".join(key[4] for key in keys), np.uint8),
+            np.array(
+                [(0, 0) if e.colours is None else e.colours.shape[:2] for e in kept], np.int32
+            ),
+            np.frombuffer(b"".join(key[5] for key in keys), np.uint8),
         )
 
     def __len__(self) -> int:
@@ -78,6 +90,7 @@ class Examples(Sequence[Example]):
             self.patterns(np.array([i]))[0],
             self.greys(np.array([i]))[0] if self.has_tones[i] else None,
             tuple(self.metrics.get(str(i), ())),
+            self.pixels(i) if self.colour_shapes[i, 0] else None,
         )
 
     @property
@@ -110,6 +123,18 @@ class Examples(Sequence[Example]):
                 grey.flat = self.tones[self._tone_starts[i] :][: grey.size]
         return greys
 
+    def pixels(self, i: int, whole: bool = False) -> Array:
+        """Return an example's RGBA, or else its grey as RGB. With `whole`, in its full size."""
+        height, width = self.colour_shapes[i].tolist()
+        if not height:
+            return np.dstack([self.greys(np.array([i]))[0]] * 3)
+        kept = self.colours[self._colour_starts[i] :][: height * width * 4].reshape(
+            height, width, 4
+        )
+        if not whole or (self.shapes[i] == (height, width)).all():
+            return kept
+        return np.asarray(Image.fromarray(kept).resize(self.shapes[i, ::-1].tolist()))
+
     def framed(self, frame: Shape, paper: bool) -> Words:
         """Return all patterns packed, each in the middle of a frame of paper."""
         if (self.shapes == frame).all():
@@ -125,6 +150,10 @@ class Examples(Sequence[Example]):
     @cached_property
     def _word_starts(self) -> Array:
         return _starts(-(-self.shapes.prod(axis=1, dtype=np.int64) // 64))
+
+    @cached_property
+    def _colour_starts(self) -> Array:
+        return _starts(4 * self.colour_shapes.prod(axis=1, dtype=np.int64))
 
     @cached_property
     def _tone_starts(self) -> Array:

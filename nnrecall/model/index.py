@@ -13,6 +13,7 @@ from nnrecall.vision.boxes import Boxes, ink_boxes
 from nnrecall.vision.ink import despeckle
 from nnrecall.vision.marks import stroke_widths, widest_pen
 from nnrecall.vision.paper import has_dark_paper
+from nnrecall.vision.pose import Pose
 from nnrecall.vision.threshold import is_photograph
 
 MIN_UNITS = 64  # a smaller frame is too small for statistics
@@ -93,6 +94,18 @@ class Index:
 
     def ink_boxes(self, which: Array) -> Boxes:
         return ink_boxes(self.ink(which))
+
+    def corner_of(self, example: int) -> Array:
+        """Return the (x, y) at which an example lies in the frame."""
+        return np.asarray((self.frame - self.examples.shapes[example])[::-1] // 2)
+
+    def middle_of(self, example: int) -> Array:
+        return np.asarray(self.corner_of(example) + self.examples.shapes[example, ::-1] / 2)
+
+    def box_of(self, example: int, pose: Pose) -> Boxes:
+        """Return the box around the whole of an example, where the frame has this pose."""
+        corner = self.corner_of(example)
+        return pose.around(Boxes(*corner, *corner + self.examples.shapes[example, ::-1]))
 
     def shift_finder(self, picture: Shape) -> tuple[Array, ShiftFinder]:
         """Return as many examples as can be afforded, and what slides them over a picture."""

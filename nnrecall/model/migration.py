@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from nnrecall.arrays import Array
 
 
@@ -11,11 +13,16 @@ def migrated(saved: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
 
 
 def _from_version_1(saved: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
-    """An engine had one network: on strokes, unless the frame had under 64 pixels."""
+    """No colours were kept. An engine had one network: on strokes, if the frame allowed."""
     match, units = saved["settings"]["match"], arrays["shapes"].max(axis=0).prod()
     features = "strokes" if match == "strokes" or (match == "auto" and units >= 64) else "pixels"
     engines = [
         each | {"networks": {features: each["state"]} if each["state"] else {}}
         for each in saved["engines"]
     ]
-    return saved | {"engines": engines, "limits": None}
+    arrays["colour_shapes"], arrays["colours"] = 0 * arrays["shapes"], np.zeros(0, dtype=np.uint8)
+    return saved | {
+        "settings": saved["settings"] | {"grey": False},
+        "engines": engines,
+        "limits": None,
+    }

@@ -21,7 +21,7 @@ from nnrecall.model.validation import check_content, check_kinds, check_network
 M = TypeVar("M", bound=TrainedModel)
 
 _LISTS = ("classes", "names", "metrics")
-_ARRAYS = ("targets", "shapes", "words", "has_tones", "tones")
+_ARRAYS = ("targets", "shapes", "words", "has_tones", "tones", "colour_shapes", "colours")
 
 
 def model_bytes(model: TrainedModel) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from nnrecall.model.shape_index import ShapeIndex
 from nnrecall.settings import MATCHES, check_choice, parse_threshold
 from nnrecall.vision.alignment import resized
 
+if TYPE_CHECKING:
+    from nnrecall.model.looks import Looks
+
 Trace = Callable[[Iterable[str]], object]
 
 
@@ -32,6 +35,8 @@ class Settings(NamedTuple):
     """To which every picture is first resized."""
     threshold: int | None = None
     label_from: str | None = None
+    grey: bool = False
+    """Colour is no evidence."""
 
     def overridden(self, match: str | None, threshold: int | str | None) -> Settings:
         return self._replace(
@@ -71,6 +76,17 @@ class TrainedModel:
     def classes(self) -> list[str]:
         """The labels, sorted. A map trained without labels has none."""
         return [label for label in self.examples.classes if label]
+
+    @cached_property
+    def looks(self) -> Looks:
+        from nnrecall.model.looks import Looks
+
+        return Looks(self.index, self.settings.grey)
+
+    @property
+    def has_colours(self) -> bool:
+        """Whether some examples have colour or transparency."""
+        return len(self.examples.colours) > 0
 
     @cached_property
     def limits(self) -> ShapeLimits:

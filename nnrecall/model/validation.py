@@ -33,6 +33,7 @@ def check_content(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
     _require("label_from", settings["label_from"] in (None, *LABEL_SOURCES))
     _require("threshold", settings["threshold"] is None or _whole([settings["threshold"]], 0, 255))
     _require("size", settings["size"] is None or _whole(settings["size"], 1, MAX_SIDE, count=2))
+    _require("grey", isinstance(settings["grey"], bool))
     _require("dark_paper", isinstance(saved["dark_paper"], bool))
     _require("photographs", isinstance(saved["photographs"], bool))
     if limits is not None:
@@ -75,6 +76,12 @@ def _check_examples(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
     _require(
         "codes", "codes" not in arrays or has_layout(arrays["codes"], np.uint64, count, CODE_WORDS)
     )
+    kept = arrays["colour_shapes"]
+    _require(
+        "colours", has_layout(kept, np.int32, count, 2) and ((kept >= 0) & (kept <= shapes)).all()
+    )
+    _require("colours", ((kept[:, 0] > 0) == (kept[:, 1] > 0)).all())
+    _require("colours", has_layout(arrays["colours"], np.uint8, 4 * kept.prod(axis=1).sum()))
     for example, metrics in saved["metrics"].items():
         longest = shapes[int(example)].max()
         sane = len(metrics) == METRICS and all(math.isfinite(each) for each in metrics)

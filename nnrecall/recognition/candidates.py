@@ -73,6 +73,11 @@ class Match(NamedTuple):
     def doubt(self) -> Doubt | None:
         return verdict(self.ranking.winners, self.ranking.evidence, self.limits).doubt
 
+    def moved(self, outwards: Pose) -> "Match":
+        """Return the match as it lies in a larger picture, of which this one is a part."""
+        moved = tuple(each._replace(pose=outwards @ each.pose) for each in self.ranking.candidates)
+        return self._replace(ranking=self.ranking._replace(candidates=moved))
+
     def leaving(self, bits: float) -> "Match":
         """Return the match with at least so much left over."""
         if bits <= (evidence := self.ranking.evidence).unexplained:

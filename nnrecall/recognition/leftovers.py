@@ -91,7 +91,7 @@ def _unlike_example(index: Index, seen: Shading, match: Match, fine: bool) -> Ma
     own = Shading.of(levels[0], light[0], fine=fine)
     if match.by == "strokes":  # a redrawn shape would have its shading elsewhere
         return seen.marks & (np.count_nonzero(own.marks) < marks.least_mark(index.pen))
-    in_frame = Pose.upright(np.subtract(index.frame, own.levels.shape)[::-1] // 2)
+    in_frame = Pose.upright(index.corner_of(match.ranking.best.example))
     expected = (match.pose @ in_frame)[None].paint(own.levels[None], seen.levels.shape)[0]
     expected *= -1 if match.negative else 1
     if power := np.square(expected[seen.clear]).sum():  # another paper gives another contrast

@@ -50,9 +50,12 @@ class Recogniser:
         match: str | None = None,
         threshold: int | str | None = None,
         top: int = 1,
+        resizing: bool = True,
     ) -> None:
         self.model, self.engine, self._able = model, engine, model.engine(engine)
-        self.settings = settings = model.settings.overridden(match, threshold)
+        settings = model.settings.overridden(match, threshold)
+        self.settings = settings if resizing else settings._replace(size=None)
+        self.in_colour = model.has_colours and settings.match != "pixels" and bool(model.classes)
         scores = self._able.classifies and not self._able.stores_patterns
         self._namer = Namer(model, engine, settings.match, top) if scores else None
         # The textbook's trained networks do without a search of the examples.
@@ -60,10 +63,19 @@ class Recogniser:
         self._search = Search(model, settings.match, top * searching)
 
     def look(
-        self, greys: Grey, skip: Array | None = None, known: Mask | None = None
+        self,
+        greys: Grey,
+        skip: Array | None = None,
+        known: Mask | None = None,
+        colours: Sequence[Array | None] | None = None,
     ) -> tuple[Pictures, list[Match]]:
         pictures = Pictures.of(greys, self.settings, skip, known)
-        return pictures, self._search(pictures)
+        matches = self._search(pictures)
+        if self.in_colour:
+            from nnrecall.recognition.colours import with_colours
+
+            matches = with_colours(self.model, pictures, matches, colours or [None] * len(greys))
+        return pictures, matches
 
     def name(self, pictures: Pictures, matches: Sequence[Match]) -> list[Answer]:
         """Have the engine say which class each picture is."""

@@ -166,12 +166,7 @@ class Search:
         part = np.s_[..., corner[1] : end[1] : stride, corner[0] : end[0] : stride]
         known = None if picture.known is None else picture.known[part]
         smaller = Pictures(picture.light[part], picture.greys[part], picture.skip, known)
-        (match,), outwards = (
-            self._weighed(smaller, np.full((1, 2), -1)),
-            Pose.upright(corner, stride),
-        )
-        moved = tuple(each._replace(pose=outwards @ each.pose) for each in match.ranking.candidates)
-        match = match._replace(ranking=match.ranking._replace(candidates=moved))
+        match = self._weighed(smaller, np.full((1, 2), -1))[0].moved(Pose.upright(corner, stride))
         return match.leaving(leftovers.outside(self._index, picture, part, match))
 
 

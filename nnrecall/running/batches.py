@@ -10,12 +10,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from nnrecall.arrays import Grey, grouped
+from nnrecall.arrays import Grey, Mask, grouped, in_groups
 from nnrecall.compiled import Threads
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.inputs import Inputs, Source
 from nnrecall.io.pictures import Picture
 from nnrecall.running.regions import Regions
+from nnrecall.vision.threshold import two_level
 
 T = TypeVar("T")
 
@@ -97,6 +98,23 @@ def all_or_nothing(batches: Iterable[list[T | Failure]]) -> list[T]:
             raise NnrecallError(answer.message)
         answers.append(answer)
     return answers
+
+
+def read_mask(mask: Any) -> Mask | None:
+    """Return True for the pixels that are known: the light ones."""
+    if mask is None:
+        return None
+    source = next(source for arrival in Inputs(mask).arrivals() for source in arrival)
+    known: Mask = two_level(next(source.pictures()).grey[None])[0]
+    if not known.any():
+        raise NnrecallError("the mask is all dark, so no pixel is known")
+    return known
+
+
+def by_depth(items: list[Item], work: Callable[[list[Item]], Iterable[T]]) -> list[T]:
+    """Give `work` pictures whose greys have one type, which in colour shows only on first use."""
+    depths = [item.picture.grey.dtype for item in items]
+    return in_groups(depths, lambda rows: work([items[row] for row in rows]))
 
 
 def greys_of(items: list[Item]) -> Grey:

@@ -27,6 +27,10 @@ class Result:
     image: Image | None = None
     trace: tuple[str, ...] = ()
 
+    def parts(self) -> list[Result]:
+        """Return what gets a record each."""
+        return [self]
+
     def record(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.COLUMNS + self.ALSO_IN_JSON}
         return fields | {name: value for name in self.IF_SET if (value := getattr(self, name))}

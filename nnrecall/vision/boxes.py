@@ -42,7 +42,7 @@ class Boxes(NamedTuple):
     def middle(self) -> Array:
         return np.asarray(self.corner + self.size / 2)
 
-    def take(self, which: Array) -> "Boxes":
+    def take(self, which: Array | int) -> "Boxes":
         return Boxes(*(side[which] for side in self))
 
     def for_records(self) -> Array:

@@ -1,5 +1,7 @@
 """Small filters over batches of pictures, of shape (pictures, height, width)."""
 
+from functools import reduce
+
 import numpy as np
 
 from nnrecall.arrays import Array
@@ -77,8 +79,6 @@ def _windows(combine: np.ufunc, values: Array, size: int) -> Array:
     for axis in -1, -2:
         length = values.shape[axis]
         padded = values.take(np.arange(-(size // 2), length + size // 2), axis, mode="clip")
-        rest = (slice(None),) * (-1 - axis)
-        values = combine(padded[..., :length, *rest], padded[..., 1 : length + 1, *rest])
-        for start in range(2, size):
-            combine(values, padded[..., start : start + length, *rest], out=values)
+        shifted = [padded.swapaxes(axis, -1)[..., i : i + length] for i in range(size)]
+        values = reduce(combine, shifted).swapaxes(axis, -1)
     return values

@@ -34,7 +34,7 @@ class Shading(NamedTuple):
         dark, bright = np.median(levels[~plain]), np.median(levels[plain])
         sides, off = np.stack([plain, ~plain]), levels - np.where(plain, bright, dark)
         stroke = stroke_widths(sides).min()
-        clear = ~dilated(sides, math.ceil(stroke) + 1).all(axis=0)
+        clear: Mask = ~dilated(sides, math.ceil(stroke) + 1).min(axis=0)
         # Grain and the ringing of JPEG cancel out in a mean. A flip must not be smeared by it.
         smooth = box_means((off * (plain == light)).astype(np.float32), 3)
         steps = np.abs(np.diff(off))[clear[:, 1:] & clear[:, :-1]]

@@ -1,0 +1,159 @@
+"""Finding taught pictures in larger ones."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from nnrecall.errors import NnrecallError
+from nnrecall.io.inputs import Inputs
+from nnrecall.io.pictures import Picture
+from nnrecall.io.pixels import Pixels
+from nnrecall.model.trained import TrainedModel
+from nnrecall.recognition.candidates import Match
+from nnrecall.recognition.finding import Finder
+from nnrecall.recognition.locating import Poses
+from nnrecall.recognition.recogniser import Answer
+from nnrecall.running.batches import Failure, Item, failure
+from nnrecall.running.labels import normal_label
+from nnrecall.running.outputs import Outputs
+from nnrecall.running.records import Result, sole
+from nnrecall.running.regions import Regions
+from nnrecall.settings import listed, parse_scales, parse_turn
+from nnrecall.vision import colour
+from nnrecall.vision.levels import as_levels
+
+
+@dataclass(kw_only=True, eq=False)
+class Find(Result):
+    """One object. Its box is upright, in the whole picture, around the pattern as it was taught."""
+
+    COLUMNS = ("input", "status", "label", "x", "y", "width", "height")
+    ALSO_IN_JSON = ("labels", "centre", "angle", "scale", "mirrored", "doubt", "example")
+
+    label: str | None = None
+    x: int | None = None
+    y: int | None = None
+    width: int | None = None
+    height: int | None = None
+    labels: list[str] = field(default_factory=list)
+    centre: list[int] | None = None
+    angle: float | None = None
+    scale: float | None = None
+    mirrored: bool = False
+    example: str | None = None
+
+
+@dataclass(kw_only=True, eq=False)
+class Finds(Result):
+    """All that one picture holds. Without any, its status is `unknown`."""
+
+    objects: list[Find] = field(default_factory=list)
+
+    def parts(self) -> list[Result]:
+        if self.error:
+            return [Find(input=self.input, status=self.status, error=self.error)]
+        for each in self.objects:
+            each.output = self.output
+        return [*self.objects]
+
+
+class Seeker:
+    """Searches each picture of a batch. With `draw`, its `image` shows the labelled boxes."""
+
+    any_size = in_colour = True
+
+    def __init__(
+        self,
+        model: TrainedModel,
+        *,
+        label: Any = (),
+        scale: Any = None,
+        turn: Any = None,
+        draw: bool = False,
+    ) -> None:
+        if not model.classes:
+            raise NnrecallError("a map trained without labels has nothing to find")
+        self._wanted = {normal_label(str(each)) for each in listed(label)}
+        for unknown in sorted(self._wanted - set(map(normal_label, model.classes))):
+            raise NnrecallError(f"there is no class {unknown!r} to find")
+        self._model, self._draw = model, draw
+        self._finder = Finder(model, Poses(*parse_scales(scale), parse_turn(turn)))
+
+    def plain_classes(self) -> list[str]:
+        """Return the classes with an example that is all of one colour."""
+        examples = self._model.examples
+        plain = [i for i in range(len(examples)) if self._model.looks.template(i).is_plain]
+        return sorted({examples.classes[examples.targets[i]] for i in plain})
+
+    def __call__(self, items: list[Item]) -> list[Finds | Failure]:
+        results: list[Finds | Failure] = []
+        for item in items:
+            try:
+                results.append(self._searched(item.picture))
+            except NnrecallError as error:
+                results.append(failure(item.picture.name, error))
+        return results
+
+    def _searched(self, picture: Picture) -> Finds:
+        found = [self._record(picture, each.match) for each in self._finder(_shown(picture.pixels))]
+        if self._wanted:
+            found = [each for each in found if self._wanted & set(map(normal_label, each.labels))]
+        found.sort(key=lambda each: (each.y, each.x))
+        finds = Finds(input=picture.name, status="match" if found else "unknown", objects=found)
+        if self._draw:
+            from nnrecall.drawing.boxes import Tag, with_tags
+
+            whole = picture.whole and not picture.region
+            left, top = (0, 0) if whole else picture.corner
+            boxes = (
+                ((f.x or 0) - left, (f.y or 0) - top, f.width or 0, f.height or 0) for f in found
+            )
+            tags = [
+                Tag("|".join(f.labels), f.status, box) for f, box in zip(found, boxes, strict=True)
+            ]
+            finds.image = with_tags(
+                _shown((whole and picture.whole) or picture.pixels), tags, enlarge=False
+            )
+        return finds
+
+    def _record(self, picture: Picture, match: Match) -> Find:
+        model, pose, answer = self._model, match.pose, Answer(match, match.ranking)
+        left, top, right, bottom = map(int, model.index.box_of(match.ranking.best.example, pose))
+        right, bottom = min(right, picture.shape[1]), min(bottom, picture.shape[0])
+        middle = pose.apply(model.index.middle_of(match.ranking.best.example)) + picture.corner
+        labels = [model.classes[target] for target in match.ranking.targets]
+        status, doubt = answer.verdict
+        return Find(
+            input=picture.name,
+            status=status,
+            doubt=doubt,
+            label=sole(labels),
+            labels=labels,
+            x=left + picture.corner[0],
+            y=top + picture.corner[1],
+            width=right - left,
+            height=bottom - top,
+            centre=np.floor(middle + 1e-3).astype(int).tolist(),
+            angle=round(float(pose.angle), 1) + 0.0,
+            scale=round(math.sqrt(pose.scale.prod()), 3),
+            mirrored=bool(pose.mirrored),
+            example=answer.example(model),
+        )
+
+
+def find_all(
+    model: TrainedModel, images: Any, *, crop: Any = None, jobs: int = 1, **options: Any
+) -> list[Result]:
+    outputs = Outputs(Inputs(images), regions=Regions(crop))
+    batches = outputs.run(Seeker(model, **options), Finds, jobs=jobs)
+    return [each for batch in batches for finds in batch for each in finds.parts()]
+
+
+def _shown(pixels: Pixels) -> Any:
+    return (
+        as_levels(pixels.grey[None])[0]
+        if pixels.colours is None
+        else colour.on_paper(pixels.colours)
+    )

@@ -1,0 +1,207 @@
+"""Copies of the examples anywhere in a picture, on any background, as candidates."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from nnrecall.arrays import Array, grouped, spans
+from nnrecall.errors import NnrecallError
+from nnrecall.model.looks import Looks
+from nnrecall.model.trained import TrainedModel
+from nnrecall.vision import fitting
+from nnrecall.vision.boxes import Boxes
+from nnrecall.vision.pose import Pose
+from nnrecall.vision.probes import SAMPLES, UNLIKE, Posed, Probes, Samples
+from nnrecall.vision.scene import Scene
+from nnrecall.vision.templates import Template
+
+PROBED_SIZE = 32  # pixels; in other poses than its own, a larger template is probed shrunk
+FITTED_SIZE = 56  # and compared at no more than this size
+STEP = 1.1  # pixels that a template's rim moves from one pose to the next
+SECTOR = 20  # degrees; at one place, only the best pose within each is compared
+KEPT_LOCATORS = 8
+BEHIND = {True: 8, False: 14}  # levels, in a sample: in the taught pose, and in any other
+FLOOD = 3  # places for each that could hold a copy
+
+
+class Poses(NamedTuple):
+    """The poses in which examples are looked for."""
+
+    least_scale: float = 1.0
+    most_scale: float = 1.0
+    turn: float = 0.0
+    """Degrees to either side."""
+
+    def scales(self, size: int) -> Array:
+        ratio = math.log(self.most_scale / self.least_scale)
+        steps = math.ceil(ratio * min(size * self.most_scale, PROBED_SIZE) / 2 / STEP)
+        return np.geomspace(self.least_scale, self.most_scale, steps + 1)
+
+    def angles(self, size: float) -> Array:
+        steps = math.ceil(math.radians(self.turn) * size / 2 / STEP)
+        return np.linspace(-self.turn, self.turn, 2 * steps + 1)[: -1 if self.turn == 180 else None]
+
+
+class Located(NamedTuple):
+    """One entry for each place at which an example may lie."""
+
+    example: Array
+    pose: Pose
+    """Of the model's frame."""
+    boxes: Boxes
+    """Of its ink."""
+    fits: fitting.Fits
+
+    def take(self, rows: Array) -> "Located":
+        fits = fitting.Fits(*(each[rows] for each in self.fits))
+        return Located(self.example[rows], self.pose[rows], self.boxes.take(rows), fits)
+
+
+class _Sweep(NamedTuple):
+    """The probes of one example at one scale, at all angles."""
+
+    example: int
+    zoom: int
+    in_green: bool
+    poses: Pose
+    probes: Posed
+    samples: Samples
+
+
+class Locator:
+    """Probes find a few places, samples rule most of them out, and all pixels judge the rest."""
+
+    def __init__(self, templates: list[Template], poses: Poses) -> None:
+        self._free = np.array([True, True, poses.least_scale < poses.most_scale, poses.turn > 0])
+        self._as_taught, self._poses = poses == Poses(), poses
+        self._sweeps = [sweep for each in enumerate(templates) for sweep in self._swept(*each)]
+        self._templates = [
+            each if self._as_taught else each.scaled(1 / math.ceil(each.size / FITTED_SIZE))
+            for each in templates
+        ]
+        self._within = Pose.join(each.pose for each in self._templates)
+        self._boxes = Boxes(*np.transpose([each.box for each in self._templates]))
+        self.reach = max(
+            (int(each.probes.points[..., 1].max()) for each in self._sweeps), default=0
+        )
+
+    @classmethod
+    def of(cls, model: TrainedModel, poses: Poses) -> "Locator":
+        """Return the model's locator for these poses. It keeps the last few."""
+        known = _LOCATORS.setdefault(model.looks, {})
+        if poses not in known:
+            if len(known) >= KEPT_LOCATORS:
+                known.clear()
+            known[poses] = cls([*map(model.looks.template, range(len(model.index)))], poses)
+        return known[poses]
+
+    def __call__(self, scene: Scene) -> Located | None:
+        found = [guess for sweep in self._sweeps if (guess := self._probed(scene, sweep))]
+        if not found:
+            return None
+        examples, poses, errors = zip(*found, strict=True)
+        example, pose = np.concatenate(examples), Pose.join(poses)
+        pose = pose @ self._within[example]
+        kept = self._promising(scene, example, pose, np.concatenate(errors))
+        example, pose = example[kept], pose[kept]
+        fits = np.empty((len(fitting.Fits._fields), len(kept)))
+        for rows, zoom, stack in self._stacks(example, pose):
+            if not self._as_taught:
+                pose.matrix[rows] = fitting.refined(
+                    stack, scene, pose[rows], zoom, self._free
+                ).matrix
+            fits[:, rows] = fitting.fits(
+                stack, scene.views(pose[rows], stack.shape, zoom), not self._as_taught
+            )
+        fits[-2:] *= pose.scale.prod(axis=1)  # errors and areas, in the picture's pixels
+        boxes = pose.around(self._boxes.take(example))
+        return Located(example, pose @ self._within[example].inverse, boxes, fitting.Fits(*fits))
+
+    def _swept(self, example: int, template: Template) -> Iterator[_Sweep]:
+        for scale in self._poses.scales(template.size).tolist():
+            size = template.size * scale
+            zoom = 1 if self._as_taught else _power_of_two(2 * (size - 1) / PROBED_SIZE)
+            turned = Pose.upright(scale=scale / zoom) @ Pose.turned(self._poses.angles(size / zoom))
+            drawn = template.scaled(scale / zoom)
+            # The pixels of the drawn template lie on those of the picture.
+            turned = Pose.upright(-turned.apply(drawn.pose.corner)) @ turned
+            for probes in Probes.of(drawn):
+                posed = probes.posed(turned)
+                yield _Sweep(example, zoom, probes.in_green, turned, posed, Samples.of(drawn))
+
+    def _probed(self, scene: Scene, sweep: _Sweep) -> tuple[Array, Pose, Array] | None:
+        places = scene.edges(sweep.zoom, sweep.in_green).places(sweep.probes)
+        if not len(places.pose):
+            return None
+        poses = sweep.poses[places.pose]
+        poses.corner[:] += places.shift
+        parts = spans(len(poses), SAMPLES, 1 << 17)
+        errors = np.concatenate(
+            [sweep.samples.errors(scene.pixels(sweep.zoom), poses[p]) for p in parts]
+        )
+        if not len(good := np.flatnonzero(errors <= UNLIKE)):
+            return None
+        # Samples cannot tell a shape of one ink from itself a pixel further, but its edges can.
+        errors = errors[good] + UNLIKE * (1 - places.agreement[good])
+        return (
+            np.full(len(good), sweep.example),
+            Pose.upright(scale=sweep.zoom) @ poses[good],
+            errors,
+        )
+
+    def _promising(self, scene: Scene, example: Array, pose: Pose, errors: Array) -> Array:
+        """Keep each example's best pose at a place, unless others of its size do far better."""
+        boxes, order = pose.around(self._boxes.take(example)), np.argsort(errors, kind="stable")
+        sizes = self._boxes.size.max(axis=1)[example] * pose.scale[:, 0]
+        level = np.floor(np.log2(sizes)).clip(2)
+        place = np.column_stack([boxes.middle // 2 ** (level[:, None] - 1), level])
+        own = np.column_stack([place, example, pose.angle // SECTOR])
+        kept = order[_firsts(own[order])[1]]
+        room = math.prod(scene.shape) / sizes[kept] ** 2 + 40
+        if (np.bincount(example[kept])[example[kept]] > FLOOD * room).any():
+            raise NnrecallError("a pattern matches nearly everywhere: take one with more detail")
+        kept = kept[np.argsort(errors[kept], kind="stable")]
+        places, firsts = _firsts(place[kept])
+        return np.asarray(
+            kept[errors[kept] <= errors[kept[firsts]][places] + BEHIND[self._as_taught]]
+        )
+
+    def _stacks(self, example: Array, pose: Pose) -> Iterator[tuple[Array, int, fitting.Stack]]:
+        """Yield the rows that can be compared together, their zoom and their templates."""
+        templates = [self._templates[each] for each in example.tolist()]
+        zooms = map(_power_of_two, pose.scale[:, 0].tolist())
+        kinds: list[Any] = [
+            (_padded(t), zoom, *t[3:6]) for t, zoom in zip(templates, zooms, strict=True)
+        ]
+        for places in grouped(kinds):
+            shape, zoom = kinds[places[0]][:2]
+            for rows in (places[span] for span in spans(len(places), math.prod(shape), 1 << 15)):
+                yield (
+                    np.array(rows),
+                    zoom,
+                    fitting.Stack.of([templates[row] for row in rows], shape),
+                )
+
+
+_LOCATORS: WeakKeyDictionary[Looks, dict[Poses, Locator]] = WeakKeyDictionary()
+
+
+def _firsts(rows: Array) -> tuple[Array, Array]:
+    """Number the distinct rows of whole numbers. Return each row's number, and where each is first."""
+    rows = rows.astype(np.int64) - rows.min(axis=0).astype(np.int64)
+    keys = np.ravel_multi_index(tuple(rows.T), rows.max(axis=0) + 1)
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return numbers, firsts
+
+
+def _padded(template: Template) -> tuple[int, int]:
+    """Round a template's shape up, so that more can be compared together."""
+    height, width = template.alpha.shape
+    return height + -height % 8, width + -width % 8
+
+
+def _power_of_two(most: float) -> int:
+    return 1 << max(int(most + 1e-6).bit_length() - 1, 0)

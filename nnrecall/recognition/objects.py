@@ -1,0 +1,82 @@
+"""From the places at which examples may lie to the objects that are there."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask
+from nnrecall.recognition.candidates import Candidate, Match, Ranking
+from nnrecall.recognition.locating import Located
+from nnrecall.recognition.verdict import Evidence, Limits
+from nnrecall.vision.boxes import Boxes
+from nnrecall.vision.fitting import Fits
+
+LIMITS = Limits(lead=12, misfit=1, unexplained=1)
+"""The lead is in pixels that fit. The other two are shares of what the picture's grain allows."""
+
+# Grey levels that are allowed in a clean picture, and more for each level of grain. They were
+# chosen on drawn screens, as they are and after JPEG.
+USUAL, WORST = (2.0, 1.4), (10.0, 3.0)
+TINT, WORST_TINT = (2.0, 3.0), (6.0, 5.0)
+LEAST_VARIANCE = 4.0
+ALIKE = 0.12  # the unlikeness up to which something that does not fit is still reported
+OVERLAP = 0.5  # of the smaller box: two accounts that share more are of one place
+
+
+class Object(NamedTuple):
+    match: Match
+    box: Boxes
+    """Of its ink."""
+
+
+def objects(found: Located, targets: Array) -> Iterator[Object]:
+    """Settle each place by its best account, whose rivals are the other classes there."""
+    fits, classes = found.fits, targets[found.example]
+    misfit, unexplained = _shares_of_allowance(fits)
+    fitting = (misfit <= 1) & (unexplained <= 1) & (fits.unlikeness <= 2 * ALIKE)
+    variance, waiting = fits.error / fits.area, fitting | (fits.unlikeness <= ALIKE)
+    for seed in np.lexsort([variance, ~fitting]).tolist():
+        if not waiting[seed]:
+            continue
+        # A pixel that fits as well as the best account's is worth one, and a misfit costs.
+        scores = 2 * fits.area - fits.error / (variance[seed] + LEAST_VARIANCE)
+        near = np.flatnonzero(waiting & overlapping(found.boxes, found.boxes.take(seed)))
+        able = near[fitting[near] == fitting[seed]]
+        best = able[scores[able].argmax()]
+        near = np.flatnonzero(waiting & overlapping(found.boxes, found.boxes.take(best)))
+        waiting[near], waiting[seed] = False, False
+        rivals = near[classes[near] != classes[best]]
+        rivals = rivals[np.argsort(-scores[rivals], kind="stable")]
+        ranked = [best, *rivals[np.sort(np.unique(classes[rivals], return_index=True)[1])]]
+        leads = scores[best] - scores[ranked[1:]]
+        candidates = tuple(
+            Candidate(int(found.example[i]), int(classes[i]), None, found.pose[i]) for i in ranked
+        )
+        lead = float(leads.min(initial=np.inf))
+        winners = 1 + int(np.count_nonzero(np.abs(leads) < 1e-3)) * bool(fitting[best])
+        ranking = Ranking(candidates, winners, round(lead, 1) if len(leads) else None)
+        evidence = Evidence(lead, float(misfit[best]), float(unexplained[best]))
+        if not fitting[best] and unexplained[best] <= max(misfit[best], 1):
+            evidence = Evidence(lead, misfit=np.inf)  # it is wrong all over, not in one place
+        yield Object(
+            Match("aligned", ranking.with_evidence(evidence), LIMITS), found.boxes.take(best)
+        )
+
+
+def overlapping(boxes: Boxes, box: Boxes) -> Mask:
+    across = np.minimum(boxes.right, box.right) - np.maximum(boxes.left, box.left)
+    down = np.minimum(boxes.bottom, box.bottom) - np.maximum(boxes.top, box.top)
+    smaller = np.minimum(boxes.width * boxes.height, box.width * box.height)
+    return np.asarray((across > 0) & (across * down > OVERLAP * smaller))
+
+
+def _shares_of_allowance(fits: Fits) -> tuple[Array, Array]:
+    """Return the error over the whole template, and that of its worst spot."""
+
+    def share(error: Array, allowed: tuple[float, float]) -> Array:
+        return np.asarray(error / (allowed[0] + allowed[1] * fits.grain))
+
+    whole = np.maximum(share(fits.usual, USUAL), share(fits.tint, TINT))
+    spot = share(fits.worst - 2 * fits.usual, WORST), share(fits.worst_tint - fits.tint, WORST_TINT)
+    return whole, np.maximum(*spot)

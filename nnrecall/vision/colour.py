@@ -1,0 +1,94 @@
+"""Colour: brightness and chroma, and what a picture's paper looks like."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from nnrecall.arrays import Array, Mask
+from nnrecall.vision.filters import border
+
+# As in JPEG, which keeps the first channel sharp and blurs the other two.
+_YCC = np.array(
+    [[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], dtype=np.float32
+)
+GREEN = np.linalg.inv(_YCC)[1]
+"""What each of those channels adds to green."""
+_HUES = np.array([[1, 0], [0.707, 0.707], [0, 1], [-0.707, 0.707]], dtype=np.float32)
+_SHARES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
+TINTED = 16  # chroma; paper and pencil have less
+PLAIN = 10  # levels by which plain paper may vary
+
+
+def channels(rgb: Array) -> Array:
+    """Turn (..., height, width, 3) into brightness and chroma: (..., 3, height, width)."""
+    *batch, height, width, _ = rgb.shape
+    flat = rgb.reshape(*batch, height * width, 3).astype(np.float32)
+    return np.asarray(_YCC @ flat.swapaxes(-1, -2)).reshape(*batch, 3, height, width)
+
+
+def brightness(pixels: Array) -> Array:
+    return pixels if pixels.ndim == 2 else np.asarray(Image.fromarray(pixels).convert("L"))
+
+
+def chroma(colours: Array) -> Array:
+    """Return how far `channels`, in the first axis, are from grey."""
+    return np.asarray(np.sqrt(np.square(colours[1:]).sum(axis=0)))
+
+
+def has_colour(pixels: Array) -> bool:
+    """Say whether more than a trace of an RGB or RGBA picture is coloured."""
+    some = pixels[:: -(-len(pixels) // 256), :: -(-pixels.shape[1] // 256)]
+    tinted: Mask = chroma(channels(some[..., :3])) > TINTED
+    shown = tinted if some.shape[2] == 3 else tinted & (some[..., 3] > 127)
+    return bool(np.count_nonzero(shown) > 2)
+
+
+def on_paper(pixels: Array) -> Array:
+    """Return RGB. A picture with transparency is laid on white, unless it is all but white."""
+    if pixels.shape[2] == 3:
+        return pixels
+    shown = pixels[pixels[..., 3] > 0, :3]
+    page = Image.new("RGBA", pixels.shape[1::-1], "black" if (shown > 252).all() else "white")
+    return np.asarray(Image.alpha_composite(page, Image.fromarray(pixels)).convert("RGB"))
+
+
+def paper_of(colours: Array) -> tuple[Array, bool]:
+    """Return the usual colour of a picture's border, and whether most of that is plain."""
+    edge = border(colours)
+    paper = np.sort(edge, axis=1)[:, edge.shape[1] // 2]
+    return paper, bool(np.mean(np.abs(edge - paper[:, None]).max(axis=0) <= PLAIN) > 0.7)
+
+
+class Palette(NamedTuple):
+    """The colours of a picture, wherever they lie: quantiles of its chroma along four hues."""
+
+    of_ink: Array
+    of_all: Array
+    tinted_paper: bool
+
+    @classmethod
+    def of(cls, rgb: Array, known: Mask | None = None) -> "Palette":
+        some = np.s_[:: -(-len(rgb) // 64), :: -(-rgb.shape[1] // 64)]
+        colours = channels(rgb[some])
+        paper, plain = paper_of(colours)
+        seen = colours.reshape(3, -1) if known is None else colours[:, known[some]]
+        seen = seen if seen.size else paper[:, None]
+        apart = np.abs(seen - paper[:, None]).max(axis=0)
+        along = _HUES @ seen[1:]
+        ink = along[:, apart >= np.quantile(apart, 0.98) / 3]  # not its soft edge
+        ranked = (np.sort(each)[:, (_SHARES * each.shape[1]).astype(int)] for each in (ink, along))
+        return cls(next(ranked), next(ranked), bool(chroma(paper) > TINTED) or not plain)
+
+    def distance(self, seen: "Palette") -> float:
+        """Colourless paper is only background, but coloured paper is a part of the picture."""
+        apart = self.of_all - seen.of_all if self.tinted_paper else self.of_ink - seen.of_ink
+        return float(np.abs(apart).mean(axis=1).max())
+
+
+def gathered(pixels: Array, x: Array, y: Array) -> Array:
+    """Return the RGB at these places of an RGB or grey picture, whose border goes on outside."""
+    height, width = pixels.shape[:2]
+    places = y.astype(np.intp).clip(0, height - 1) * width + x.astype(np.intp).clip(0, width - 1)
+    seen = pixels.reshape(height * width, -1).take(places, axis=0)
+    return np.broadcast_to(seen, (*places.shape, 3))

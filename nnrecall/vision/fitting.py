@@ -1,0 +1,168 @@
+"""How well templates account for the pixels under them, whatever the background.
+
+All measures are in grey levels. For a template that may have any ink, they are scaled as if ink and
+background were `CONTRAST` apart.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask, Shape
+from nnrecall.vision.filters import box_means, local_range
+from nnrecall.vision.pose import Pose
+from nnrecall.vision.scene import Scene
+from nnrecall.vision.templates import Template
+
+CONTRAST = 160
+LEAST_CONTRAST = 24  # a fainter shape is the grain of the background
+SOFT, RESAMPLED = 0.06, 0.12  # of an edge's height: by this much, two drawings of it may differ
+BLURRED_CHROMA = 0.3  # and in chroma by this much more, where there is grain
+FINE_STEP = 12  # levels; a higher step between pixels is an edge, not grain
+REFINEMENTS = 4
+
+
+class Fits(NamedTuple):
+    """One entry for each template and pose."""
+
+    usual: Array
+    """The mean error in brightness."""
+    worst: Array
+    """That of the worst few pixels together."""
+    tint: Array
+    worst_tint: Array
+    """The same two for chroma."""
+    grain: Array
+    """How rough the background is beside the template, which tells of noise and compression."""
+    unlikeness: Array
+    """The squared error as a share of the template's own variance."""
+    error: Array
+    """The sum of the squared errors."""
+    area: Array
+
+
+class Stack(NamedTuple):
+    """Templates of one kind in arrays of (templates, channels, height, width)."""
+
+    paint: Array
+    alpha: Array
+    extent: Array
+    on_paper: bool
+    flat: bool
+    any_ink: bool
+
+    @classmethod
+    def of(cls, templates: Sequence[Template], shape: Shape) -> "Stack":
+        layers = np.zeros((len(templates), len(templates[0].paint) + 2, *shape), dtype=np.float32)
+        for layer, each in zip(layers, templates, strict=True):
+            own = layer[:, : len(each.alpha), : each.alpha.shape[1]]
+            own[:-2], own[-2], own[-1] = each.paint, each.alpha, each.extent
+        return cls(layers[:, :-2], layers[:, -2:-1], layers[:, -1:], *templates[0][3:6])
+
+    @property
+    def shape(self) -> Shape:
+        return self.alpha.shape[2], self.alpha.shape[3]
+
+    @property
+    def weights(self) -> Array:
+        """How much each pixel counts. A transparent one matches anything."""
+        return self.extent if self.on_paper else self.alpha
+
+
+def refined(stack: Stack, scene: Scene, poses: Pose, zoom: int, free: Mask) -> Pose:
+    """Improve poses by Gauss-Newton steps. `free` tells which of x, y, scale and angle may change."""
+    middle = np.array(stack.shape[::-1]) / 2
+    y, x = np.indices(stack.shape, dtype=np.float32) + 0.5 - middle[::-1, None, None]
+    weights = stack.extent if stack.flat else stack.weights
+    for step in range(REFINEMENTS):
+        seen = scene.views(poses, stack.shape, zoom)[:, : stack.paint.shape[1]]
+        expected = _expected(stack, seen)[0]
+        if step < REFINEMENTS // 2:  # blurred, edges draw each other from further off
+            seen, expected = box_means(seen, 3), box_means(expected, 3)
+        down, across = np.gradient(expected, axis=(2, 3))
+        moves = np.stack([across, down, across * x + down * y, across * y - down * x], axis=1)
+        moves = moves[:, free].reshape(len(seen), free.sum(), -1).astype(np.float32)
+        weighted = moves * np.broadcast_to(weights, seen.shape).reshape(len(seen), 1, -1)
+        normal = weighted @ moves.swapaxes(1, 2)
+        normal += np.eye(free.sum()) * (1 + 1e-3 * normal)
+        change = np.zeros((len(seen), 4))
+        pull = weighted @ (expected - seen).reshape(len(seen), -1, 1)
+        change[:, free] = np.linalg.solve(normal, pull)[..., 0]
+        limits = np.array([1, 1, 1 / middle.max(), 1 / middle.max()]) * 1.5  # in pixels at the rim
+        change = change.clip(-limits, limits)
+        moved = Pose.upright(middle + change[:, :2], 1 + change[:, 2:3])
+        poses = poses @ moved @ Pose.turned(np.degrees(change[:, 3])) @ Pose.upright(-middle)
+    return poses
+
+
+def fits(stack: Stack, seen: Array, resampled: bool) -> Fits:
+    """Compare templates with the `channels` under them."""
+    seen, weights = seen[:, : stack.paint.shape[1]], stack.weights
+    expected, background, ink = _expected(stack, seen)
+    ring = stack.extent * (stack.alpha < 0.02)
+    if resampled:  # the picture may be softer or sharper than the template
+        softer = box_means(expected, 3) - expected
+        share = _sum((seen - expected) * softer * weights) / (_sum(softer**2 * weights) + 1)
+        expected = expected + softer * share[:, :1].clip(-0.3, 1.3)
+    errors = seen - expected
+    if not stack.on_paper:  # what shows through need not be plain
+        rough = (np.abs(seen - background) * ring).max(axis=(2, 3), keepdims=True)
+        errors -= errors.clip((stack.alpha - 1) * rough, (1 - stack.alpha) * rough)
+    steps = np.abs(np.diff(seen[:, :1], axis=3))
+    grain = _mean(steps * (steps <= FINE_STEP), ring[..., 1:] * ring[..., :-1])
+    contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
+    if stack.flat and not stack.on_paper:  # but it must not carry the shape on
+        like_ink = 1 - 3 * np.linalg.norm(seen - ink, axis=1, keepdims=True) / (contrast + 1)
+        errors[:, :1] = np.where(ring, like_ink.clip(0) * contrast, errors[:, :1])
+        weights = np.maximum(weights, ring)
+    gain = CONTRAST / np.maximum(contrast, 1) if stack.any_ink else np.float32(1)
+    errors *= weights * gain
+    area, error = (
+        _sum(weights),
+        _sum(np.square(errors[:, :1]))
+        + _sum(np.square(errors[:, 1:])).sum(axis=1, keepdims=True) / 4,
+    )
+    softness = np.full((*seen.shape[:2], 1, 1), RESAMPLED if resampled else SOFT, dtype=np.float32)
+    softness[:, 1:] += BLURRED_CHROMA * grain.clip(0, 1)
+    slack = softness * local_range(expected) * gain
+    errors -= errors.clip(-slack, slack)
+    tints = np.linalg.norm(box_means(errors[:, 1:], 5), axis=1, keepdims=True)
+    squares = np.square(errors[:, :1])
+    variance = _mean(np.square(expected - _mean(expected, stack.extent)), stack.extent)
+    variance = variance.sum(axis=1, keepdims=True) * gain**2
+    faint = (stack.flat & (contrast < LEAST_CONTRAST)) * np.float32(1e3)
+    measures = (
+        _sum(np.abs(errors[:, :1])) / area,
+        np.sqrt(box_means(squares, 3).max(axis=(2, 3), keepdims=True)),
+        _sum(tints) / area,
+        tints.max(axis=(2, 3), keepdims=True),
+        grain * gain,
+        _sum(squares) / area / (variance + 1) + faint,
+        error,
+        area if stack.on_paper else _sum(stack.alpha),
+    )
+    return Fits(*(each.ravel() for each in measures))
+
+
+def _expected(stack: Stack, seen: Array) -> tuple[Array, Array, Array]:
+    """Return what the templates would look like here, with the background and the ink."""
+    alpha, ring = stack.alpha, stack.extent * (stack.alpha < 0.02)
+    background = _mean(seen, ring)
+    # A second, robust mean follows the background that most of the ring has.
+    background = _mean(seen, ring / (4 + np.square(seen - background).sum(axis=1, keepdims=True)))
+    if not stack.any_ink:
+        ink = _sum(stack.paint) / _sum(alpha)
+        return stack.paint + (1 - alpha) * background, background, ink
+    core = alpha**3
+    ink = background + _sum((seen - background) * core) / _sum(alpha * core)
+    return alpha * ink + (1 - alpha) * background, background, ink
+
+
+def _sum(values: Array) -> Array:
+    return np.asarray(values.sum(axis=(2, 3), keepdims=True))
+
+
+def _mean(values: Array, weights: Array) -> Array:
+    sums = np.einsum("ncyx,nyx->nc", values, weights[:, 0])[..., None, None]
+    return np.asarray(sums / (_sum(weights) + np.float32(1e-9)))

@@ -1,0 +1,210 @@
+"""Finding where a template may lie, by testing a few of its edges at every place at once.
+
+A probe says that the picture gets brighter in one of four directions at some point. Each direction
+has a plane of bits, so one AND of two planes tests two probes at all places.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array, spans
+from nnrecall.vision import colour
+from nnrecall.vision.pose import Pose
+from nnrecall.vision.templates import Template
+
+GROUPS, GROUP = 4, 6  # a place is looked at if all the probes of any one group hold
+PROBES = GROUPS * GROUP
+EDGE = 8  # levels by which the two sides of an edge differ in a picture
+STRONG = 3 * EDGE  # and in a template, so that compression cannot erase the edge
+ENOUGH = 12  # distinct probes
+SPREAD = 5  # probes are taken evenly from so many rows and columns of the template
+AGREEMENT = 0.75  # the cosine between the steps that the probes expect and those that they find
+SAMPLES = 48
+GOLDEN = 0.618034  # steps of this share spread evenly over any length
+UNLIKE = 48  # levels of mean error
+LEAST_COSINE = 0.45
+BANDS = 8  # of a picture, one to each bit of a byte
+
+
+class Probes(NamedTuple):
+    """Edges of a template, on one kind of background."""
+
+    points: Array
+    """Rows of (x, y), in the example."""
+    slopes: Array
+    in_green: bool
+    """They can be tested on the green channel, which is far cheaper to get than brightness."""
+
+    @classmethod
+    def of(cls, template: Template) -> list["Probes"]:
+        """Take edges within it if it has enough. Else add its outline, on light and on dark."""
+        paint, alpha = template.paint, template.alpha
+        if not template.any_ink:
+            green = np.tensordot(colour.GREEN, paint, 1) if len(paint) == 3 else paint[0]
+            slopes = _slopes(green)
+            inside = np.min(
+                [alpha[1:-1, 2:], alpha[1:-1, :-2], alpha[2:, 1:-1], alpha[:-2, 1:-1]], 0
+            )
+            # Compression keeps an edge only so far as it is one of brightness too.
+            strength = np.minimum(np.abs(slopes), np.abs(slopes + _slopes(paint[0])) / 2).max(
+                axis=0
+            )
+            strength *= inside > 0.9
+            if np.count_nonzero(strength >= STRONG) >= ENOUGH and not template.flat:
+                return [cls._strongest(template, slopes, strength, in_green=len(paint) == 3)]
+        found = []
+        for background in 255, 0:
+            ink = (255 - background) * alpha if template.any_ink else paint[0]
+            slopes = _slopes(ink + (1 - alpha) * background)
+            if (strength := np.abs(slopes).max(axis=0)).max() >= STRONG:
+                found.append(cls._strongest(template, slopes, strength, in_green=False))
+        return found
+
+    @classmethod
+    def _strongest(
+        cls, template: Template, slopes: Array, strength: Array, in_green: bool
+    ) -> "Probes":
+        rows, columns = np.nonzero(strength >= STRONG)
+        order = np.argsort(-strength[rows, columns], kind="stable")
+        rows, columns = rows[order], columns[order]
+        cells = rows * SPREAD // len(strength) * SPREAD + columns * SPREAD // strength.shape[1]
+        by_cell = np.argsort(cells, kind="stable")
+        turn = np.empty_like(cells)
+        turn[by_cell] = np.arange(len(cells)) - np.searchsorted(cells[by_cell], cells[by_cell])
+        chosen = np.resize(np.argsort(turn, kind="stable")[:PROBES], PROBES)
+        # Dealt out in order of place, each group reaches over the whole template.
+        chosen = chosen[np.argsort(cells[chosen], kind="stable")].reshape(GROUP, GROUPS).T.ravel()
+        rows, columns = rows[chosen], columns[chosen]
+        points = template.pose.apply(np.column_stack([columns, rows]) + 1.5)
+        return cls(points, slopes[:, rows, columns].T, in_green)
+
+    def posed(self, poses: Pose) -> "Posed":
+        points = np.floor(poses[:, None].apply(self.points) + 1e-6).astype(np.intp)
+        turns = poses.matrix[:, None, :2, :2]
+        slopes = np.einsum("...ij,...j", turns, self.slopes)
+        down = np.abs(slopes[..., 1]) > np.abs(slopes[..., 0])
+        steps = np.where(down, slopes[..., 1], slopes[..., 0])
+        steps /= np.linalg.norm(steps, axis=1, keepdims=True)
+        corners = points.min(axis=1)
+        return Posed(points - corners[:, None], corners, down, steps.astype(np.float32))
+
+
+class Posed(NamedTuple):
+    """Probes in several poses, on whole pixels: arrays of (poses, probes, ...)."""
+
+    points: Array
+    corners: Array
+    """Where each pose's points count from."""
+    down: Array
+    """Whether the probe steps down, and not across."""
+    steps: Array
+
+
+class Places(NamedTuple):
+    pose: Array
+    shift: Array
+    """Rows of (x, y), to be added to the pose."""
+    agreement: Array
+
+
+class Edges:
+    """The planes of one picture, for probes that reach at most so many rows down."""
+
+    def __init__(self, levels: Array, reach: int) -> None:
+        self._height, self._width = levels.shape
+        self._levels = np.ascontiguousarray(levels).ravel()
+        self._band = -(-len(levels) // BANDS) * self._width
+        size = self._band + (min(reach, len(levels)) + 1) * self._width
+        self._planes = np.zeros((4, size + 8), dtype=np.uint8)
+        raised = np.minimum(self._levels, 255 - EDGE)
+        raised += EDGE - 1
+        for axis, step in enumerate((1, self._width)):
+            for bit in range(BANDS):
+                start = max(bit * self._band, step)
+                stop = max(min(bit * self._band + size, len(raised) - step), start)
+                before, after = slice(start - step, stop - step), slice(start + step, stop + step)
+                band = slice(start - bit * self._band, stop - bit * self._band)
+                for darker, (high, low) in enumerate([(after, before), (before, after)]):
+                    holds = (self._levels[high] > raised[low]).view(np.uint8)
+                    holds *= 1 << bit
+                    self._planes[2 * axis + darker, band] |= holds
+
+    def places(self, posed: Posed) -> Places:
+        """Return where in the picture the probes agree with it, in any of their poses."""
+        offsets = posed.points[..., 1] * self._width + posed.points[..., 0]
+        room = (self._width, self._height) - posed.points.max(axis=1)
+        planes, found = 2 * posed.down + (posed.steps < 0), [(np.zeros(0, dtype=np.intp),) * 3]
+        for pose in np.flatnonzero((room > 0).all(axis=1)).tolist():
+            starts = self._passing(planes[pose].tolist(), offsets[pose].tolist())
+            y, x = np.divmod(starts, self._width)
+            starts = starts[(x < room[pose, 0]) & (y < room[pose, 1])]
+            stride = np.where(posed.down[pose], self._width, 1)
+            for span in spans(len(starts), PROBES, 1 << 18):
+                points = starts[span, None] + offsets[pose]
+                steps = self._levels.take(points + stride, mode="clip").astype(np.float32)
+                steps -= self._levels.take(points - stride, mode="clip")
+                agreement = steps @ posed.steps[pose] / np.sqrt(np.vecdot(steps, steps) + 1)
+                good = agreement >= AGREEMENT
+                found.append((np.full(good.sum(), pose), starts[span][good], agreement[good]))
+        poses, starts, agreement = map(np.concatenate, zip(*found, strict=True))
+        shifts = np.column_stack(np.divmod(starts, self._width)[::-1]) - posed.corners[poses]
+        return Places(poses, shifts, agreement)
+
+    def _passing(self, planes: list[int], offsets: list[int]) -> Array:
+        """Return the flat places at which some group of probes holds."""
+        size = -(-self._band // 8) * 8
+        tests = [self._planes[p, at : at + size] for p, at in zip(planes, offsets, strict=True)]
+        passing, group = np.zeros((2, size), dtype=np.uint8)
+        for first in range(0, PROBES, GROUP):
+            np.bitwise_and(tests[first], tests[first + 1], out=group)
+            for test in tests[first + 2 : first + GROUP]:
+                group &= test
+            passing |= group
+        words = np.flatnonzero(passing.view(np.uint64) != 0)
+        bits = np.flatnonzero(
+            np.unpackbits(passing.view(np.uint64)[words].view(np.uint8), bitorder="little").view(
+                np.bool_
+            )
+        )
+        places = words[bits // 64] * 8 + bits // 8 % 8
+        return np.asarray((places + bits % 8 * self._band)[places < self._band])
+
+
+def _slopes(levels: Array) -> Array:
+    """Return the steps across and down, over two pixels, of all but the outermost."""
+    return np.array([levels[1:-1, 2:] - levels[1:-1, :-2], levels[2:, 1:-1] - levels[:-2, 1:-1]])
+
+
+class Samples(NamedTuple):
+    """Some of a template's pixels, by which most places that pass its probes are ruled out."""
+
+    points: Array
+    values: Array
+    """Rows of RGB or of brightness; for any ink, one column of coverage."""
+    any_ink: bool
+
+    @classmethod
+    def of(cls, template: Template) -> "Samples":
+        alpha, outlined = template.alpha, template.flat
+        rows, columns = np.nonzero(template.extent if outlined else alpha > 0.8 * alpha.max())
+        some = (np.arange(SAMPLES) * GOLDEN % 1 * len(rows)).astype(np.intp)
+        rows, columns = rows[some], columns[some]
+        points = template.pose.apply(np.column_stack([columns, rows]) + 0.5)
+        if outlined:
+            return cls(points, alpha[rows, columns, None], True)
+        return cls(points, (template.paint[:, rows, columns] / alpha[rows, columns]).T, False)
+
+    def errors(self, pixels: Array, poses: Pose) -> Array:
+        """Return about the mean error, in levels, at each pose."""
+        linear = poses.matrix[:, :2].astype(np.float32)
+        x, y = (linear[..., :2] @ self.points.T.astype(np.float32) + linear[..., 2:]).swapaxes(0, 1)
+        seen = colour.channels(colour.gathered(pixels, x, y)[:, None])[:, : self.values.shape[1], 0]
+        if not self.any_ink:
+            return np.asarray(np.abs(seen - self.values.T).mean(axis=2).sum(axis=1))
+        seen, drawn = (
+            seen[:, 0] - seen[:, 0].mean(axis=1, keepdims=True),
+            self.values[:, 0] - self.values.mean(),
+        )
+        cosine = np.abs(seen @ drawn) / np.sqrt(np.vecdot(seen, seen) * (drawn @ drawn) + 1e-6)
+        return np.asarray(UNLIKE * (1 - cosine) / (1 - LEAST_COSINE))

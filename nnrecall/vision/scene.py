@@ -1,0 +1,54 @@
+"""A picture in which things are looked for, at several sizes."""
+
+import numpy as np
+from PIL import Image
+
+from nnrecall.arrays import Array, Shape
+from nnrecall.vision import colour
+from nnrecall.vision.pose import Pose
+from nnrecall.vision.probes import Edges
+
+
+class Scene:
+    """Holds 8-bit RGB or grey pixels. A `zoom` is a power of two by which they are shrunk."""
+
+    def __init__(self, pixels: Array, reach: int) -> None:
+        self.shape: Shape = pixels.shape[0], pixels.shape[1]
+        self._pixels, self._reach = {1: np.ascontiguousarray(pixels)}, reach
+        self._edges: dict[tuple[int, bool], Edges] = {}
+
+    def pixels(self, zoom: int) -> Array:
+        if zoom not in self._pixels:
+            self._pixels[zoom] = np.asarray(Image.fromarray(self.pixels(zoom // 2)).reduce(2))
+        return self._pixels[zoom]
+
+    def edges(self, zoom: int, in_green: bool) -> Edges:
+        levels = self.pixels(zoom)
+        if (key := (zoom, in_green and levels.ndim == 3)) not in self._edges:
+            if levels.ndim == 3:
+                levels = levels[..., 1] if in_green else colour.brightness(levels)
+            self._edges[key] = Edges(levels, self._reach)
+        return self._edges[key]
+
+    def views(self, poses: Pose, shape: Shape, zoom: int = 1) -> Array:
+        """Return the `channels` under a frame in each pose. The border goes on outside."""
+        pixels, poses = self.pixels(zoom), Pose.upright(scale=1 / zoom) @ poses
+        y, x = (np.arange(side, dtype=np.float32) + 0.5 for side in shape)
+        if poses.equals(Pose.upright(poses.corner.round())).all():
+            left, top = poses.corner.T[..., None, None]
+            seen = colour.gathered(pixels, left + x - 0.5, top + y[:, None] - 0.5)
+        else:
+            matrix = poses.matrix.astype(np.float32)[..., None, None]
+            across, down = (
+                row[:, 0] * x + row[:, 1] * y[:, None] + row[:, 2] - 0.5
+                for row in matrix.swapaxes(0, 1)[:2]
+            )
+            left, top = np.floor(across), np.floor(down)
+            right, low = (across - left)[..., None], (down - top)[..., None]
+            upper, lower = (
+                colour.gathered(pixels, left, row) * (1 - right)
+                + colour.gathered(pixels, left + 1, row) * right
+                for row in (top, top + 1)
+            )
+            seen = upper * (1 - low) + lower * low
+        return colour.channels(seen)

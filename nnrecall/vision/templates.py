@@ -1,0 +1,136 @@
+"""An example as something to lay on any background: its colours, its coverage and its extent."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from nnrecall.arrays import Array, Mask
+from nnrecall.vision import colour
+from nnrecall.vision.boxes import Boxes, ink_boxes
+from nnrecall.vision.components import Components
+from nnrecall.vision.filters import border, dilated, local_range, running
+from nnrecall.vision.pose import Pose
+
+MARGIN = 3  # pixels of background around a template, in which its outline shows
+RING = 1 / 20  # of its size: so much of the paper around a shape belongs to it
+ONE_COLOUR = 24  # levels by which the ink of a flat shape may vary
+
+
+class Template(NamedTuple):
+    """On a background B it looks like `paint` + (1 - `alpha`) B."""
+
+    paint: Array
+    """Of shape (channels, height, width): brightness and chroma, or brightness alone."""
+    alpha: Array
+    extent: Array
+    """1 for its own pixels, its hollows and a ring around it; else 0."""
+    on_paper: bool
+    """It was taught on paper, so that the background within its extent must be plain."""
+    flat: bool
+    """It is one ink, so that its outline is all there is to see."""
+    any_ink: bool
+    pose: Pose
+    """Where it lies in the example."""
+
+    @classmethod
+    def of(cls, pixels: Array, in_colour: bool, exact: bool = False) -> "Template":
+        """Make one from an example's RGB or RGBA pixels. An `exact` one keeps even its greys."""
+        colours = colour.channels(pixels[..., :3])[: 3 if in_colour else 1]
+        opaque = pixels.shape[2] == 3 or bool(pixels[..., 3].min() == 255)
+        if opaque:
+            paint, alpha, flat = _lifted_off_paper(colours, exact)
+        else:
+            alpha = pixels[..., 3].astype(np.float32) / 255
+            shown = colours[:, alpha > alpha.max() / 3]
+            paint, flat = colours * alpha, bool(np.ptp(shown, axis=1).max() < ONE_COLOUR)
+        has_paper = opaque and bool(alpha.min() < 1)
+        ink = paint.sum(axis=(1, 2)) / alpha.sum()
+        any_ink = (
+            flat
+            and not exact
+            and (has_paper or not opaque)
+            and bool(colour.chroma(ink) <= colour.TINTED)
+        )
+        left, top, right, bottom = (int(side[0]) for side in ink_boxes(alpha[None] > 0.02))
+        ring = max(1, round(RING * max(right - left, bottom - top)))
+        margin = max(MARGIN, ring + 1)
+        layers = np.zeros((len(paint) + 1, bottom - top + 2 * margin, right - left + 2 * margin))
+        layers = layers.astype(np.float32)
+        layers[:, margin:-margin, margin:-margin] = [
+            *paint[:, top:bottom, left:right],
+            alpha[top:bottom, left:right],
+        ]
+        solid = layers[-1] > alpha.max() / 4
+        extent = dilated(_with_hollows(solid)[None], ring)[0].astype(np.float32)
+        pose = Pose.upright((left - margin, top - margin))
+        return cls(layers[:-1], layers[-1], extent, has_paper, flat, any_ink, pose)
+
+    @property
+    def size(self) -> int:
+        return int(max(self.alpha.shape)) - 2 * MARGIN
+
+    @property
+    def is_plain(self) -> bool:
+        return self.flat and not self.on_paper and bool(self.alpha.sum() == self.box.size.prod())
+
+    @property
+    def box(self) -> Boxes:
+        """Around all that is not transparent."""
+        return ink_boxes(self.alpha[None] > 0.1).take(0)
+
+    def scaled(self, scale: float) -> "Template":
+        """Return the template as it would be drawn at this scale."""
+        if scale == 1:
+            return self
+        margin = math.ceil(MARGIN / scale) if scale < 1 else 0
+        layers = np.pad(
+            [*self.paint, self.alpha, self.extent], [(0, 0), (margin,) * 2, (margin,) * 2]
+        )
+        size = int(layers.shape[2] * scale), int(layers.shape[1] * scale)
+        box = 0, 0, size[0] / scale - 1e-6, size[1] / scale - 1e-6
+        smooth = Image.Resampling.BOX if scale <= 0.5 else Image.Resampling.BILINEAR
+        *paint, alpha, extent = (
+            np.asarray(Image.fromarray(x).resize(size, smooth, box)) for x in layers
+        )
+        pose = self.pose @ Pose.upright((-margin, -margin), 1 / scale)
+        extent = (extent > 0.3).astype(np.float32)
+        return self._replace(paint=np.array(paint), alpha=alpha, extent=extent, pose=pose)
+
+
+def _lifted_off_paper(colours: Array, exact: bool) -> tuple[Array, Array, bool]:
+    """Take plain, colourless paper for background. Any other is a part of the picture."""
+    paper, plain = colour.paper_of(colours)
+    off = colours - paper[:, None, None]
+    apart = np.abs(off).max(axis=0)
+    telling = colour.chroma(paper) > colour.TINTED or (
+        exact and ONE_COLOUR < paper[0] < 255 - ONE_COLOUR
+    )
+    if not plain or telling or apart.max() <= 2 * colour.PLAIN:
+        return colours, np.ones_like(apart), bool(apart.max() <= colour.PLAIN)
+    ink = off[:, apart >= 0.9 * apart.max()].mean(axis=1)
+    share = np.clip(np.tensordot(ink, off, 1) / (ink @ ink), 0, 1)
+    on_line = np.abs(off - ink[:, None, None] * share).max() < ONE_COLOUR
+    range_ = local_range(share)
+    shaded = (range_ < 0.15) & (share > 0.15) & (share < 0.75)
+    if flat := bool(on_line and shaded.sum() < 0.03 * share.sum()):
+        alpha = np.where(apart > colour.PLAIN, share, 0)
+    else:
+        parts = Components(apart <= colour.PLAIN)
+        numbered = parts.paint(np.arange(len(parts.area)) + 1)
+        outside = np.isin(numbered, border(numbered[None])) & (numbered > 0)
+        rim = apart / np.maximum(running(np.maximum, apart[None], 3)[0], 1)
+        alpha = np.where(outside, 0, np.where(dilated(outside[None], 1)[0], rim, 1))
+    alpha = alpha.astype(np.float32)
+    return np.where(alpha > 0, colours - paper[:, None, None] * (1 - alpha), 0), alpha, flat
+
+
+def _with_hollows(solid: Mask) -> Mask:
+    """Add the pixels that have the shape on both sides, across or down."""
+
+    def between(lines: Mask) -> Mask:
+        after = np.logical_or.accumulate(lines, axis=1)
+        return np.asarray(after & np.logical_or.accumulate(lines[:, ::-1], axis=1)[:, ::-1])
+
+    return np.asarray(between(solid) | between(solid.T).T)
