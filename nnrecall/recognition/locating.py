@@ -65,7 +65,7 @@ class _Sweep(NamedTuple):
 
     example: int
     zoom: int
-    in_green: bool
+    channel: int | None
     poses: Pose
     probes: Posed
     samples: Samples
@@ -130,10 +130,10 @@ class Locator:
             turned = Pose.upright(-turned.apply(drawn.pose.corner)) @ turned
             for probes in Probes.of(drawn):
                 posed = probes.posed(turned)
-                yield _Sweep(example, zoom, probes.in_green, turned, posed, Samples.of(drawn))
+                yield _Sweep(example, zoom, probes.channel, turned, posed, Samples.of(drawn))
 
     def _probed(self, scene: Scene, sweep: _Sweep) -> tuple[Array, Pose, Array] | None:
-        places = scene.edges(sweep.zoom, sweep.in_green).places(sweep.probes)
+        places = scene.edges(sweep.zoom, sweep.channel).places(sweep.probes)
         if not len(places.pose):
             return None
         poses = sweep.poses[places.pose]

@@ -18,7 +18,7 @@ LIMITS = Limits(lead=12, misfit=1, unexplained=1)
 # Grey levels that are allowed in a clean picture, and more for each level of grain. They were
 # chosen on drawn screens, as they are and after JPEG.
 USUAL, WORST = (2.0, 1.4), (10.0, 3.0)
-TINT, WORST_TINT = (2.0, 3.0), (6.0, 5.0)
+TINT, WORST_TINT = (3.0, 3.0), (6.0, 5.0)
 LEAST_VARIANCE = 4.0
 ALIKE = 0.12  # the unlikeness up to which something that does not fit is still reported
 OVERLAP = 0.5  # of the smaller box: two accounts that share more are of one place
@@ -74,8 +74,11 @@ def overlapping(boxes: Boxes, box: Boxes) -> Mask:
 def _shares_of_allowance(fits: Fits) -> tuple[Array, Array]:
     """Return the error over the whole template, and that of its worst spot."""
 
+    # One place tells little: text beside it looks like grain, and a small shape raises none.
+    grain = np.median(fits.grain[fits.unlikeness <= max(ALIKE, fits.unlikeness.min())])
+
     def share(error: Array, allowed: tuple[float, float]) -> Array:
-        return np.asarray(error / (allowed[0] + allowed[1] * fits.grain))
+        return np.asarray(error / (allowed[0] + allowed[1] * grain))
 
     whole = np.maximum(share(fits.usual, USUAL), share(fits.tint, TINT))
     spot = share(fits.worst - 2 * fits.usual, WORST), share(fits.worst_tint - fits.tint, WORST_TINT)

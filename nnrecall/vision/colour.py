@@ -12,8 +12,8 @@ from nnrecall.vision.filters import border
 _YCC = np.array(
     [[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], dtype=np.float32
 )
-GREEN = np.linalg.inv(_YCC)[1]
-"""What each of those channels adds to green."""
+RGB = np.linalg.inv(_YCC)
+"""Turns those channels back."""
 _HUES = np.array([[1, 0], [0.707, 0.707], [0, 1], [-0.707, 0.707]], dtype=np.float32)
 _SHARES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 TINTED = 16  # chroma; paper and pencil have less

@@ -20,6 +20,8 @@ LEAST_CONTRAST = 24  # a fainter shape is the grain of the background
 SOFT, RESAMPLED = 0.06, 0.12  # of an edge's height: by this much, two drawings of it may differ
 BLURRED_CHROMA = 0.3  # and in chroma by this much more, where there is grain
 FINE_STEP = 12  # levels; a higher step between pixels is an edge, not grain
+CHROMA_WEIGHT = 0.25
+HIDDEN = 64  # levels by which the background may differ under a shape, though plain around it
 REFINEMENTS = 4
 
 
@@ -65,6 +67,11 @@ class Stack(NamedTuple):
         return self.alpha.shape[2], self.alpha.shape[3]
 
     @property
+    def ring(self) -> Array:
+        """1 for the background within the extent."""
+        return np.asarray(self.extent * (self.alpha < 0.02))
+
+    @property
     def weights(self) -> Array:
         """How much each pixel counts. A transparent one matches anything."""
         return self.extent if self.on_paper else self.alpha
@@ -98,56 +105,74 @@ def refined(stack: Stack, scene: Scene, poses: Pose, zoom: int, free: Mask) -> P
 
 def fits(stack: Stack, seen: Array, resampled: bool) -> Fits:
     """Compare templates with the `channels` under them."""
-    seen, weights = seen[:, : stack.paint.shape[1]], stack.weights
+    seen, ring = seen[:, : stack.paint.shape[1]], stack.ring
     expected, background, ink = _expected(stack, seen)
-    ring = stack.extent * (stack.alpha < 0.02)
-    if resampled:  # the picture may be softer or sharper than the template
-        softer = box_means(expected, 3) - expected
-        share = _sum((seen - expected) * softer * weights) / (_sum(softer**2 * weights) + 1)
-        expected = expected + softer * share[:, :1].clip(-0.3, 1.3)
-    errors = seen - expected
-    if not stack.on_paper:  # what shows through need not be plain
-        rough = (np.abs(seen - background) * ring).max(axis=(2, 3), keepdims=True)
-        errors -= errors.clip((stack.alpha - 1) * rough, (1 - stack.alpha) * rough)
     steps = np.abs(np.diff(seen[:, :1], axis=3))
     grain = _mean(steps * (steps <= FINE_STEP), ring[..., 1:] * ring[..., :-1])
+    expected = _softened(expected, seen, stack.weights, resampled)
     contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
-    if stack.flat and not stack.on_paper:  # but it must not carry the shape on
-        like_ink = 1 - 3 * np.linalg.norm(seen - ink, axis=1, keepdims=True) / (contrast + 1)
-        errors[:, :1] = np.where(ring, like_ink.clip(0) * contrast, errors[:, :1])
-        weights = np.maximum(weights, ring)
     gain = CONTRAST / np.maximum(contrast, 1) if stack.any_ink else np.float32(1)
+    errors, weights = _errors(stack, seen, expected, background, ink)
     errors *= weights * gain
-    area, error = (
-        _sum(weights),
-        _sum(np.square(errors[:, :1]))
-        + _sum(np.square(errors[:, 1:])).sum(axis=1, keepdims=True) / 4,
-    )
+    squares, area = _sum(np.square(errors)), _sum(weights)
+    error = squares[:, :1] + CHROMA_WEIGHT * squares[:, 1:].sum(axis=1, keepdims=True)
+
     softness = np.full((*seen.shape[:2], 1, 1), RESAMPLED if resampled else SOFT, dtype=np.float32)
     softness[:, 1:] += BLURRED_CHROMA * grain.clip(0, 1)
-    slack = softness * local_range(expected) * gain
-    errors -= errors.clip(-slack, slack)
+    errors = _beyond(errors, softness * local_range(expected) * gain)
     tints = np.linalg.norm(box_means(errors[:, 1:], 5), axis=1, keepdims=True)
     squares = np.square(errors[:, :1])
     variance = _mean(np.square(expected - _mean(expected, stack.extent)), stack.extent)
     variance = variance.sum(axis=1, keepdims=True) * gain**2
-    faint = (stack.flat & (contrast < LEAST_CONTRAST)) * np.float32(1e3)
-    measures = (
-        _sum(np.abs(errors[:, :1])) / area,
-        np.sqrt(box_means(squares, 3).max(axis=(2, 3), keepdims=True)),
-        _sum(tints) / area,
-        tints.max(axis=(2, 3), keepdims=True),
-        grain * gain,
-        _sum(squares) / area / (variance + 1) + faint,
-        error,
-        area if stack.on_paper else _sum(stack.alpha),
+    faint = stack.flat & (contrast < LEAST_CONTRAST)
+    measures = Fits(
+        usual=_sum(np.abs(errors[:, :1])) / area,
+        worst=np.sqrt(box_means(squares, 3).max(axis=(2, 3))),
+        tint=_sum(tints) / area,
+        worst_tint=tints.max(axis=(2, 3)),
+        grain=grain * gain,
+        unlikeness=np.where(faint, np.inf, _sum(squares) / area / (variance + 1)),
+        error=error,
+        area=area if stack.on_paper else _sum(stack.alpha),
     )
     return Fits(*(each.ravel() for each in measures))
 
 
+def _softened(expected: Array, seen: Array, weights: Array, resampled: bool) -> Array:
+    """Blur as much as the picture seems to be: its chroma by compression, and all by scaling."""
+    softer = np.zeros_like(expected)
+    softer[:, 1:] = box_means(expected[:, 1:], 5) - expected[:, 1:]
+    if resampled:
+        softer[:, :1] = box_means(expected[:, :1], 3) - expected[:, :1]
+    share = _sum((seen - expected) * softer * weights) / (_sum(softer**2 * weights) + 1)
+    return np.asarray(expected + softer * share.clip(-0.3, 1.3))
+
+
+def _errors(
+    stack: Stack, seen: Array, expected: Array, background: Array, ink: Array
+) -> tuple[Array, Array]:
+    """Return the errors that the background does not explain, and how much each counts."""
+    errors, ring = seen - expected, stack.ring
+    if stack.on_paper:
+        return errors, stack.weights
+    rough = (np.abs(seen - background) * ring).max(axis=(2, 3), keepdims=True)
+    errors = _beyond(errors, (1 - stack.alpha) * np.maximum(rough, HIDDEN * (not stack.flat)))
+    if not stack.flat:
+        return errors, stack.weights
+    # Anything may lie beside a flat shape but its own ink, which would carry it on.
+    contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
+    like_ink = (1 - 3 * np.linalg.norm(seen - ink, axis=1, keepdims=True) / (contrast + 1)).clip(0)
+    errors[:, :1] = np.where(ring, like_ink * contrast, errors[:, :1])
+    return errors, np.maximum(stack.weights, ring)
+
+
+def _beyond(errors: Array, slack: Array) -> Array:
+    return np.asarray(errors - np.minimum(np.maximum(errors, -slack), slack))
+
+
 def _expected(stack: Stack, seen: Array) -> tuple[Array, Array, Array]:
     """Return what the templates would look like here, with the background and the ink."""
-    alpha, ring = stack.alpha, stack.extent * (stack.alpha < 0.02)
+    alpha, ring = stack.alpha, stack.ring
     background = _mean(seen, ring)
     # A second, robust mean follows the background that most of the ring has.
     background = _mean(seen, ring / (4 + np.square(seen - background).sum(axis=1, keepdims=True)))

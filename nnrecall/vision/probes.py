@@ -15,10 +15,12 @@ from nnrecall.vision.templates import Template
 
 GROUPS, GROUP = 4, 6  # a place is looked at if all the probes of any one group hold
 PROBES = GROUPS * GROUP
-EDGE = 8  # levels by which the two sides of an edge differ in a picture
-STRONG = 3 * EDGE  # and in a template, so that compression cannot erase the edge
-ENOUGH = 12  # distinct probes
-SPREAD = 5  # probes are taken evenly from so many rows and columns of the template
+EDGE = 6  # levels by which the two sides of an edge differ in a picture
+STRONG = 30  # and in a template, so that compression cannot erase the edge
+FEWEST, ENOUGH = 6, 20  # distinct edges
+SHOWS_THROUGH = 0.3  # how far the background may change under a pixel that is not opaque
+GREEN = 1
+SPREAD = 4  # probes are taken evenly from so many rows and columns of the template
 AGREEMENT = 0.75  # the cosine between the steps that the probes expect and those that they find
 SAMPLES = 48
 GOLDEN = 0.618034  # steps of this share spread evenly over any length
@@ -33,51 +35,60 @@ class Probes(NamedTuple):
     points: Array
     """Rows of (x, y), in the example."""
     slopes: Array
-    in_green: bool
-    """They can be tested on the green channel, which is far cheaper to get than brightness."""
+    channel: int | None
+    """Of RGB, or None for brightness. One channel is far cheaper to get."""
 
     @classmethod
     def of(cls, template: Template) -> list["Probes"]:
-        """Take edges within it if it has enough. Else add its outline, on light and on dark."""
+        """Take edges within it. Unless those are enough, also its outline, on light and on dark."""
         paint, alpha = template.paint, template.alpha
-        if not template.any_ink:
-            green = np.tensordot(colour.GREEN, paint, 1) if len(paint) == 3 else paint[0]
-            slopes = _slopes(green)
-            inside = np.min(
-                [alpha[1:-1, 2:], alpha[1:-1, :-2], alpha[2:, 1:-1], alpha[:-2, 1:-1]], 0
-            )
-            # Compression keeps an edge only so far as it is one of brightness too.
-            strength = np.minimum(np.abs(slopes), np.abs(slopes + _slopes(paint[0])) / 2).max(
-                axis=0
-            )
-            strength *= inside > 0.9
-            if np.count_nonzero(strength >= STRONG) >= ENOUGH and not template.flat:
-                return [cls._strongest(template, slopes, strength, in_green=len(paint) == 3)]
+        channels: dict[int | None, Array] = {None: paint[0]}
+        if len(paint) == 3 and not template.any_ink:
+            channels = dict(enumerate(np.tensordot(colour.RGB, paint, 1)))
         found = []
+        if not template.flat:
+            channel = GREEN if GREEN in channels else None
+            slopes = _slopes(channels[channel])
+            # Compression keeps an edge only so far as it is one of brightness too.
+            steps = np.minimum(np.abs(slopes), np.abs(slopes + _slopes(paint[0])) / 2)
+            steps -= 255 * (np.abs(_slopes(alpha)) + SHOWS_THROUGH * (1 - alpha[1:-1, 1:-1]))
+            found = cls._strongest(template, slopes * (steps > EDGE), channel)
+            if (steps >= STRONG).any(axis=(1, 2)).all() and (steps >= STRONG).sum() >= ENOUGH:
+                return found
         for background in 255, 0:
-            ink = (255 - background) * alpha if template.any_ink else paint[0]
-            slopes = _slopes(ink + (1 - alpha) * background)
-            if (strength := np.abs(slopes).max(axis=0)).max() >= STRONG:
-                found.append(cls._strongest(template, slopes, strength, in_green=False))
+            inks = {
+                c: (255 - background) * alpha if template.any_ink else v
+                for c, v in channels.items()
+            }
+            channel = max(inks, key=lambda each: np.abs(inks[each] - alpha * background).sum())
+            found += cls._strongest(
+                template, _slopes(inks[channel] + (1 - alpha) * background), channel
+            )
         return found
 
     @classmethod
-    def _strongest(
-        cls, template: Template, slopes: Array, strength: Array, in_green: bool
-    ) -> "Probes":
-        rows, columns = np.nonzero(strength >= STRONG)
+    def _strongest(cls, template: Template, slopes: Array, channel: int | None) -> list["Probes"]:
+        """Take strong edges in turn from each direction and each part of the template."""
+        strength = np.abs(slopes).max(axis=0)
+        rows, columns = np.nonzero(strength >= max(2 * EDGE, strength.max() / 5))
+        if len(rows) < FEWEST:
+            return []
         order = np.argsort(-strength[rows, columns], kind="stable")
         rows, columns = rows[order], columns[order]
+        across, down = slopes[:, rows, columns]
+        directions = np.where(np.abs(down) > np.abs(across), 2 + (down < 0), across < 0)
         cells = rows * SPREAD // len(strength) * SPREAD + columns * SPREAD // strength.shape[1]
-        by_cell = np.argsort(cells, kind="stable")
-        turn = np.empty_like(cells)
-        turn[by_cell] = np.arange(len(cells)) - np.searchsorted(cells[by_cell], cells[by_cell])
-        chosen = np.resize(np.argsort(turn, kind="stable")[:PROBES], PROBES)
-        # Dealt out in order of place, each group reaches over the whole template.
-        chosen = chosen[np.argsort(cells[chosen], kind="stable")].reshape(GROUP, GROUPS).T.ravel()
+        order = np.argsort(_turns(cells * 4 + directions), kind="stable")
+        chosen = np.resize(
+            order[np.argsort(_turns(directions[order]), kind="stable")][:PROBES], PROBES
+        )
+        # Dealt out in this order, each group has every direction and reaches over the whole.
+        chosen = (
+            chosen[np.lexsort([cells[chosen], directions[chosen]])].reshape(GROUP, GROUPS).T.ravel()
+        )
         rows, columns = rows[chosen], columns[chosen]
         points = template.pose.apply(np.column_stack([columns, rows]) + 1.5)
-        return cls(points, slopes[:, rows, columns].T, in_green)
+        return [cls(points, slopes[:, rows, columns].T, channel)]
 
     def posed(self, poses: Pose) -> "Posed":
         points = np.floor(poses[:, None].apply(self.points) + 1e-6).astype(np.intp)
@@ -169,6 +180,13 @@ class Edges:
         )
         places = words[bits // 64] * 8 + bits // 8 % 8
         return np.asarray((places + bits % 8 * self._band)[places < self._band])
+
+
+def _turns(keys: Array) -> Array:
+    """Return for each key how often it has come before."""
+    order, turns = np.argsort(keys, kind="stable"), np.empty(len(keys), dtype=np.intp)
+    turns[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return turns
 
 
 def _slopes(levels: Array) -> Array:

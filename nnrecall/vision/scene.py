@@ -15,20 +15,21 @@ class Scene:
     def __init__(self, pixels: Array, reach: int) -> None:
         self.shape: Shape = pixels.shape[0], pixels.shape[1]
         self._pixels, self._reach = {1: np.ascontiguousarray(pixels)}, reach
-        self._edges: dict[tuple[int, bool], Edges] = {}
+        self._edges: dict[tuple[int, int | None], Edges] = {}
 
     def pixels(self, zoom: int) -> Array:
         if zoom not in self._pixels:
             self._pixels[zoom] = np.asarray(Image.fromarray(self.pixels(zoom // 2)).reduce(2))
         return self._pixels[zoom]
 
-    def edges(self, zoom: int, in_green: bool) -> Edges:
-        levels = self.pixels(zoom)
-        if (key := (zoom, in_green and levels.ndim == 3)) not in self._edges:
-            if levels.ndim == 3:
-                levels = levels[..., 1] if in_green else colour.brightness(levels)
-            self._edges[key] = Edges(levels, self._reach)
-        return self._edges[key]
+    def edges(self, zoom: int, channel: int | None) -> Edges:
+        """Return those of one channel of RGB, or of the brightness."""
+        pixels = self.pixels(zoom)
+        channel = channel if pixels.ndim == 3 else None
+        if (zoom, channel) not in self._edges:
+            levels = colour.brightness(pixels) if channel is None else pixels[..., channel]
+            self._edges[zoom, channel] = Edges(levels, self._reach)
+        return self._edges[zoom, channel]
 
     def views(self, poses: Pose, shape: Shape, zoom: int = 1) -> Array:
         """Return the `channels` under a frame in each pose. The border goes on outside."""

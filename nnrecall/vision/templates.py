@@ -53,6 +53,7 @@ class Template(NamedTuple):
             and (has_paper or not opaque)
             and bool(colour.chroma(ink) <= colour.TINTED)
         )
+        alpha = alpha / alpha.max() if any_ink else alpha  # a faint ink is only another ink
         left, top, right, bottom = (int(side[0]) for side in ink_boxes(alpha[None] > 0.02))
         ring = max(1, round(RING * max(right - left, bottom - top)))
         margin = max(MARGIN, ring + 1)
