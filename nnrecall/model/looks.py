@@ -32,7 +32,7 @@ class Looks:
     def are_drawn_on_paper(self) -> bool:
         """Whether most examples are one ink on paper, and so might be drawn again."""
         sample = [self.template(i) for i in self._examples.spread(SAMPLE).tolist()]
-        return 2 * sum(each.flat and each.on_paper for each in sample) > len(sample)
+        return 2 * sum(each.kind.flat and each.kind.on_paper for each in sample) > len(sample)
 
     def _template(self, example: int) -> Template:
         pixels = self._examples.pixels(example, whole=True)

@@ -77,7 +77,7 @@ def _by_palette(model: TrainedModel, match: Match, rgb: Array, pictures: Picture
 
     winners = ranking.candidates[: ranking.winners]
     fitting = [
-        each for each in winners if fits(each.example) or looks.template(each.example).any_ink
+        each for each in winners if fits(each.example) or looks.template(each.example).kind.any_ink
     ]
     if len(fitting) == len(winners):
         return match
@@ -120,7 +120,7 @@ def _copies(
 def _outside(model: TrainedModel, rgb: Array, match: Match, box: Boxes) -> float:
     """Measure what else is in the picture. What is transparent in an example matches anything."""
     example = match.ranking.best.example
-    if not model.looks.template(example).on_paper:
+    if not model.looks.template(example).kind.on_paper:
         box = model.index.box_of(example, match.pose)
     paper = np.ones(rgb.shape[:2], dtype=bool)
     paper[max(box.top - 2, 0) : box.bottom + 2, max(box.left - 2, 0) : box.right + 2] = False

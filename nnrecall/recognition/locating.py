@@ -35,10 +35,14 @@ class Poses(NamedTuple):
     turn: float = 0.0
     """Degrees to either side."""
 
-    def scales(self, size: int) -> Array:
-        ratio = math.log(self.most_scale / self.least_scale)
-        steps = math.ceil(ratio * min(size * self.most_scale, PROBED_SIZE) / 2 / STEP)
-        return np.geomspace(self.least_scale, self.most_scale, steps + 1)
+    def scales(self, size: int) -> Iterator[float]:
+        """Step by halves, quarters or eighths and so on, for screens are scaled by those."""
+        scale = self.least_scale
+        while scale < self.most_scale:
+            yield scale
+            step = 2.0 ** round(math.log2(2 * STEP * max(1 / size, scale / PROBED_SIZE)) - 0.25)
+            scale = (scale // step + 1) * step
+        yield self.most_scale
 
     def angles(self, size: float) -> Array:
         steps = math.ceil(math.radians(self.turn) * size / 2 / STEP)
@@ -121,7 +125,7 @@ class Locator:
         return Located(example, pose @ self._within[example].inverse, boxes, fitting.Fits(*fits))
 
     def _swept(self, example: int, template: Template) -> Iterator[_Sweep]:
-        for scale in self._poses.scales(template.size).tolist():
+        for scale in self._poses.scales(template.size):
             size = template.size * scale
             zoom = 1 if self._as_taught else _power_of_two(2 * (size - 1) / PROBED_SIZE)
             turned = Pose.upright(scale=scale / zoom) @ Pose.turned(self._poses.angles(size / zoom))
@@ -174,7 +178,7 @@ class Locator:
         templates = [self._templates[each] for each in example.tolist()]
         zooms = map(_power_of_two, pose.scale[:, 0].tolist())
         kinds: list[Any] = [
-            (_padded(t), zoom, *t[3:6]) for t, zoom in zip(templates, zooms, strict=True)
+            (_padded(t), zoom, t.kind) for t, zoom in zip(templates, zooms, strict=True)
         ]
         for places in grouped(kinds):
             shape, zoom = kinds[places[0]][:2]

@@ -13,7 +13,7 @@ from nnrecall.arrays import Array, Mask, Shape
 from nnrecall.vision.filters import box_means, local_range
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.scene import Scene
-from nnrecall.vision.templates import Template
+from nnrecall.vision.templates import Kind, Template
 
 CONTRAST = 160
 LEAST_CONTRAST = 24  # a fainter shape is the grain of the background
@@ -50,9 +50,7 @@ class Stack(NamedTuple):
     paint: Array
     alpha: Array
     extent: Array
-    on_paper: bool
-    flat: bool
-    any_ink: bool
+    kind: Kind
 
     @classmethod
     def of(cls, templates: Sequence[Template], shape: Shape) -> "Stack":
@@ -60,7 +58,7 @@ class Stack(NamedTuple):
         for layer, each in zip(layers, templates, strict=True):
             own = layer[:, : len(each.alpha), : each.alpha.shape[1]]
             own[:-2], own[-2], own[-1] = each.paint, each.alpha, each.extent
-        return cls(layers[:, :-2], layers[:, -2:-1], layers[:, -1:], *templates[0][3:6])
+        return cls(layers[:, :-2], layers[:, -2:-1], layers[:, -1:], templates[0].kind)
 
     @property
     def shape(self) -> Shape:
@@ -74,14 +72,14 @@ class Stack(NamedTuple):
     @property
     def weights(self) -> Array:
         """How much each pixel counts. A transparent one matches anything."""
-        return self.extent if self.on_paper else self.alpha
+        return self.extent if self.kind.on_paper else self.alpha
 
 
 def refined(stack: Stack, scene: Scene, poses: Pose, zoom: int, free: Mask) -> Pose:
     """Improve poses by Gauss-Newton steps. `free` tells which of x, y, scale and angle may change."""
     middle = np.array(stack.shape[::-1]) / 2
     y, x = np.indices(stack.shape, dtype=np.float32) + 0.5 - middle[::-1, None, None]
-    weights = stack.extent if stack.flat else stack.weights
+    weights = stack.extent if stack.kind.flat else stack.weights
     for step in range(REFINEMENTS):
         seen = scene.views(poses, stack.shape, zoom)[:, : stack.paint.shape[1]]
         expected = _expected(stack, seen)[0]
@@ -111,7 +109,7 @@ def fits(stack: Stack, seen: Array, resampled: bool) -> Fits:
     grain = _mean(steps * (steps <= FINE_STEP), ring[..., 1:] * ring[..., :-1])
     expected = _softened(expected, seen, stack.weights, resampled)
     contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
-    gain = CONTRAST / np.maximum(contrast, 1) if stack.any_ink else np.float32(1)
+    gain = CONTRAST / np.maximum(contrast, 1) if stack.kind.any_ink else np.float32(1)
     errors, weights = _errors(stack, seen, expected, background, ink)
     errors *= weights * gain
     squares, area = _sum(np.square(errors)), _sum(weights)
@@ -124,7 +122,7 @@ def fits(stack: Stack, seen: Array, resampled: bool) -> Fits:
     squares = np.square(errors[:, :1])
     variance = _mean(np.square(expected - _mean(expected, stack.extent)), stack.extent)
     variance = variance.sum(axis=1, keepdims=True) * gain**2
-    faint = stack.flat & (contrast < LEAST_CONTRAST)
+    faint = stack.kind.flat & (contrast < LEAST_CONTRAST)
     measures = Fits(
         usual=_sum(np.abs(errors[:, :1])) / area,
         worst=np.sqrt(box_means(squares, 3).max(axis=(2, 3))),
@@ -133,7 +131,7 @@ def fits(stack: Stack, seen: Array, resampled: bool) -> Fits:
         grain=grain * gain,
         unlikeness=np.where(faint, np.inf, _sum(squares) / area / (variance + 1)),
         error=error,
-        area=area if stack.on_paper else _sum(stack.alpha),
+        area=area if stack.kind.on_paper else _sum(stack.alpha),
     )
     return Fits(*(each.ravel() for each in measures))
 
@@ -153,11 +151,11 @@ def _errors(
 ) -> tuple[Array, Array]:
     """Return the errors that the background does not explain, and how much each counts."""
     errors, ring = seen - expected, stack.ring
-    if stack.on_paper:
+    if stack.kind.on_paper:
         return errors, stack.weights
     rough = (np.abs(seen - background) * ring).max(axis=(2, 3), keepdims=True)
-    errors = _beyond(errors, (1 - stack.alpha) * np.maximum(rough, HIDDEN * (not stack.flat)))
-    if not stack.flat:
+    errors = _beyond(errors, (1 - stack.alpha) * np.maximum(rough, HIDDEN * (not stack.kind.flat)))
+    if not stack.kind.flat:
         return errors, stack.weights
     # Anything may lie beside a flat shape but its own ink, which would carry it on.
     contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
@@ -176,7 +174,7 @@ def _expected(stack: Stack, seen: Array) -> tuple[Array, Array, Array]:
     background = _mean(seen, ring)
     # A second, robust mean follows the background that most of the ring has.
     background = _mean(seen, ring / (4 + np.square(seen - background).sum(axis=1, keepdims=True)))
-    if not stack.any_ink:
+    if not stack.kind.any_ink:
         ink = _sum(stack.paint) / _sum(alpha)
         return stack.paint + (1 - alpha) * background, background, ink
     core = alpha**3

@@ -13,18 +13,20 @@ from nnrecall.vision import colour
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.templates import Template
 
-GROUPS, GROUP = 4, 6  # a place is looked at if all the probes of any one group hold
+GROUPS, GROUP = 4, 8  # a place is looked at if all the probes of any one group hold
 PROBES = GROUPS * GROUP
-EDGE = 6  # levels by which the two sides of an edge differ in a picture
+EDGE = 5  # the two sides of an edge in a picture differ by more levels than this
 STRONG = 30  # and in a template, so that compression cannot erase the edge
 FEWEST, ENOUGH = 6, 20  # distinct edges
-SHOWS_THROUGH = 0.3  # how far the background may change under a pixel that is not opaque
+BACKGROUND = 400  # levels: more than any can add to an edge, which must keep its height too
+SHOWS_THROUGH = 0.2  # how far the background may change under a pixel that is not opaque
 GREEN = 1
 SPREAD = 4  # probes are taken evenly from so many rows and columns of the template
-AGREEMENT = 0.75  # the cosine between the steps that the probes expect and those that they find
+AGREEMENT = 0.72  # the cosine between the steps that the probes expect and those that they find
 SAMPLES = 48
 GOLDEN = 0.618034  # steps of this share spread evenly over any length
 UNLIKE = 48  # levels of mean error
+WEIGHTS = np.array([1, 0.5, 0.5])  # of brightness and chroma, which compression blurs
 LEAST_COSINE = 0.45
 BANDS = 8  # of a picture, one to each bit of a byte
 
@@ -43,21 +45,21 @@ class Probes(NamedTuple):
         """Take edges within it. Unless those are enough, also its outline, on light and on dark."""
         paint, alpha = template.paint, template.alpha
         channels: dict[int | None, Array] = {None: paint[0]}
-        if len(paint) == 3 and not template.any_ink:
+        if len(paint) == 3 and not template.kind.any_ink:
             channels = dict(enumerate(np.tensordot(colour.RGB, paint, 1)))
         found = []
-        if not template.flat:
+        if not template.kind.flat:
             channel = GREEN if GREEN in channels else None
             slopes = _slopes(channels[channel])
             # Compression keeps an edge only so far as it is one of brightness too.
             steps = np.minimum(np.abs(slopes), np.abs(slopes + _slopes(paint[0])) / 2)
-            steps -= 255 * (np.abs(_slopes(alpha)) + SHOWS_THROUGH * (1 - alpha[1:-1, 1:-1]))
+            steps -= BACKGROUND * (np.abs(_slopes(alpha)) + SHOWS_THROUGH * (1 - alpha[1:-1, 1:-1]))
             found = cls._strongest(template, slopes * (steps > EDGE), channel)
             if (steps >= STRONG).any(axis=(1, 2)).all() and (steps >= STRONG).sum() >= ENOUGH:
                 return found
         for background in 255, 0:
             inks = {
-                c: (255 - background) * alpha if template.any_ink else v
+                c: (255 - background) * alpha if template.kind.any_ink else v
                 for c, v in channels.items()
             }
             channel = max(inks, key=lambda each: np.abs(inks[each] - alpha * background).sum())
@@ -129,7 +131,7 @@ class Edges:
         size = self._band + (min(reach, len(levels)) + 1) * self._width
         self._planes = np.zeros((4, size + 8), dtype=np.uint8)
         raised = np.minimum(self._levels, 255 - EDGE)
-        raised += EDGE - 1
+        raised += EDGE
         for axis, step in enumerate((1, self._width)):
             for bit in range(BANDS):
                 start = max(bit * self._band, step)
@@ -204,7 +206,7 @@ class Samples(NamedTuple):
 
     @classmethod
     def of(cls, template: Template) -> "Samples":
-        alpha, outlined = template.alpha, template.flat
+        alpha, outlined = template.alpha, template.kind.flat
         rows, columns = np.nonzero(template.extent if outlined else alpha > 0.8 * alpha.max())
         some = (np.arange(SAMPLES) * GOLDEN % 1 * len(rows)).astype(np.intp)
         rows, columns = rows[some], columns[some]
@@ -219,7 +221,7 @@ class Samples(NamedTuple):
         x, y = (linear[..., :2] @ self.points.T.astype(np.float32) + linear[..., 2:]).swapaxes(0, 1)
         seen = colour.channels(colour.gathered(pixels, x, y)[:, None])[:, : self.values.shape[1], 0]
         if not self.any_ink:
-            return np.asarray(np.abs(seen - self.values.T).mean(axis=2).sum(axis=1))
+            return np.asarray(np.abs(seen - self.values.T).mean(axis=2) @ WEIGHTS[: seen.shape[1]])
         seen, drawn = (
             seen[:, 0] - seen[:, 0].mean(axis=1, keepdims=True),
             self.values[:, 0] - self.values.mean(),

@@ -18,6 +18,14 @@ RING = 1 / 20  # of its size: so much of the paper around a shape belongs to it
 ONE_COLOUR = 24  # levels by which the ink of a flat shape may vary
 
 
+class Kind(NamedTuple):
+    on_paper: bool
+    """It was taught on paper, so that the background within its extent must be plain."""
+    flat: bool
+    """It is one ink, so that its outline is all there is to see."""
+    any_ink: bool
+
+
 class Template(NamedTuple):
     """On a background B it looks like `paint` + (1 - `alpha`) B."""
 
@@ -26,11 +34,7 @@ class Template(NamedTuple):
     alpha: Array
     extent: Array
     """1 for its own pixels, its hollows and a ring around it; else 0."""
-    on_paper: bool
-    """It was taught on paper, so that the background within its extent must be plain."""
-    flat: bool
-    """It is one ink, so that its outline is all there is to see."""
-    any_ink: bool
+    kind: Kind
     pose: Pose
     """Where it lies in the example."""
 
@@ -66,7 +70,7 @@ class Template(NamedTuple):
         solid = layers[-1] > alpha.max() / 4
         extent = dilated(_with_hollows(solid)[None], ring)[0].astype(np.float32)
         pose = Pose.upright((left - margin, top - margin))
-        return cls(layers[:-1], layers[-1], extent, has_paper, flat, any_ink, pose)
+        return cls(layers[:-1], layers[-1], extent, Kind(has_paper, flat, any_ink), pose)
 
     @property
     def size(self) -> int:
@@ -74,7 +78,8 @@ class Template(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        return self.flat and not self.on_paper and bool(self.alpha.sum() == self.box.size.prod())
+        filled = self.alpha.sum() == self.box.size.prod()
+        return self.kind.flat and not self.kind.on_paper and bool(filled)
 
     @property
     def box(self) -> Boxes:
