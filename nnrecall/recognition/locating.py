@@ -79,7 +79,6 @@ class Locator:
     """Probes find a few places, samples rule most of them out, and all pixels judge the rest."""
 
     def __init__(self, templates: list[Template], poses: Poses) -> None:
-        self._free = np.array([True, True, poses.least_scale < poses.most_scale, poses.turn > 0])
         self._as_taught, self._poses = poses == Poses(), poses
         self._sweeps = [sweep for each in enumerate(templates) for sweep in self._swept(*each)]
         self._templates = [
@@ -114,9 +113,9 @@ class Locator:
         fits = np.empty((len(fitting.Fits._fields), len(kept)))
         for rows, zoom, stack in self._stacks(example, pose):
             if not self._as_taught:
-                pose.matrix[rows] = fitting.refined(
-                    stack, scene, pose[rows], zoom, self._free
-                ).matrix
+                scales = self._within[example[rows]].scale[:, :1] * self._poses[:2]
+                best = fitting.refined(stack, scene, pose[rows], zoom, scales, self._poses.turn > 0)
+                pose.matrix[rows] = best.matrix
             fits[:, rows] = fitting.fits(
                 stack, scene.views(pose[rows], stack.shape, zoom), not self._as_taught
             )
@@ -146,7 +145,7 @@ class Locator:
         errors = np.concatenate(
             [sweep.samples.errors(scene.pixels(sweep.zoom), poses[p]) for p in parts]
         )
-        if not len(good := np.flatnonzero(errors <= UNLIKE)):
+        if not len(good := np.flatnonzero(errors <= sweep.samples.limit)):
             return None
         # Samples cannot tell a shape of one ink from itself a pixel further, but its edges can.
         errors = errors[good] + UNLIKE * (1 - places.agreement[good])

@@ -20,6 +20,7 @@ LIMITS = Limits(lead=12, misfit=1, unexplained=1)
 USUAL, WORST = (2.0, 1.4), (10.0, 3.0)
 TINT, WORST_TINT = (3.0, 3.0), (6.0, 5.0)
 LEAST_VARIANCE = 4.0
+SAME = 0.2  # the unlikeness up to which a place may fit
 ALIKE = 0.12  # the unlikeness up to which something that does not fit is still reported
 OVERLAP = 0.5  # of the smaller box: two accounts that share more are of one place
 
@@ -34,7 +35,7 @@ def objects(found: Located, targets: Array) -> Iterator[Object]:
     """Settle each place by its best account, whose rivals are the other classes there."""
     fits, classes = found.fits, targets[found.example]
     misfit, unexplained = _shares_of_allowance(fits)
-    fitting = (misfit <= 1) & (unexplained <= 1) & (fits.unlikeness <= 2 * ALIKE)
+    fitting = (misfit <= 1) & (unexplained <= 1) & (fits.unlikeness <= SAME)
     variance, waiting = fits.error / fits.area, fitting | (fits.unlikeness <= ALIKE)
     for seed in np.lexsort([variance, ~fitting]).tolist():
         if not waiting[seed]:

@@ -22,7 +22,9 @@ BLURRED_CHROMA = 0.3  # and in chroma by this much more, where there is grain
 FINE_STEP = 12  # levels; a higher step between pixels is an edge, not grain
 CHROMA_WEIGHT = 0.25
 HIDDEN = 64  # levels by which the background may differ under a shape, though plain around it
-REFINEMENTS = 4
+LEAST_VARIANCE = 25  # so that a plain pattern may be off by a level or two
+BLURS = 3, 1, 1, 1  # of each refinement; blurred, edges draw each other from further off
+LONGEST_STEP = 1.5  # pixels at the rim
 
 
 class Fits(NamedTuple):
@@ -74,39 +76,62 @@ class Stack(NamedTuple):
         """How much each pixel counts. A transparent one matches anything."""
         return self.extent if self.kind.on_paper else self.alpha
 
+    @property
+    def own(self) -> Array:
+        """The pixels that show what it is. For one ink, those around it do too."""
+        return self.extent if self.kind.flat else self.weights
 
-def refined(stack: Stack, scene: Scene, poses: Pose, zoom: int, free: Mask) -> Pose:
-    """Improve poses by Gauss-Newton steps. `free` tells which of x, y, scale and angle may change."""
-    middle = np.array(stack.shape[::-1]) / 2
-    y, x = np.indices(stack.shape, dtype=np.float32) + 0.5 - middle[::-1, None, None]
-    weights = stack.extent if stack.kind.flat else stack.weights
-    for step in range(REFINEMENTS):
+
+def refined(stack: Stack, scene: Scene, poses: Pose, zoom: int, scales: Array, turn: bool) -> Pose:
+    """Improve poses by the steps that help. Each keeps between the two `scales` of its row."""
+    free = np.array([True, True, np.ptp(scales[0]) > 0, turn])  # x, y, scale and angle
+    middle, weights = np.array(stack.shape[::-1]) / 2, stack.own
+
+    def tried(poses: Pose) -> tuple[Array, ...]:
         seen = scene.views(poses, stack.shape, zoom)[:, : stack.paint.shape[1]]
         expected = _expected(stack, seen)[0]
-        if step < REFINEMENTS // 2:  # blurred, edges draw each other from further off
-            seen, expected = box_means(seen, 3), box_means(expected, 3)
-        down, across = np.gradient(expected, axis=(2, 3))
-        moves = np.stack([across, down, across * x + down * y, across * y - down * x], axis=1)
-        moves = moves[:, free].reshape(len(seen), free.sum(), -1).astype(np.float32)
-        weighted = moves * np.broadcast_to(weights, seen.shape).reshape(len(seen), 1, -1)
-        normal = weighted @ moves.swapaxes(1, 2)
-        normal += np.eye(free.sum()) * (1 + 1e-3 * normal)
-        change = np.zeros((len(seen), 4))
-        pull = weighted @ (expected - seen).reshape(len(seen), -1, 1)
-        change[:, free] = np.linalg.solve(normal, pull)[..., 0]
-        limits = np.array([1, 1, 1 / middle.max(), 1 / middle.max()]) * 1.5  # in pixels at the rim
-        change = change.clip(-limits, limits)
-        moved = Pose.upright(middle + change[:, :2], 1 + change[:, 2:3])
-        poses = poses @ moved @ Pose.turned(np.degrees(change[:, 3])) @ Pose.upright(-middle)
-    return poses
+        error = _mean(np.square(seen - expected), weights).sum(axis=1, keepdims=True)
+        return (error / _variance(expected, weights)).ravel(), poses.matrix, seen, expected
+
+    best = tried(poses)
+    for blur in BLURS:
+        error, matrix, seen, expected = best
+        change = _gauss_newton(box_means(seen, blur), box_means(expected, blur), weights, free)
+        growth = np.clip(1 + change[:, 2], *scales.T / Pose(matrix).scale[:, 0])
+        moved = Pose(matrix) @ Pose.upright(middle + change[:, :2], growth[:, None])
+        trial = tried(moved @ Pose.turned(np.degrees(change[:, 3])) @ Pose.upright(-middle))
+        better = trial[0] < error
+        for kept, new in zip(best, trial, strict=True):
+            kept[better] = new[better]
+    return Pose(best[1])
+
+
+def _gauss_newton(seen: Array, expected: Array, weights: Array, free: Mask) -> Array:
+    """Return rows of changes in x, y, scale and angle, about the middle."""
+    middle = np.array(seen.shape[2:]) / 2
+    y, x = np.indices(seen.shape[2:], dtype=np.float32) + 0.5 - middle[:, None, None]
+    down, across = np.gradient(expected, axis=(2, 3))
+    moves = np.stack([across, down, across * x + down * y, across * y - down * x], axis=1)
+    moves = moves[:, free].reshape(len(seen), free.sum(), -1).astype(np.float32)
+    weighted = moves * np.broadcast_to(weights, seen.shape).reshape(len(seen), 1, -1)
+    normal = weighted @ moves.swapaxes(1, 2)
+    normal += np.eye(free.sum()) * (1 + 1e-3 * normal)
+    change = np.zeros((len(seen), 4))
+    pull = weighted @ (expected - seen).reshape(len(seen), -1, 1)
+    change[:, free] = np.linalg.solve(normal, pull)[..., 0]
+    limits = np.array([1, 1, 1 / middle.max(), 1 / middle.max()]) * LONGEST_STEP
+    return change.clip(-limits, limits)
 
 
 def fits(stack: Stack, seen: Array, resampled: bool) -> Fits:
     """Compare templates with the `channels` under them."""
-    seen, ring = seen[:, : stack.paint.shape[1]], stack.ring
+    seen = seen[:, : stack.paint.shape[1]]
+    beside = stack.ring
+    if resampled:  # which gives every edge a halo
+        beside = (box_means(stack.alpha, 5) < 0.004).astype(np.float32)
     expected, background, ink = _expected(stack, seen)
     steps = np.abs(np.diff(seen[:, :1], axis=3))
-    grain = _mean(steps * (steps <= FINE_STEP), ring[..., 1:] * ring[..., :-1])
+    grain = _mean(steps * (steps <= FINE_STEP), beside[..., 1:] * beside[..., :-1])
     expected = _softened(expected, seen, stack.weights, resampled)
     contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
     gain = CONTRAST / np.maximum(contrast, 1) if stack.kind.any_ink else np.float32(1)
@@ -119,17 +144,16 @@ def fits(stack: Stack, seen: Array, resampled: bool) -> Fits:
     softness[:, 1:] += BLURRED_CHROMA * grain.clip(0, 1)
     errors = _beyond(errors, softness * local_range(expected) * gain)
     tints = np.linalg.norm(box_means(errors[:, 1:], 5), axis=1, keepdims=True)
-    squares = np.square(errors[:, :1])
-    variance = _mean(np.square(expected - _mean(expected, stack.extent)), stack.extent)
-    variance = variance.sum(axis=1, keepdims=True) * gain**2
     faint = stack.kind.flat & (contrast < LEAST_CONTRAST)
     measures = Fits(
         usual=_sum(np.abs(errors[:, :1])) / area,
-        worst=np.sqrt(box_means(squares, 3).max(axis=(2, 3))),
+        worst=np.sqrt(box_means(np.square(errors[:, :1]), 3).max(axis=(2, 3))),
         tint=_sum(tints) / area,
         worst_tint=tints.max(axis=(2, 3)),
         grain=grain * gain,
-        unlikeness=np.where(faint, np.inf, _sum(squares) / area / (variance + 1)),
+        unlikeness=np.where(
+            faint, np.inf, squares[:, :1] / area / _variance(expected * gain, stack.own)
+        ),
         error=error,
         area=area if stack.kind.on_paper else _sum(stack.alpha),
     )
@@ -180,6 +204,11 @@ def _expected(stack: Stack, seen: Array) -> tuple[Array, Array, Array]:
     core = alpha**3
     ink = background + _sum((seen - background) * core) / _sum(alpha * core)
     return alpha * ink + (1 - alpha) * background, background, ink
+
+
+def _variance(values: Array, weights: Array) -> Array:
+    each = _mean(np.square(values - _mean(values, weights)), weights)
+    return np.asarray(each.sum(axis=1, keepdims=True) + LEAST_VARIANCE)
 
 
 def _sum(values: Array) -> Array:

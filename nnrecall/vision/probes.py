@@ -10,6 +10,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, spans
 from nnrecall.vision import colour
+from nnrecall.vision.filters import box_means
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.templates import Template
 
@@ -27,6 +28,7 @@ SAMPLES = 48
 GOLDEN = 0.618034  # steps of this share spread evenly over any length
 UNLIKE = 48  # levels of mean error
 WEIGHTS = np.array([1, 0.5, 0.5])  # of brightness and chroma, which compression blurs
+BLEEDING = 100  # levels more for a thin line, into which scaling and compression mix background
 LEAST_COSINE = 0.45
 BANDS = 8  # of a picture, one to each bit of a byte
 
@@ -203,6 +205,7 @@ class Samples(NamedTuple):
     values: Array
     """Rows of RGB or of brightness; for any ink, one column of coverage."""
     any_ink: bool
+    limit: float = UNLIKE
 
     @classmethod
     def of(cls, template: Template) -> "Samples":
@@ -213,7 +216,9 @@ class Samples(NamedTuple):
         points = template.pose.apply(np.column_stack([columns, rows]) + 0.5)
         if outlined:
             return cls(points, alpha[rows, columns, None], True)
-        return cls(points, (template.paint[:, rows, columns] / alpha[rows, columns]).T, False)
+        thinness = 1 - box_means(alpha[None], 3)[0, rows, columns].mean()
+        values = (template.paint[:, rows, columns] / alpha[rows, columns]).T
+        return cls(points, values, False, UNLIKE + BLEEDING * thinness)
 
     def errors(self, pixels: Array, poses: Pose) -> Array:
         """Return about the mean error, in levels, at each pose."""
