@@ -133,7 +133,7 @@ def _outside(model: TrainedModel, rgb: Array, match: Match, box: Boxes) -> float
 def _in_place_of(
     match: Match, copy: Match, model: TrainedModel, pictures: Pictures, row: int
 ) -> Match:
-    """Keep the search's own account if colour only confirms it. Else give the copy its distances."""
+    """Keep the search's account if colour only confirms it. Else give the copy its distances."""
     if match.doubt is None and copy.doubt is None and match.ranking.targets == copy.ranking.targets:
         return match
     index, ranking = model.index, copy.ranking

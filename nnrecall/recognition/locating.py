@@ -193,7 +193,7 @@ _LOCATORS: WeakKeyDictionary[Looks, dict[Poses, Locator]] = WeakKeyDictionary()
 
 
 def _firsts(rows: Array) -> tuple[Array, Array]:
-    """Number the distinct rows of whole numbers. Return each row's number, and where each is first."""
+    """Number the distinct rows of integers. Return each row's number, and where each is first."""
     rows = rows.astype(np.int64) - rows.min(axis=0).astype(np.int64)
     keys = np.ravel_multi_index(tuple(rows.T), rows.max(axis=0) + 1)
     _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)

@@ -15,12 +15,12 @@ from nnrecall.vision.fitting import Fits
 LIMITS = Limits(lead=12, misfit=1, unexplained=1)
 """The lead is in pixels that fit. The other two are shares of what the picture's grain allows."""
 
-# Grey levels that are allowed in a clean picture, and more for each level of grain. They were
+# The errors that are allowed in a clean picture, and more for each level of grain. They were
 # chosen on drawn screens, as they are and after JPEG.
 USUAL, WORST = (2.0, 1.4), (10.0, 3.0)
 TINT, WORST_TINT = (3.0, 3.0), (6.0, 5.0)
+UNLIKENESS = 0.08, 0.04
 LEAST_VARIANCE = 4.0
-SAME = 0.2  # the unlikeness up to which a place may fit
 ALIKE = 0.12  # the unlikeness up to which something that does not fit is still reported
 OVERLAP = 0.5  # of the smaller box: two accounts that share more are of one place
 
@@ -35,7 +35,7 @@ def objects(found: Located, targets: Array) -> Iterator[Object]:
     """Settle each place by its best account, whose rivals are the other classes there."""
     fits, classes = found.fits, targets[found.example]
     misfit, unexplained = _shares_of_allowance(fits)
-    fitting = (misfit <= 1) & (unexplained <= 1) & (fits.unlikeness <= SAME)
+    fitting = (misfit <= 1) & (unexplained <= 1)
     variance, waiting = fits.error / fits.area, fitting | (fits.unlikeness <= ALIKE)
     for seed in np.lexsort([variance, ~fitting]).tolist():
         if not waiting[seed]:
@@ -81,6 +81,6 @@ def _shares_of_allowance(fits: Fits) -> tuple[Array, Array]:
     def share(error: Array, allowed: tuple[float, float]) -> Array:
         return np.asarray(error / (allowed[0] + allowed[1] * grain))
 
-    whole = np.maximum(share(fits.usual, USUAL), share(fits.tint, TINT))
+    whole = share(fits.usual, USUAL), share(fits.tint, TINT), share(fits.unlikeness, UNLIKENESS)
     spot = share(fits.worst - 2 * fits.usual, WORST), share(fits.worst_tint - fits.tint, WORST_TINT)
-    return whole, np.maximum(*spot)
+    return np.max(whole, axis=0), np.max(spot, axis=0)

@@ -39,8 +39,8 @@ def least_mark(pen: float) -> float:
 def mark_bits(stray: Mask, paper: Mask, pen: float) -> Array:
     """Return by how many bits the densest window of stray ink is too dense to be scattered flips.
 
-    With k of its n pixels inked, at a rate p of flips on the `paper`, that is n KL(k/n ‖ p), less the
-    bits that say where it is.
+    With k of its n pixels inked, at a rate p of flips on the `paper`, that is n KL(k/n ‖ p), less
+    the bits that say where it is.
     """
     inked, area = (np.count_nonzero(each, axis=(1, 2)) for each in (stray, paper))
     bits = np.zeros(len(stray))
