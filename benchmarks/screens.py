@@ -12,24 +12,7 @@ from benchmarks import data
 from benchmarks.data import MissingInputError
 
 ICONS = Path("/usr/share/icons")
-WORDS = [
-    "File",
-    "Edit",
-    "View",
-    "Help",
-    "Open",
-    "Save",
-    "as",
-    "Settings",
-    "Search",
-    "10:42",
-    "Inbox",
-    "(3)",
-    "Cancel",
-    "Apply",
-    "128",
-    "kB",
-]
+WORDS = "File Edit View Help Open Save as Settings Search 10:42 Inbox (3) Cancel Apply 128 kB"
 
 
 class Thing(NamedTuple):
@@ -67,7 +50,7 @@ def desktop(random, size=(1920, 1080)):
         x, y = random.integers(0, size)
         ink = "black" if sum(page.getpixel((x, y))) > 380 else "white"
         font = data.font("DejaVuSans.ttf", int(random.integers(11, 19)))
-        pen.text((x, y), " ".join(random.choice(WORDS, 4)), ink, font)
+        pen.text((x, y), " ".join(random.choice(WORDS.split(), 4)), ink, font)
     return page
 
 

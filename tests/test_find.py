@@ -1,0 +1,211 @@
+"""`find`, and colour as evidence, on icons and screens that are drawn here."""
+
+from io import BytesIO
+
+import numpy as np
+import pytest
+from conftest import SAMPLES, opened
+from PIL import Image, ImageDraw
+
+import nnrecall
+from nnrecall.recognition.locating import Poses
+from nnrecall.vision.probes import Edges
+
+PANELS = ["white", "black", "#2a6fdb", "#f3e9d2", "#808080", "#c0392b"]
+
+
+def icon(seed, side=24):
+    """Overlapping shapes in random colours, with soft edges on a transparent ground."""
+    random, big = np.random.default_rng(seed), Image.new("RGBA", (4 * side, 4 * side))
+    pen = ImageDraw.Draw(big)
+    for draw in pen.ellipse, pen.rectangle, pen.ellipse, pen.rectangle, pen.ellipse:
+        corner = random.integers(0, 2 * side, 2)
+        box = *corner, *corner + random.integers(side, 2 * side, 2)
+        draw(box, tuple(random.integers(0, 256, 3)), "#202020", 4)
+    return big.reduce(4)
+
+
+def place(number):
+    return 20 + 70 * (number % 6), 15 + 60 * (number // 6)
+
+
+def screen(icons):
+    page = Image.new("RGB", (420, 60 * -(-len(icons) // 6)))
+    for column, colour in enumerate(PANELS):
+        page.paste(colour, (70 * column, 0, 70 * column + 70, page.height))
+    for number, each in enumerate(icons):
+        page.paste(each, place(number), each)
+    return page
+
+
+def as_jpeg(picture):
+    picture.save(file := BytesIO(), "JPEG", quality=75)
+    return file.getvalue()
+
+
+def sure(records):
+    return [(each.label, each.x, each.y) for each in records if each.status == "match"]
+
+
+def glyph(name):
+    return ~opened(SAMPLES / f"letters/{name}.png")
+
+
+def inked(mask, ink, paper):
+    ink, paper = (Image.new("RGB", mask.shape[::-1], each) for each in (ink, paper))
+    return Image.composite(ink, paper, Image.fromarray(mask))
+
+
+ICONS = [icon(seed) for seed in range(24)]
+TAUGHT = [(str(number), *place(number)) for number in range(12)]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return nnrecall.train(ICONS[:12], range(12))
+
+
+@pytest.mark.parametrize("saved", [np.asarray, as_jpeg])
+def test_taught_icons_are_found_in_order_on_any_background(model, saved):
+    assert sure(model.find([saved(screen(ICONS))])) == TAUGHT
+
+
+def test_a_saved_model_keeps_colour_and_transparency(model):
+    model.save("icons.nnr")
+    assert sure(nnrecall.load("icons.nnr").find(screen(ICONS))) == TAUGHT
+
+
+def test_other_icons_are_not_found(model):
+    assert model.find(screen(ICONS[12:])) == []
+
+
+@pytest.mark.parametrize("scale", [1.25, 1.4, 2])
+def test_scaled_copies(model, scale):
+    page = screen(ICONS)
+    page = page.resize((round(page.width * scale), round(page.height * scale)))
+    found = {each.label: each for each in model.find(page, scale="1:2") if each.status == "match"}
+    assert len(found) == 12
+    for label, x, y in TAUGHT:
+        assert found[label].centre == pytest.approx([(x + 12) * scale, (y + 12) * scale], abs=1.5)
+        assert found[label].scale == pytest.approx(scale, rel=0.04)
+
+
+def test_the_scales_of_screens_are_among_those_tried():
+    assert {1, 1.25, 1.5, 1.75, 2} <= {*Poses(1, 2).scales(16)} <= {*Poses(1, 2).scales(100)}
+
+
+@pytest.mark.parametrize("angle", [0, 17, 90, -133, 180])
+def test_a_turned_part_gives_its_angle(angle):
+    parts = [inked(glyph(each), "black", "white").resize((72, 72)) for each in "FPG"]
+    tray = Image.new("RGB", (200, 160), "white")
+    tray.paste(parts[1].rotate(angle, Image.Resampling.BICUBIC, fillcolor="white"), (70, 40))
+    (found,) = nnrecall.train(parts, "FPG").find(tray, turn="any")
+    assert (found.status, found.label) == ("match", "P")
+    assert abs((found.angle - angle + 180) % 360 - 180) <= 2
+
+
+def test_copies_in_the_corners():
+    page = Image.new("RGB", (100, 70), "teal")
+    corners = [(0, 0), (76, 0), (0, 46), (76, 46)]
+    for corner in corners:
+        page.paste(ICONS[0], corner, ICONS[0])
+    assert [each[1:] for each in sure(nnrecall.find(page, pattern=ICONS[0]))] == corners
+
+
+def test_twins_tie_in_one_record():
+    (found,) = nnrecall.train([ICONS[0], ICONS[0]], ["a", "b"]).find(screen(ICONS[:1]))
+    assert (found.status, found.labels) == ("tie", ["a", "b"])
+
+
+def test_the_fuller_account_wins_a_place():
+    badged = ICONS[0].copy()
+    ImageDraw.Draw(badged).ellipse((15, 15, 23, 23), "red", "white")
+    found = nnrecall.train([ICONS[0], badged], ["plain", "badged"]).find(screen([ICONS[0], badged]))
+    assert [(each.status, each.label) for each in found] == [
+        ("match", "plain"),
+        ("match", "badged"),
+    ]
+
+
+def test_glyphs_among_flips_and_redrawn_ones():
+    letters = nnrecall.train(SAMPLES / "letters")
+    page = np.zeros((120, 300), dtype=bool)
+    for number, name in enumerate("KWR"):
+        page[20 + 10 * number :, 30 + 90 * number :][:36, :36] = glyph(name)
+    flipped = page ^ (np.random.default_rng(0).random(page.shape) < 0.1)
+    assert [each[0] for each in sure(letters.find(~flipped))] == [*"KWR"]
+    leant = Image.fromarray(~page).convert("L").rotate(-3, fillcolor=255)
+    assert [each.label for each in letters.find(leant)] == [*"KWR"]
+
+
+def test_nothing_is_found_where_nothing_can_be():
+    plain = Image.new("RGB", (400, 300), "white")
+    assert nnrecall.find(plain, pattern=plain.crop((0, 0, 20, 20))) == []
+    assert nnrecall.find(ICONS[0], pattern=screen(ICONS)) == []
+
+
+@pytest.mark.parametrize("level", [0, 128, 250, 255])
+def test_a_plain_picture_has_no_edges(level):
+    assert not Edges(np.full((40, 40), level, dtype=np.uint8), reach=8)._planes.any()
+
+
+class TestCommand:
+    @pytest.fixture(autouse=True)
+    def files(self):
+        screen(ICONS).save("screen.png")
+        screen(ICONS[12:]).save("other.png")
+        ICONS[7].save("save.png")
+        ICONS[2].save("open.png")
+
+    def test_records_and_exit_codes(self, cli):
+        run = cli("find", "screen.png", "--pattern", "save.png")
+        assert (run.code, run.out) == (0, "screen.png\tmatch\tsave\t90\t75\t24\t24\n")
+        run = cli("find", "other.png", "--pattern", "save.png")
+        assert (run.code, run.out) == (1, "")
+
+    def test_label_and_named_crops(self, cli):
+        cli("train", "save.png", "open.png")
+        crops = "--crop", "top=0,0,420,60", "--crop", "rest=50,60,300,100"
+        records = cli("find", "screen.png", *crops, "--format", "json").records
+        assert [(each["input"], each["centre"]) for each in records] == [
+            ("screen.png[top]", [172, 27]),
+            ("screen.png[rest]", [102, 87]),
+        ]
+        assert cli("find", "screen.png", "--label", "open").out.count("\n") == 1
+        assert "no class 'shut'" in cli("find", "screen.png", "--label", "shut").err
+
+    def test_boxes_are_drawn_only_near_what_was_found(self, cli):
+        cli("find", "screen.png", "--pattern", "save.png", "-o", "boxes.png")
+        with Image.open("boxes.png") as drawn:
+            rows, columns = np.nonzero((np.asarray(drawn) != np.asarray(screen(ICONS))).any(axis=2))
+        assert 80 < columns.min() <= 90 and rows.min() > 45 and 98 <= rows.max() < 125
+
+
+class TestColour:
+    COLOURS = "#d02020", "#20a020", "#2040e0", "#e0a000"
+
+    def lamp(self, colour, paper=(0, 0, 0, 0)):
+        lamp = Image.new("RGBA", (24, 24), paper)
+        ImageDraw.Draw(lamp).ellipse((4, 4, 19, 19), colour, "#303030")
+        return lamp
+
+    @pytest.mark.parametrize("paper", ["white", "#f3e9d2", "#2a6fdb"])
+    def test_colour_decides_between_one_shape(self, paper):
+        model = nnrecall.train([*map(self.lamp, self.COLOURS[:3])], self.COLOURS[:3])
+        *taught, other = model.classify([self.lamp(each, paper) for each in self.COLOURS])
+        assert [(each.status, each.label) for each in taught] == [
+            ("match", each) for each in self.COLOURS[:3]
+        ]
+        assert other.status != "match"
+
+    def test_grey_makes_it_no_evidence(self):
+        red, green = (inked(glyph("A"), each, "white") for each in self.COLOURS[:2])
+        taught = [red, inked(glyph("B"), "blue", "white")]
+        assert nnrecall.train(taught, "AB").classify(green)[0].status == "unsure"
+        assert nnrecall.train(taught, "AB", grey=True).classify(green)[0].status == "match"
+
+    @pytest.mark.parametrize(("ink", "paper"), [("red", "white"), ("yellow", "navy")])
+    def test_black_glyphs_match_in_any_colour(self, ink, paper):
+        letters, page = nnrecall.train(SAMPLES / "letters"), inked(glyph("R"), ink, paper)
+        assert [(each.status, each.label) for each in letters.classify(page)] == [("match", "R")]
+        assert sure(letters.find(page)) == [("R", 0, 0)]
