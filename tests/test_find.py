@@ -91,7 +91,9 @@ def test_scaled_copies(model, scale):
 
 
 def test_the_scales_of_screens_are_among_those_tried():
-    assert {1, 1.25, 1.5, 1.75, 2} <= {*Poses(1, 2).scales(16)} <= {*Poses(1, 2).scales(100)}
+    assert (
+        {1, 1.25, 1.5, 1.75, 2} <= {*Poses(1, 2).scales(16, 16)} <= {*Poses(1, 2).scales(100, 50)}
+    )
 
 
 @pytest.mark.parametrize("angle", [0, 17, 90, -133, 180])

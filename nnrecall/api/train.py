@@ -55,6 +55,8 @@ class Plan(NamedTuple):
     text: str | None = None
     grid: Any = None
     grey: bool = False
+    whole: bool = False
+    """Keep every level and colour, however large the pictures."""
 
 
 def train(
@@ -93,7 +95,7 @@ def model_of_patterns(patterns: Any) -> Model:
     inputs = Inputs(patterns)
     if not inputs.items:
         raise NnrecallError("there is no pattern to find")
-    return Training(Plan(["hamming"]), inputs, Labels(source="name")).run(None)
+    return Training(Plan(["hamming"], whole=True), inputs, Labels(source="name")).run(None)
 
 
 def find(images: Any, pattern: Any, **options: Any) -> list[Any]:
@@ -173,9 +175,8 @@ class Training:
         patterns, levels = two_level(greys, self._settings.threshold), as_levels(greys)
         toned = np.zeros(len(items), dtype=bool)
         if self._settings.match != "pixels":
-            darkest, lightest = (f(levels, axis=(1, 2), keepdims=True) for f in (np.min, np.max))
-            toned = ((levels != darkest) & (levels != lightest)).any(axis=(1, 2))
-            if levels[0].size > SMOOTHING_MATTERS:
+            toned = (levels + np.uint8(1) > 1).any(axis=(1, 2))  # neither 0 nor 255
+            if levels[0].size > SMOOTHING_MATTERS and not self.plan.whole:
                 toned &= is_photograph(levels) | may_be_shaded(levels, patterns)
         return [
             (
@@ -203,7 +204,7 @@ class Training:
         if size := self._settings.size:
             pixels = np.dstack([resized(plane, size) for plane in np.moveaxis(pixels, 2, 0)])
         image = Image.fromarray(pixels).convert("RGBA")
-        if image.width * image.height > COLOURS_KEPT:
+        if image.width * image.height > COLOURS_KEPT and not self.plan.whole:
             image.thumbnail((THUMBNAIL, THUMBNAIL))
         return np.asarray(image)
 

@@ -63,7 +63,7 @@ def find(
     model = model_of_patterns(patterns) if patterns else load(model_path)
     seeker = Seeker(model, draw=output is not None, **settings)
     for label in [] if quiet or not patterns else seeker.plain_classes():
-        say([f"warning: {label} is one plain colour, so it is found only with an edge all round"])
+        say([f"warning: {label} is plain, so it is found only where it has an edge all round"])
     sources = [each.name for arrival in Inputs(patterns).arrivals() for each in arrival]
     regions, also_read = Regions(crop), [model_path, *sources]
     outputs = Outputs(

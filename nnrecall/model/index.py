@@ -58,6 +58,10 @@ class Index:
         return self.count_ink(self.pixels.patterns)
 
     @cached_property
+    def has_blanks(self) -> bool:
+        return bool(np.isin(self.ink_counts, (0, self.units)).any())
+
+    @cached_property
     def has_tight_crops(self) -> bool:
         """Whether some examples are mostly ink, so that a picture's paper cannot be told."""
         return bool(np.mean(self.ink_counts > self.units / 2) > 0.05) and not self.of_photographs

@@ -4,11 +4,11 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask
+from nnrecall.arrays import Array
 from nnrecall.model.index import Index
 from nnrecall.vision import colour
 from nnrecall.vision.pose import Pose
-from nnrecall.vision.templates import Template
+from nnrecall.vision.templates import ONE_COLOUR, Template
 
 TWIN = 0.15  # of its ink: an example so near one of another class differs in little but colour
 SAMPLE = 16
@@ -34,22 +34,27 @@ class Looks:
         sample = [self.template(i) for i in self._examples.spread(SAMPLE).tolist()]
         return 2 * sum(each.kind.flat and each.kind.on_paper for each in sample) > len(sample)
 
-    def _template(self, example: int) -> Template:
+    def _template(self, example: int, turns: bool = False) -> Template:
         pixels = self._examples.pixels(example, whole=True)
-        template = Template.of(pixels, self.in_colour, exact=bool(self._has_twin[example]))
+        template = Template.of(pixels, self.in_colour, self._has_twin(example), turns)
         return template._replace(pose=Pose.upright(self._index.corner_of(example)) @ template.pose)
 
     def _palette(self, example: int) -> colour.Palette:
         return colour.Palette.of(colour.on_paper(self._examples.pixels(example)))
 
+    def _has_twin(self, example: int) -> bool:
+        """Does an example of another class differ from it in little but its colours or greys?"""
+        if (twin := self._twins[example]) < 0:
+            return False
+        ranges = [np.ptp(colour.on_paper(self._examples.pixels(i))) for i in (example, twin)]
+        return self.in_colour or abs(int(ranges[0]) - int(ranges[1])) > ONE_COLOUR
+
     @cached_property
-    def _has_twin(self) -> Mask:
+    def _twins(self) -> Array:
         index = self._index
-        if not self.in_colour or len(self._examples.classes) < 2:
-            return np.zeros(len(index), dtype=bool)
+        if len(self._examples.classes) < 2:
+            return np.full(len(index), -1)
         found = index.pixels.nearest(index.pixels.patterns, 2)
-        other = index.targets[found.index] != index.targets[:, None]
-        apart: Array = np.where(other, found.distance, np.inf).min(axis=1)
-        return np.asarray(
-            apart <= TWIN * np.minimum(index.ink_counts, index.units - index.ink_counts)
-        )
+        most = TWIN * np.minimum(index.ink_counts, index.units - index.ink_counts)[:, None]
+        alike = (index.targets[found.index] != index.targets[:, None]) & (found.distance <= most)
+        return np.asarray(np.where(alike, found.index, -1).max(axis=1))

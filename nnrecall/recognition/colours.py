@@ -16,7 +16,6 @@ from nnrecall.recognition.verdict import Evidence
 from nnrecall.vision import colour, marks
 from nnrecall.vision.alignment import fitted
 from nnrecall.vision.boxes import Boxes
-from nnrecall.vision.ink import without_specks
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.pose import IN_PLACE, Pose
 from nnrecall.vision.scene import Scene
@@ -46,11 +45,9 @@ def with_colours(
             matches[row] = _by_palette(model, matches[row], rgbs[row], pictures)
     small = max(len(model.index) * model.index.units, pictures.light.size) <= MOST_PIXELS
     if toned and small and pictures.known is None and _all_whole(rgbs, pictures):
-        speckled = without_specks(pictures.ink(model.index))[1]
         for row, copy in _copies(model, pictures, rgbs, toned).items():
             match = matches[row]
-            clean_copy = match.by != "strokes" and not speckled[row]
-            if copy.doubt is None or match.doubt is not None or clean_copy:
+            if copy.doubt is None or match.doubt is not None or match.by != "strokes":
                 matches[row] = _in_place_of(match, copy, model, pictures, row)
     return matches
 
@@ -100,7 +97,7 @@ def _copies(
     copies: dict[int, Match] = {}
     for scale in dict.fromkeys([1.0, float(fitted(model.index.frame, pictures.shape).scale[0])]):
         locator = Locator.of(model, Poses(scale, scale))
-        if not (found := locator(Scene(column, locator.reach))):
+        if not (found := locator(Scene(column, locator.reach), searched=False)):
             continue
         places = (found.boxes.middle[:, 1] // height).astype(int).clip(0, len(rows) - 1)
         for place in np.unique(places).tolist():

@@ -19,6 +19,7 @@ from nnrecall.vision.scene import Scene
 from nnrecall.vision.sheets import Habits, Sheet, is_sheet
 
 SAMPLED_SIDE = 256
+TRIED = 40  # shapes tell what kind of page it is
 OUR_KIND = 0.3  # of the shapes on a sheet must fit, or it is a page of something else
 
 
@@ -27,7 +28,8 @@ class Finder:
 
     def __init__(self, model: TrainedModel, poses: Poses) -> None:
         self._model = model
-        self._redrawn = model.looks.are_drawn_on_paper and not poses.turn
+        # A lone example has no rivals and shows no other hand, so only its copies count.
+        self._redrawn = len(model.index) > 1 and model.looks.are_drawn_on_paper and not poses.turn
         # Among many hands, no one example's copy is worth looking for.
         by_shape_alone = self._redrawn and not model.shapes.has_small_classes
         self._locator = None if by_shape_alone else Locator.of(model, poses)
@@ -39,7 +41,7 @@ class Finder:
         stride = -(-max(pixels.shape[:2]) // SAMPLED_SIDE)
         if not self._redrawn or not is_sheet(colour.brightness(pixels[::stride, ::stride])):
             return copies
-        settled = [each for each in copies if each.match.doubt in (None, RIVAL)]
+        settled = [*filter(_fits, copies)]
         shapes = list(self._shapes(pixels, settled))
         return settled + shapes + [each for each in copies if _apart(each.box, settled + shapes)]
 
@@ -52,33 +54,34 @@ class Finder:
     def _shapes(self, pixels: Array, settled: list[Object]) -> Iterator[Object]:
         sheet = Sheet.of(colour.brightness(pixels), self._habits)
         rest = [i for i in range(len(sheet.boxes.left)) if _apart(sheet.boxes.take(i), settled)]
-        found = [
-            each
-            for some in spans(len(rest), self._model.index.units)
-            for each in self._named(sheet, pixels, rest[some])
-        ]
-        fitting = len(settled) + sum(each.match.doubt in (None, RIVAL) for each in found)
-        ours = fitting >= OUR_KIND * (len(settled) + len(found)) and not sheet.noisy
         learned = not self._model.shapes.has_small_classes
-        for each in found:
-            copy, doubt = each.match.by != "strokes", each.match.doubt
-            # On a page of other things, something is bound to pass a limit that was not learned.
-            if each.match.ranking.winners and (
-                ours or ((copy or learned) and doubt in (None, RIVAL))
-            ):
-                yield each
+        some = rest[:: -(-len(rest) // TRIED)] if rest else []
+        found = list(self._named(sheet, pixels, some))
+        fitting = len(settled) + sum(map(_fits, found)) * len(rest) / max(len(some), 1)
+        ours = fitting >= OUR_KIND * (len(settled) + len(rest))
+        # On a page of other things, something is bound to pass a limit that was not learned.
+        if ours or learned or sheet.noisy:
+            for each in (*found, *self._named(sheet, pixels, sorted({*rest} - {*some}))):
+                trusted = _fits(each) and (learned or each.match.by != "strokes")
+                if each.match.ranking.winners and (trusted or (ours and not sheet.noisy)):
+                    yield each
 
     def _named(self, sheet: Sheet, pixels: Array, which: list[int]) -> Iterator[Object]:
         from nnrecall.recognition.recogniser import Recogniser
 
-        model, some = self._model, np.array(which)
-        greys: Grey = sheet.cut(sheet.levels, some, model.index.frame)[0]
-        crops, corners = sheet.cut(pixels, some, model.index.frame)
-        colours = list(crops) if pixels.ndim == 3 else None
+        model = self._model
         recogniser = Recogniser(model, "hamming", "auto", resizing=False)
-        matches = recogniser.look(greys, colours=colours)[1]
-        for shape, match, pose in zip(which, matches, Pose.upright(corners), strict=True):
-            yield Object(match.moved(pose), sheet.boxes.take(shape))
+        for span in spans(len(which), model.index.units):
+            some = np.array(which[span])
+            greys: Grey = sheet.cut(sheet.levels, some, model.index.frame)[0]
+            crops, corners = sheet.cut(pixels, some, model.index.frame)
+            matches = recogniser.look(greys, colours=[*crops] if pixels.ndim == 3 else None)[1]
+            for shape, match, pose in zip(which[span], matches, Pose.upright(corners), strict=True):
+                yield Object(match.moved(pose), sheet.boxes.take(shape))
+
+
+def _fits(found: Object) -> bool:
+    return found.match.doubt in (None, RIVAL)
 
 
 def _apart(box: Boxes, others: list[Object]) -> bool:

@@ -35,12 +35,14 @@ class Poses(NamedTuple):
     turn: float = 0.0
     """Degrees to either side."""
 
-    def scales(self, size: int) -> Iterator[float]:
+    def scales(self, size: int, breadth: float) -> Iterator[float]:
         """Step by halves, quarters or eighths and so on, for screens are scaled by those."""
         scale = self.least_scale
         while scale < self.most_scale:
             yield scale
-            step = 2.0 ** round(math.log2(2 * STEP * max(1 / size, scale / PROBED_SIZE)) - 0.25)
+            step = 2.0 ** round(
+                math.log2(2 * STEP / size * max(1, scale * breadth / PROBED_SIZE)) - 0.25
+            )
             scale = (scale // step + 1) * step
         yield self.most_scale
 
@@ -82,7 +84,7 @@ class Locator:
         self._as_taught, self._poses = poses == Poses(), poses
         self._sweeps = [sweep for each in enumerate(templates) for sweep in self._swept(*each)]
         self._templates = [
-            each if self._as_taught else each.scaled(1 / math.ceil(each.size / FITTED_SIZE))
+            each if self._as_taught else each.scaled(1 / math.ceil(each.breadth / FITTED_SIZE))
             for each in templates
         ]
         self._within = Pose.join(each.pose for each in self._templates)
@@ -98,10 +100,12 @@ class Locator:
         if poses not in known:
             if len(known) >= KEPT_LOCATORS:
                 known.clear()
-            known[poses] = cls([*map(model.looks.template, range(len(model.index)))], poses)
+            every = range(len(model.index))
+            known[poses] = cls([model.looks.template(i, poses.turn > 0) for i in every], poses)
         return known[poses]
 
-    def __call__(self, scene: Scene) -> Located | None:
+    def __call__(self, scene: Scene, searched: bool = True) -> Located | None:
+        """Unless the scene is `searched`, it is known to show one thing at each place."""
         found = [guess for sweep in self._sweeps if (guess := self._probed(scene, sweep))]
         if not found:
             return None
@@ -116,17 +120,16 @@ class Locator:
                 scales = self._within[example[rows]].scale[:, :1] * self._poses[:2]
                 best = fitting.refined(stack, scene, pose[rows], zoom, scales, self._poses.turn > 0)
                 pose.matrix[rows] = best.matrix
-            fits[:, rows] = fitting.fits(
-                stack, scene.views(pose[rows], stack.shape, zoom), not self._as_taught
-            )
+            seen = scene.views(pose[rows], stack.shape, zoom)
+            fits[:, rows] = fitting.fits(stack, seen, not self._as_taught, searched)
         fits[-2:] *= pose.scale.prod(axis=1)  # errors and areas, in the picture's pixels
         boxes = pose.around(self._boxes.take(example))
         return Located(example, pose @ self._within[example].inverse, boxes, fitting.Fits(*fits))
 
     def _swept(self, example: int, template: Template) -> Iterator[_Sweep]:
-        for scale in self._poses.scales(template.size):
-            size = template.size * scale
-            zoom = 1 if self._as_taught else _power_of_two(2 * (size - 1) / PROBED_SIZE)
+        for scale in self._poses.scales(template.size, template.breadth):
+            size, breadth = template.size * scale, template.breadth * scale
+            zoom = 1 if self._as_taught else _power_of_two(2 * (breadth - 1) / PROBED_SIZE)
             turned = Pose.upright(scale=scale / zoom) @ Pose.turned(self._poses.angles(size / zoom))
             drawn = template.scaled(scale / zoom)
             # The pixels of the drawn template lie on those of the picture.

@@ -18,7 +18,7 @@ LIMITS = Limits(lead=12, misfit=1, unexplained=1)
 # The errors that are allowed in a clean picture, and more for each level of grain. They were
 # chosen on drawn screens, as they are and after JPEG.
 USUAL, WORST = (2.0, 1.4), (10.0, 3.0)
-TINT, WORST_TINT = (3.0, 3.0), (6.0, 5.0)
+TINT, WORST_TINT = (3.0, 1.5), (6.0, 3.5)
 UNLIKENESS = 0.08, 0.04
 LEAST_VARIANCE = 4.0
 ALIKE = 0.12  # the unlikeness up to which something that does not fit is still reported

@@ -23,8 +23,10 @@ from nnrecall.recognition.verdict import LEFT_OVER, TEXTBOOK, Evidence
 from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.description import own_bits
 from nnrecall.vision.ink import despeckle
+from nnrecall.vision.levels import as_levels
 from nnrecall.vision.paper import has_dark_paper, surrounds
 from nnrecall.vision.pose import IN_PLACE, Pose
+from nnrecall.vision.threshold import is_plain
 
 SHAPE_BITS = 10  # the evidence that a picture is more than noise
 RELATED = 3200  # the elastic distance up to which shapes have something in common
@@ -81,7 +83,10 @@ class Search:
                     matches[row] = _exact(
                         ranking, damaged=ranking.winners > 1 or window is not None
                     )
-        for blank in np.argwhere(np.ptp(pictures.light.view(np.uint8), axis=(1, 2)) == 0):
+        blanks = np.ptp(pictures.light.view(np.uint8), axis=(1, 2)) == 0
+        if index.has_blanks and pictures.levels is not None:
+            blanks |= is_plain(pictures.greys) & ~np.isin(range(len(blanks)), [*matches])
+        for blank in np.argwhere(blanks):
             matches[int(blank[0])] = self._blank(pictures.take(blank))
         return matches, nearest
 
@@ -103,6 +108,9 @@ class Search:
     def _blank(self, picture: Pictures) -> Match:
         """A blank of any size matches a stored blank of its colour, and nothing else."""
         over_all = Pose.upright(scale=np.divide(picture.shape, self._index.frame)[::-1])
+        if np.ptp(picture.light.view(np.uint8)):
+            light = as_levels(picture.greys).mean() >= 128
+            picture = picture._replace(light=np.full_like(picture.light, light))
         (ranking,), _ = self._in_place(picture._replace(known=None), over_all)
         return _exact(ranking) if ranking.winners and not ranking.best.distance else NO_MATCH
 

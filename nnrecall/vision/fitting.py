@@ -18,10 +18,12 @@ from nnrecall.vision.templates import Kind, Template
 CONTRAST = 160
 LEAST_CONTRAST = 24  # a fainter shape is the grain of the background
 SOFT, RESAMPLED = 0.06, 0.12  # of an edge's height: by this much, two drawings of it may differ
-BLURRED_CHROMA = 0.3  # and in chroma by this much more, where there is grain
+COMPRESSED = np.array([0.03, 0.3, 0.3])  # and each channel by this much more, where there is grain
+RESAMPLED_GRAIN = 0.25
 FINE_STEP = 12  # levels; a higher step between pixels is an edge, not grain
 CHROMA_WEIGHT = 0.25
-HIDDEN = 64  # levels by which the background may differ under a shape, though plain around it
+CHANCE = 200  # squared levels in all: a template that shows little more than this is not sure
+HIDDEN, ROUGHER = 10, 1.2  # on a canvas, the background may vary so much more than around it
 LEAST_VARIANCE = 25  # so that a plain pattern may be off by a level or two
 BLURS = 3, 1, 1, 1  # of each refinement; blurred, edges draw each other from further off
 LONGEST_STEP = 1.5  # pixels at the rim
@@ -52,15 +54,16 @@ class Stack(NamedTuple):
     paint: Array
     alpha: Array
     extent: Array
+    canvas: Array
     kind: Kind
 
     @classmethod
     def of(cls, templates: Sequence[Template], shape: Shape) -> "Stack":
-        layers = np.zeros((len(templates), len(templates[0].paint) + 2, *shape), dtype=np.float32)
+        layers = np.zeros((len(templates), len(templates[0].paint) + 3, *shape), dtype=np.float32)
         for layer, each in zip(layers, templates, strict=True):
             own = layer[:, : len(each.alpha), : each.alpha.shape[1]]
-            own[:-2], own[-2], own[-1] = each.paint, each.alpha, each.extent
-        return cls(layers[:, :-2], layers[:, -2:-1], layers[:, -1:], templates[0].kind)
+            own[:-3], own[-3:] = each.paint, (each.alpha, each.extent, each.canvas)
+        return cls(layers[:, :-3], layers[:, -3:-2], layers[:, -2:-1], layers[:, -1:], each.kind)
 
     @property
     def shape(self) -> Shape:
@@ -91,7 +94,12 @@ def refined(stack: Stack, scene: Scene, poses: Pose, zoom: int, scales: Array, t
         seen = scene.views(poses, stack.shape, zoom)[:, : stack.paint.shape[1]]
         expected = _expected(stack, seen)[0]
         error = _mean(np.square(seen - expected), weights).sum(axis=1, keepdims=True)
-        return (error / _variance(expected, weights)).ravel(), poses.matrix, seen, expected
+        return (
+            (error / _covariance(expected, expected, weights)).ravel(),
+            poses.matrix,
+            seen,
+            expected,
+        )
 
     best = tried(poses)
     for blur in BLURS:
@@ -123,25 +131,27 @@ def _gauss_newton(seen: Array, expected: Array, weights: Array, free: Mask) -> A
     return change.clip(-limits, limits)
 
 
-def fits(stack: Stack, seen: Array, resampled: bool) -> Fits:
-    """Compare templates with the `channels` under them."""
+def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
+    """Compare templates with the `channels` under them, in a picture that was `searched` or not."""
     seen = seen[:, : stack.paint.shape[1]]
-    beside = stack.ring
-    if resampled:  # which gives every edge a halo
-        beside = (box_means(stack.alpha, 5) < 0.004).astype(np.float32)
     expected, background, ink = _expected(stack, seen)
-    steps = np.abs(np.diff(seen[:, :1], axis=3))
-    grain = _mean(steps * (steps <= FINE_STEP), beside[..., 1:] * beside[..., :-1])
+    grain = _grain(stack, seen, resampled)
     expected = _softened(expected, seen, stack.weights, resampled)
     contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
     gain = CONTRAST / np.maximum(contrast, 1) if stack.kind.any_ink else np.float32(1)
     errors, weights = _errors(stack, seen, expected, background, ink)
     errors *= weights * gain
-    squares, area = _sum(np.square(errors)), _sum(weights)
+    squares, area = _sum(np.square(errors)), _sum(stack.own)
     error = squares[:, :1] + CHROMA_WEIGHT * squares[:, 1:].sum(axis=1, keepdims=True)
+    # Somewhere in a large picture, a small and faint template fits by chance.
+    doubted = squares[:, :1] + searched * CHANCE * (1 + np.square(grain))
+    unlikeness = doubted / area / (_covariance(expected, expected, stack.own) * gain**2)
+    # A rough background excuses errors, but not that the template fails to show.
+    core = stack.own**5
+    strength = _covariance(seen, expected, core) / _covariance(expected, expected, core)
 
     softness = np.full((*seen.shape[:2], 1, 1), RESAMPLED if resampled else SOFT, dtype=np.float32)
-    softness[:, 1:] += BLURRED_CHROMA * grain.clip(0, 1)
+    softness += COMPRESSED[: seen.shape[1], None, None] * grain.clip(0, 1)
     errors = _beyond(errors, softness * local_range(expected) * gain)
     tints = np.linalg.norm(box_means(errors[:, 1:], 5), axis=1, keepdims=True)
     faint = stack.kind.flat & (contrast < LEAST_CONTRAST)
@@ -151,13 +161,26 @@ def fits(stack: Stack, seen: Array, resampled: bool) -> Fits:
         tint=_sum(tints) / area,
         worst_tint=tints.max(axis=(2, 3)),
         grain=grain * gain,
-        unlikeness=np.where(
-            faint, np.inf, squares[:, :1] / area / _variance(expected * gain, stack.own)
-        ),
+        unlikeness=np.where(faint, np.inf, unlikeness + np.square(1 - strength)),
         error=error,
         area=area if stack.kind.on_paper else _sum(stack.alpha),
     )
     return Fits(*(each.ravel() for each in measures))
+
+
+def _grain(stack: Stack, seen: Array, resampled: bool) -> Array:
+    """Return the mean of the small steps where the template is plain, but near an edge of it."""
+    ranges = local_range(stack.paint[:, :1])
+    inner = (stack.alpha == 1) & (ranges == 0) & (box_means(ranges, 5) > FINE_STEP)
+    plain = np.maximum(stack.ring, inner)
+    if resampled:  # which gives every edge a halo
+        plain = (box_means(ranges + local_range(stack.alpha), 3) < 0.01).astype(np.float32)
+    grains = []
+    for axis in 2, 3:
+        levels, where = seen[:, :1].swapaxes(axis, 3), plain.swapaxes(axis, 3)
+        steps = np.abs(np.diff(levels))
+        grains.append(_mean(steps * (steps <= FINE_STEP), where[..., 1:] * where[..., :-1]))
+    return np.asarray(np.mean(grains, axis=0) + resampled * RESAMPLED_GRAIN)
 
 
 def _softened(expected: Array, seen: Array, weights: Array, resampled: bool) -> Array:
@@ -177,15 +200,18 @@ def _errors(
     errors, ring = seen - expected, stack.ring
     if stack.kind.on_paper:
         return errors, stack.weights
-    rough = (np.abs(seen - background) * ring).max(axis=(2, 3), keepdims=True)
-    errors = _beyond(errors, (1 - stack.alpha) * np.maximum(rough, HIDDEN * (not stack.kind.flat)))
+    # The background is taken to be as rough on the canvas as around it. More is a badge or a bar.
+    rough = (np.abs(errors) * (1 - stack.canvas)).max(axis=(2, 3), keepdims=True)
+    slack = (1 - stack.alpha) * (HIDDEN + ROUGHER * rough)
+    errors = _beyond(errors, slack)
+    weights = stack.canvas
     if not stack.kind.flat:
-        return errors, stack.weights
+        return errors, weights
     # Anything may lie beside a flat shape but its own ink, which would carry it on.
     contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
     like_ink = (1 - 3 * np.linalg.norm(seen - ink, axis=1, keepdims=True) / (contrast + 1)).clip(0)
     errors[:, :1] = np.where(ring, like_ink * contrast, errors[:, :1])
-    return errors, np.maximum(stack.weights, ring)
+    return errors, np.maximum(weights, ring)
 
 
 def _beyond(errors: Array, slack: Array) -> Array:
@@ -206,8 +232,9 @@ def _expected(stack: Stack, seen: Array) -> tuple[Array, Array, Array]:
     return alpha * ink + (1 - alpha) * background, background, ink
 
 
-def _variance(values: Array, weights: Array) -> Array:
-    each = _mean(np.square(values - _mean(values, weights)), weights)
+def _covariance(first: Array, second: Array, weights: Array) -> Array:
+    each = _mean(first * (second - _mean(second, weights)), weights)
+    each[:, 1:] *= CHROMA_WEIGHT
     return np.asarray(each.sum(axis=1, keepdims=True) + LEAST_VARIANCE)
 
 

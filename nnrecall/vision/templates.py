@@ -15,6 +15,7 @@ from nnrecall.vision.pose import Pose
 
 MARGIN = 3  # pixels of background around a template, in which its outline shows
 RING = 1 / 20  # of its size: so much of the paper around a shape belongs to it
+PURE = 6  # levels from white or black
 ONE_COLOUR = 24  # levels by which the ink of a flat shape may vary
 
 
@@ -34,17 +35,22 @@ class Template(NamedTuple):
     alpha: Array
     extent: Array
     """1 for its own pixels, its hollows and a ring around it; else 0."""
+    canvas: Array
+    """1 where the example has pixels, even transparent ones."""
     kind: Kind
     pose: Pose
     """Where it lies in the example."""
 
     @classmethod
-    def of(cls, pixels: Array, in_colour: bool, exact: bool = False) -> "Template":
-        """Make one from an example's RGB or RGBA pixels. An `exact` one keeps even its greys."""
+    def of(cls, pixels: Array, in_colour: bool, exact: bool, turns: bool) -> "Template":
+        """Make one from RGB or RGBA pixels. An `exact` one keeps even its greys.
+
+        Unless it `turns`, all the paper that it was taught with belongs to it.
+        """
         colours = colour.channels(pixels[..., :3])[: 3 if in_colour else 1]
         opaque = pixels.shape[2] == 3 or bool(pixels[..., 3].min() == 255)
         if opaque:
-            paint, alpha, flat = _lifted_off_paper(colours, exact)
+            paint, alpha, flat = _lifted_off_paper(colours, turns)
         else:
             alpha = pixels[..., 3].astype(np.float32) / 255
             shown = colours[:, alpha > alpha.max() / 3]
@@ -59,22 +65,26 @@ class Template(NamedTuple):
         )
         alpha = alpha / alpha.max() if any_ink else alpha  # a faint ink is only another ink
         left, top, right, bottom = (int(side[0]) for side in ink_boxes(alpha[None] > 0.02))
-        ring = max(1, round(RING * max(right - left, bottom - top)))
-        margin = max(MARGIN, ring + 1)
-        layers = np.zeros((len(paint) + 1, bottom - top + 2 * margin, right - left + 2 * margin))
-        layers = layers.astype(np.float32)
-        layers[:, margin:-margin, margin:-margin] = [
-            *paint[:, top:bottom, left:right],
-            alpha[top:bottom, left:right],
-        ]
-        solid = layers[-1] > alpha.max() / 4
-        extent = dilated(_with_hollows(solid)[None], ring)[0].astype(np.float32)
+        size = max(right - left, bottom - top)
+        ring, blank = max(1, round(RING * size)), size // 2
+        left, top, margin = max(left - blank, 0), max(top - blank, 0), max(MARGIN, ring + 1)
+        kept = np.array([*paint, alpha, np.ones_like(alpha)], dtype=np.float32)
+        kept = kept[:, top : bottom + blank, left : right + blank]
+        layers = np.pad(kept, [(0, 0), (margin,) * 2, (margin,) * 2])
+        paint, alpha, canvas = layers[:-2], layers[-2], layers[-1]
+        extent = dilated(_with_hollows(alpha > alpha.max() / 4)[None], ring)[0].astype(np.float32)
+        extent = np.maximum(extent, canvas * has_paper * (not turns))
         pose = Pose.upright((left - margin, top - margin))
-        return cls(layers[:-1], layers[-1], extent, Kind(has_paper, flat, any_ink), pose)
+        return cls(paint, alpha, extent, canvas, Kind(has_paper, flat, any_ink), pose)
 
     @property
     def size(self) -> int:
-        return int(max(self.alpha.shape)) - 2 * MARGIN
+        return int(self.box.size.max())
+
+    @property
+    def breadth(self) -> float:
+        """The side of a square as large as its box."""
+        return math.sqrt(self.box.size.prod())
 
     @property
     def is_plain(self) -> bool:
@@ -92,28 +102,31 @@ class Template(NamedTuple):
             return self
         margin = math.ceil(MARGIN / scale) if scale < 1 else 0
         layers = np.pad(
-            [*self.paint, self.alpha, self.extent], [(0, 0), (margin,) * 2, (margin,) * 2]
+            [*self.paint, self.alpha, self.extent, self.canvas],
+            [(0, 0), (margin,) * 2, (margin,) * 2],
         )
         size = int(layers.shape[2] * scale), int(layers.shape[1] * scale)
         box = 0, 0, size[0] / scale - 1e-6, size[1] / scale - 1e-6
         smooth = Image.Resampling.BOX if scale <= 0.5 else Image.Resampling.BILINEAR
-        *paint, alpha, extent = (
+        *paint, alpha, extent, canvas = (
             np.asarray(Image.fromarray(x).resize(size, smooth, box)) for x in layers
         )
         pose = self.pose @ Pose.upright((-margin, -margin), 1 / scale)
         extent = (extent > 0.3).astype(np.float32)
-        return self._replace(paint=np.array(paint), alpha=alpha, extent=extent, pose=pose)
+        return Template(np.array(paint), alpha, extent, np.ceil(canvas), self.kind, pose)
 
 
-def _lifted_off_paper(colours: Array, exact: bool) -> tuple[Array, Array, bool]:
-    """Take plain, colourless paper for background. Any other is a part of the picture."""
+def _lifted_off_paper(colours: Array, turns: bool) -> tuple[Array, Array, bool]:
+    """Take plain white or black paper for background. Any other is a part of the picture.
+
+    The corners of what turns cannot be its own, so there all plain paper is background.
+    """
     paper, plain = colour.paper_of(colours)
     off = colours - paper[:, None, None]
     apart = np.abs(off).max(axis=0)
-    telling = colour.chroma(paper) > colour.TINTED or (
-        exact and ONE_COLOUR < paper[0] < 255 - ONE_COLOUR
-    )
-    if not plain or telling or apart.max() <= 2 * colour.PLAIN:
+    framed = min(apart.shape) > 2 and np.median(border(apart[None, 1:-1, 1:-1])) > colour.PLAIN
+    pure = colour.chroma(paper) <= PURE and not PURE < paper[0] < 255 - PURE
+    if not (plain and (turns or (pure and not framed))) or apart.max() <= 2 * colour.PLAIN:
         return colours, np.ones_like(apart), bool(apart.max() <= colour.PLAIN)
     ink = off[:, apart >= 0.9 * apart.max()].mean(axis=1)
     share = np.clip(np.tensordot(ink, off, 1) / (ink @ ink), 0, 1)

@@ -3,8 +3,11 @@
 import numpy as np
 
 from nnrecall.arrays import Array, Grey, Mask
+from nnrecall.vision.filters import box_means
 from nnrecall.vision.levels import LEVELS, as_levels, histograms, otsu
 from nnrecall.vision.paper import evenly_lit, may_be_unevenly_lit
+
+RIPPLE = 12  # levels
 
 
 def two_level(greys: Grey, threshold: int | None = None) -> Mask:
@@ -29,6 +32,13 @@ def divided(greys: Grey) -> tuple[Array, Mask]:
         if (evened := evenly_lit(levels[i : i + 1], split.overlap[i])) is not None:
             levels[i], cuts[i] = evened[0], otsu(histograms(evened)).lightest_dark[0]
     return levels, levels > cuts[:, None, None]
+
+
+def is_plain(greys: Grey) -> Mask:
+    """Tell the pictures that show nothing but grain, or the ripples of compression."""
+    smooth = box_means(as_levels(greys).astype(np.float32), 3)
+    inner = smooth[:, 1:-1, 1:-1] if min(greys.shape[1:]) > 2 else smooth
+    return np.asarray(np.ptp(inner, axis=(1, 2)) < RIPPLE)
 
 
 def is_photograph(greys: Grey) -> Mask:
