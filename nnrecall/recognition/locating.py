@@ -40,9 +40,8 @@ class Poses(NamedTuple):
         scale = self.least_scale
         while scale < self.most_scale:
             yield scale
-            step = 2.0 ** round(
-                math.log2(2 * STEP / size * max(1, scale * breadth / PROBED_SIZE)) - 0.25
-            )
+            longest = 2 * STEP / size * max(1, scale * breadth / PROBED_SIZE)
+            step = 2.0 ** round(math.log2(longest) - 0.25)
             scale = (scale // step + 1) * step
         yield self.most_scale
 

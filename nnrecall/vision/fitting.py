@@ -135,7 +135,7 @@ def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
     """Compare templates with the `channels` under them, in a picture that was `searched` or not."""
     seen = seen[:, : stack.paint.shape[1]]
     expected, background, ink = _expected(stack, seen)
-    grain = _grain(stack, seen, resampled)
+    grain = _grain(stack, seen, resampled, searched)
     expected = _softened(expected, seen, stack.weights, resampled)
     contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
     gain = CONTRAST / np.maximum(contrast, 1) if stack.kind.any_ink else np.float32(1)
@@ -168,13 +168,16 @@ def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
     return Fits(*(each.ravel() for each in measures))
 
 
-def _grain(stack: Stack, seen: Array, resampled: bool) -> Array:
-    """Return the mean of the small steps where the template is plain, but near an edge of it."""
-    ranges = local_range(stack.paint[:, :1])
-    inner = (stack.alpha == 1) & (ranges == 0) & (box_means(ranges, 5) > FINE_STEP)
-    plain = np.maximum(stack.ring, inner)
+def _grain(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Array:
+    """Return the mean small step where the template is plain, most of all near its edges."""
+    ranges, outline = local_range(stack.paint[:, :1]), local_range(stack.alpha)
     if resampled:  # which gives every edge a halo
-        plain = (box_means(ranges + local_range(stack.alpha), 3) < 0.01).astype(np.float32)
+        plain = (box_means(ranges + outline, 3) < 0.01).astype(np.float32)
+    else:
+        nearness = box_means(ranges * (outline == 0), 5) / FINE_STEP
+        plain = stack.ring + nearness * (stack.alpha == 1) * (ranges == 0)
+    if not searched:  # around the canvas lies only padding
+        plain *= stack.canvas + 0.01
     grains = []
     for axis in 2, 3:
         levels, where = seen[:, :1].swapaxes(axis, 3), plain.swapaxes(axis, 3)
