@@ -14,7 +14,8 @@ from nnrecall.model.trained import TrainedModel
 from nnrecall.vision import fitting
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.pose import Pose
-from nnrecall.vision.probes import SAMPLES, UNLIKE, Posed, Probes, Samples
+from nnrecall.vision.probes import Posed, Probes
+from nnrecall.vision.samples import SAMPLES, UNLIKE, Samples
 from nnrecall.vision.scene import Scene
 from nnrecall.vision.templates import Template
 
@@ -133,9 +134,9 @@ class Locator:
             drawn = template.scaled(scale / zoom)
             # The pixels of the drawn template lie on those of the picture.
             turned = Pose.upright(-turned.apply(drawn.pose.corner)) @ turned
+            samples = Samples.of(drawn, resampled=not self._as_taught)
             for probes in Probes.of(drawn):
-                posed = probes.posed(turned)
-                yield _Sweep(example, zoom, probes.channel, turned, posed, Samples.of(drawn))
+                yield _Sweep(example, zoom, probes.channel, turned, probes.posed(turned), samples)
 
     def _probed(self, scene: Scene, sweep: _Sweep) -> tuple[Array, Pose, Array] | None:
         places = scene.edges(sweep.zoom, sweep.channel).places(sweep.probes)

@@ -94,12 +94,8 @@ def refined(stack: Stack, scene: Scene, poses: Pose, zoom: int, scales: Array, t
         seen = scene.views(poses, stack.shape, zoom)[:, : stack.paint.shape[1]]
         expected = _expected(stack, seen)[0]
         error = _mean(np.square(seen - expected), weights).sum(axis=1, keepdims=True)
-        return (
-            (error / _covariance(expected, expected, weights)).ravel(),
-            poses.matrix,
-            seen,
-            expected,
-        )
+        error /= _covariance(expected, expected, weights)
+        return error.ravel(), poses.matrix, seen, expected
 
     best = tried(poses)
     for blur in BLURS:
@@ -135,7 +131,7 @@ def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
     """Compare templates with the `channels` under them, in a picture that was `searched` or not."""
     seen = seen[:, : stack.paint.shape[1]]
     expected, background, ink = _expected(stack, seen)
-    grain = _grain(stack, seen, resampled, searched)
+    grain = _grain(stack, seen - expected, resampled, searched)
     expected = _softened(expected, seen, stack.weights, resampled)
     contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
     gain = CONTRAST / np.maximum(contrast, 1) if stack.kind.any_ink else np.float32(1)
@@ -168,7 +164,7 @@ def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
     return Fits(*(each.ravel() for each in measures))
 
 
-def _grain(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Array:
+def _grain(stack: Stack, errors: Array, resampled: bool, searched: bool) -> Array:
     """Return the mean small step where the template is plain, most of all near its edges."""
     ranges, outline = local_range(stack.paint[:, :1]), local_range(stack.alpha)
     if resampled:  # which gives every edge a halo
@@ -177,10 +173,10 @@ def _grain(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Array:
         nearness = box_means(ranges * (outline == 0), 5) / FINE_STEP
         plain = stack.ring + nearness * (stack.alpha == 1) * (ranges == 0)
     if not searched:  # around the canvas lies only padding
-        plain *= stack.canvas + 0.01
+        plain = plain * (stack.canvas + 0.01) + stack.canvas * (stack.alpha == 0)
     grains = []
     for axis in 2, 3:
-        levels, where = seen[:, :1].swapaxes(axis, 3), plain.swapaxes(axis, 3)
+        levels, where = errors[:, :1].swapaxes(axis, 3), plain.swapaxes(axis, 3)
         steps = np.abs(np.diff(levels))
         grains.append(_mean(steps * (steps <= FINE_STEP), where[..., 1:] * where[..., :-1]))
     return np.asarray(np.mean(grains, axis=0) + resampled * RESAMPLED_GRAIN)

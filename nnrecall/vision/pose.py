@@ -98,10 +98,12 @@ class Pose:
 
     def around(self, boxes: Boxes) -> Boxes:
         """Return the upright boxes, in whole pixels, around where these land."""
-        middle = self.apply(boxes.middle)
-        reach = np.einsum("...ij,...j", np.abs(self.matrix[..., :2, :2]), boxes.size / 2)
-        sides = np.concatenate([middle - reach, middle + reach], axis=-1)
-        return Boxes(*sides.round().astype(int).clip(0).T)
+        sides, linear = np.asarray(boxes, dtype=float).T[..., None], self.matrix[..., :2, :2]
+        corner, end = sides[..., :2, :], sides[..., 2:, :]
+        middle = linear @ (corner + end) / 2 + self.matrix[..., :2, 2:]
+        reach = np.abs(linear) @ (end - corner) / 2
+        sides = np.concatenate([middle - reach, middle + reach], axis=-2)[..., 0]
+        return Boxes(*np.maximum(np.rint(sides).astype(int), 0).T)
 
     def view(self, pictures: Array, which: Array, frame: Shape) -> Array:
         """Return what lies under a frame in each pose, of the picture `which`. Outside is 0.

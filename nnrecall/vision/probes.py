@@ -10,7 +10,6 @@ import numpy as np
 
 from nnrecall.arrays import Array, spans
 from nnrecall.vision import colour
-from nnrecall.vision.filters import box_means
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.templates import Template
 
@@ -24,12 +23,6 @@ SHOWS_THROUGH = 0.2  # how far the background may change under a pixel that is n
 GREEN = 1
 SPREAD = 4  # probes are taken evenly from so many rows and columns of the template
 AGREEMENT = 0.72  # the cosine between the steps that the probes expect and those that they find
-SAMPLES = 48
-GOLDEN = 0.618034  # steps of this share spread evenly over any length
-UNLIKE = 48  # levels of mean error
-WEIGHTS = np.array([1, 0.5, 0.5])  # of brightness and chroma, which compression blurs
-BLEEDING = 100  # levels more for a thin line, into which scaling and compression mix background
-LEAST_COSINE = 0.45
 BANDS = 8  # of a picture, one to each bit of a byte
 
 
@@ -196,40 +189,3 @@ def _turns(keys: Array) -> Array:
 def _slopes(levels: Array) -> Array:
     """Return the steps across and down, over two pixels, of all but the outermost."""
     return np.array([levels[1:-1, 2:] - levels[1:-1, :-2], levels[2:, 1:-1] - levels[:-2, 1:-1]])
-
-
-class Samples(NamedTuple):
-    """Some of a template's pixels, by which most places that pass its probes are ruled out."""
-
-    points: Array
-    values: Array
-    """Rows of RGB or of brightness; for any ink, one column of coverage."""
-    any_ink: bool
-    limit: float = UNLIKE
-
-    @classmethod
-    def of(cls, template: Template) -> "Samples":
-        alpha, outlined = template.alpha, template.kind.flat
-        rows, columns = np.nonzero(template.extent if outlined else alpha > 0.8 * alpha.max())
-        some = (np.arange(SAMPLES) * GOLDEN % 1 * len(rows)).astype(np.intp)
-        rows, columns = rows[some], columns[some]
-        points = template.pose.apply(np.column_stack([columns, rows]) + 0.5)
-        if outlined:
-            return cls(points, alpha[rows, columns, None], True)
-        thinness = 1 - box_means(alpha[None], 3)[0, rows, columns].mean()
-        values = (template.paint[:, rows, columns] / alpha[rows, columns]).T
-        return cls(points, values, False, UNLIKE + BLEEDING * thinness)
-
-    def errors(self, pixels: Array, poses: Pose) -> Array:
-        """Return about the mean error, in levels, at each pose."""
-        linear = poses.matrix[:, :2].astype(np.float32)
-        x, y = (linear[..., :2] @ self.points.T.astype(np.float32) + linear[..., 2:]).swapaxes(0, 1)
-        seen = colour.channels(colour.gathered(pixels, x, y)[:, None])[:, : self.values.shape[1], 0]
-        if not self.any_ink:
-            return np.asarray(np.abs(seen - self.values.T).mean(axis=2) @ WEIGHTS[: seen.shape[1]])
-        seen, drawn = (
-            seen[:, 0] - seen[:, 0].mean(axis=1, keepdims=True),
-            self.values[:, 0] - self.values.mean(),
-        )
-        cosine = np.abs(seen @ drawn) / np.sqrt(np.vecdot(seen, seen) * (drawn @ drawn) + 1e-6)
-        return np.asarray(UNLIKE * (1 - cosine) / (1 - LEAST_COSINE))

@@ -1,0 +1,56 @@
+"""A few of a template's pixels, by which most places that pass its probes are ruled out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array
+from nnrecall.vision import colour
+from nnrecall.vision.filters import box_means
+from nnrecall.vision.pose import Pose
+from nnrecall.vision.templates import Template
+
+SAMPLES = 48
+GOLDEN = 0.618034  # steps of this share spread evenly over any length
+UNLIKE = 48  # levels of mean error
+LEAST_UNLIKE = 22  # for a template without contrast
+BLEEDING = 100  # levels more for a thin line, into which scaling mixes the background
+LEAST_COSINE = 0.45
+
+
+class Samples(NamedTuple):
+    points: Array
+    values: Array
+    """Of shape (channels, points). For a shape of one ink, its coverage."""
+    weights: Array | None = None
+    """Of the channels. None for a shape of one ink."""
+    limit: float = UNLIKE
+
+    @classmethod
+    def of(cls, template: Template, resampled: bool) -> "Samples":
+        alpha, outlined = template.alpha, template.kind.flat
+        rows, columns = np.nonzero(template.extent if outlined else alpha > 0.8 * alpha.max())
+        some = (np.arange(SAMPLES) * GOLDEN % 1 * len(rows)).astype(np.intp)
+        rows, columns = rows[some], columns[some]
+        points = template.pose.apply(np.column_stack([columns, rows]) + 0.5)
+        if outlined:
+            return cls(points, alpha[None, rows, columns])
+        values = template.paint[:, rows, columns] / alpha[rows, columns]
+        # Compression blurs chroma, and so a thin line's takes on that of the background.
+        solid = box_means(alpha, 5)[rows, columns].mean()
+        weights = np.array([1, *[solid**2 * 0.6] * (len(values) - 1)])
+        limit = min(LEAST_UNLIKE + values[0].std() / 2, UNLIKE)
+        limit += 255 * (1 - alpha[rows, columns].mean()) + resampled * BLEEDING * (1 - solid)
+        return cls(points, values, weights, limit)
+
+    def errors(self, pixels: Array, poses: Pose) -> Array:
+        """Return about the mean error, in levels, at each pose."""
+        linear = poses.matrix[:, :2].astype(np.float32)
+        x, y = (linear[..., :2] @ self.points.T.astype(np.float32) + linear[..., 2:]).swapaxes(0, 1)
+        seen = colour.channels(colour.gathered(pixels, x, y)[:, None])[:, : len(self.values), 0]
+        if self.weights is not None:
+            return np.asarray(np.abs(seen - self.values).mean(axis=2) @ self.weights)
+        seen = seen[:, 0] - seen[:, 0].mean(axis=1, keepdims=True)
+        drawn = self.values[0] - self.values.mean()
+        cosine = np.abs(seen @ drawn) / np.sqrt(np.vecdot(seen, seen) * (drawn @ drawn) + 1e-6)
+        return np.asarray(UNLIKE * (1 - cosine) / (1 - LEAST_COSINE))
