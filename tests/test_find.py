@@ -5,7 +5,7 @@ from io import BytesIO
 import numpy as np
 import pytest
 from conftest import SAMPLES, opened
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 import nnrecall
 from nnrecall.recognition.locating import Poses
@@ -112,6 +112,43 @@ def test_copies_in_the_corners():
     for corner in corners:
         page.paste(ICONS[0], corner, ICONS[0])
     assert [each[1:] for each in sure(nnrecall.find(page, pattern=ICONS[0]))] == corners
+
+
+def test_each_icon_is_evaluated_against_the_others(model):
+    report = model.evaluate()
+    assert (report["total"], report["correct"], report["sure_and_wrong"]) == (12, 0, 0)
+
+
+def dialog(words, face, ink):
+    """Buttons in a row, under a sentence that holds the same words."""
+    page, font = Image.new("RGB", (420, 90), "#f0f0f0"), ImageFont.load_default(14)
+    pen = ImageDraw.Draw(page)
+    pen.text((10, 10), "Press Save to keep it, or Same to quit.", "black", font)
+    for number, word in enumerate(words):
+        pen.rectangle((20 + 100 * number, 50, 107 + 100 * number, 77), face, "#adadad")
+        pen.text((64 + 100 * number, 64), word, ink, font, "mm")
+    return page
+
+
+@pytest.mark.parametrize("margin", [-4, 0, 2, 6])
+@pytest.mark.parametrize(("face", "ink"), [("#e1e1e1", "black"), ("#3e3e42", "white")])
+def test_a_cut_out_button_is_not_its_word_nor_another_button(margin, face, ink):
+    page = dialog(["Same", "Save", "Sale"], face, ink)
+    button = page.crop((120 - margin, 50 - margin, 208 + margin, 78 + margin))
+    assert sure(nnrecall.find(page, button)) == [("0", 120 - margin, 50 - margin)]
+    assert sure(nnrecall.find(dialog(["Same", "Save"], face, "#a0a0a0"), button)) == []
+
+
+def test_empty_squares_of_a_compressed_board():
+    squares = [Image.new("RGB", (36, 36), each) for each in ("#f0d9b5", "#b58863")]
+    board = Image.new("RGB", (144, 144))
+    for row, column in np.ndindex(4, 4):
+        board.paste(squares[(row + column) % 2], (36 * column, 36 * row))
+    board.paste(ICONS[0], (42, 6), ICONS[0])
+    model = nnrecall.train([*squares, ICONS[0]], ["empty", "empty", "piece"])
+    cells = model.classify(as_jpeg(board), grid="4x4")
+    assert [each.label for each in cells] == ["empty", "piece"] + ["empty"] * 14
+    assert {each.status for each in cells} == {"match"}
 
 
 def test_twins_tie_in_one_record():

@@ -33,6 +33,8 @@ class Object(NamedTuple):
 
 def objects(found: Located, targets: Array) -> Iterator[Object]:
     """Settle each place by its best account, whose rivals are the other classes there."""
+    if not len(found.example):
+        return
     fits, classes = found.fits, targets[found.example]
     misfit, unexplained = _shares_of_allowance(fits)
     fitting = (misfit <= 1) & (unexplained <= 1)

@@ -16,6 +16,7 @@ UNLIKE = 48  # levels of mean error
 LEAST_UNLIKE = 22  # for a template without contrast
 BLEEDING = 100  # levels more for a thin line, into which scaling mixes the background
 LEAST_COSINE = 0.45
+NOISE = 15  # squared levels
 
 
 class Samples(NamedTuple):
@@ -25,6 +26,8 @@ class Samples(NamedTuple):
     weights: Array | None = None
     """Of the channels. None for a shape of one ink."""
     limit: float = UNLIKE
+    least_strength: float = 0
+    """The share of its contrast that must show."""
 
     @classmethod
     def of(cls, template: Template, resampled: bool) -> "Samples":
@@ -37,20 +40,21 @@ class Samples(NamedTuple):
             return cls(points, alpha[None, rows, columns])
         values = template.paint[:, rows, columns] / alpha[rows, columns]
         # Compression blurs chroma, and so a thin line's takes on that of the background.
-        solid = box_means(alpha, 5)[rows, columns].mean()
+        opacity, solid = alpha[rows, columns].mean(), box_means(alpha, 5)[rows, columns].mean()
         weights = np.array([1, *[solid**2 * 0.6] * (len(values) - 1)])
         limit = min(LEAST_UNLIKE + values[0].std() / 2, UNLIKE)
-        limit += 255 * (1 - alpha[rows, columns].mean()) + resampled * BLEEDING * (1 - solid)
-        return cls(points, values, weights, limit)
+        limit += 255 * (1 - opacity) + resampled * BLEEDING * (1 - solid)
+        return cls(points, values, weights, limit, 0 if resampled else 0.6 * opacity**3)
 
     def errors(self, pixels: Array, poses: Pose) -> Array:
         """Return about the mean error, in levels, at each pose."""
         linear = poses.matrix[:, :2].astype(np.float32)
         x, y = (linear[..., :2] @ self.points.T.astype(np.float32) + linear[..., 2:]).swapaxes(0, 1)
         seen = colour.channels(colour.gathered(pixels, x, y)[:, None])[:, : len(self.values), 0]
+        drawn = self.values[0] - self.values[0].mean()
         if self.weights is not None:
-            return np.asarray(np.abs(seen - self.values).mean(axis=2) @ self.weights)
+            shows = seen[:, 0] @ drawn >= self.least_strength * (drawn @ drawn) - SAMPLES * NOISE
+            return np.where(shows, np.abs(seen - self.values).mean(axis=2) @ self.weights, np.inf)
         seen = seen[:, 0] - seen[:, 0].mean(axis=1, keepdims=True)
-        drawn = self.values[0] - self.values.mean()
         cosine = np.abs(seen @ drawn) / np.sqrt(np.vecdot(seen, seen) * (drawn @ drawn) + 1e-6)
         return np.asarray(UNLIKE * (1 - cosine) / (1 - LEAST_COSINE))
