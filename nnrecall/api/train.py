@@ -173,9 +173,9 @@ class Training:
             ]
         greys = self._settings.sized(greys_of(items))
         patterns, levels = two_level(greys, self._settings.threshold), as_levels(greys)
-        toned = np.zeros(len(items), dtype=bool)
+        toned: Array = np.zeros(len(items), dtype=bool)
         if self._settings.match != "pixels":
-            toned = (levels + np.uint8(1) > 1).any(axis=(1, 2))  # neither 0 nor 255
+            toned |= (levels + np.uint8(1) > 1).any(axis=(1, 2))  # neither 0 nor 255
             if levels[0].size > SMOOTHING_MATTERS and not self.plan.whole:
                 toned &= is_photograph(levels) | may_be_shaded(levels, patterns)
         return [

@@ -15,8 +15,10 @@ from nnrecall.vision import fitting
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.probes import Posed, Probes
+from nnrecall.vision.refining import refined
 from nnrecall.vision.samples import SAMPLES, UNLIKE, Samples
 from nnrecall.vision.scene import Scene
+from nnrecall.vision.stacks import Stack
 from nnrecall.vision.templates import Template
 
 PROBED_SIZE = 32  # pixels; in other poses than its own, a larger template is probed shrunk
@@ -118,13 +120,16 @@ class Locator:
         for rows, zoom, stack in self._stacks(example, pose):
             if not self._as_taught:
                 scales = self._within[example[rows]].scale[:, :1] * self._poses[:2]
-                best = fitting.refined(stack, scene, pose[rows], zoom, scales, self._poses.turn > 0)
+                best = refined(stack, scene, pose[rows], zoom, scales, self._poses.turn > 0)
                 pose.matrix[rows] = best.matrix
             seen = scene.views(pose[rows], stack.shape, zoom)
             fits[:, rows] = fitting.fits(stack, seen, not self._as_taught, searched)
         fits[-2:] *= pose.scale.prod(axis=1)  # errors and areas, in the picture's pixels
+        measured = fitting.Fits(*fits)
+        if searched:  # text and other pictures look like grain, but only where they are
+            measured.grain.clip(max=scene.ripple + fitting.RESAMPLED_GRAIN, out=measured.grain)
         boxes = pose.around(self._boxes.take(example))
-        return Located(example, pose @ self._within[example].inverse, boxes, fitting.Fits(*fits))
+        return Located(example, pose @ self._within[example].inverse, boxes, measured)
 
     def _swept(self, example: int, template: Template) -> Iterator[_Sweep]:
         for scale in self._poses.scales(template.size, template.breadth):
@@ -175,7 +180,7 @@ class Locator:
             kept[errors[kept] <= errors[kept[firsts]][places] + BEHIND[self._as_taught]]
         )
 
-    def _stacks(self, example: Array, pose: Pose) -> Iterator[tuple[Array, int, fitting.Stack]]:
+    def _stacks(self, example: Array, pose: Pose) -> Iterator[tuple[Array, int, Stack]]:
         """Yield the rows that can be compared together, their zoom and their templates."""
         templates = [self._templates[each] for each in example.tolist()]
         zooms = map(_power_of_two, pose.scale[:, 0].tolist())
@@ -188,7 +193,7 @@ class Locator:
                 yield (
                     np.array(rows),
                     zoom,
-                    fitting.Stack.of([templates[row] for row in rows], shape),
+                    Stack.of([templates[row] for row in rows], shape),
                 )
 
 

@@ -1,12 +1,17 @@
 """A picture in which things are looked for, at several sizes."""
 
+from functools import cached_property
+
 import numpy as np
 from PIL import Image
 
 from nnrecall.arrays import Array, Shape
 from nnrecall.vision import colour
+from nnrecall.vision.filters import dilated
 from nnrecall.vision.pose import Pose
-from nnrecall.vision.probes import Edges
+from nnrecall.vision.probes import STRONG, Edges
+
+ROWS = 24  # of a picture tell how much it ripples
 
 
 class Scene:
@@ -30,6 +35,15 @@ class Scene:
             levels = colour.brightness(pixels) if channel is None else pixels[..., channel]
             self._edges[zoom, channel] = Edges(levels, self._reach)
         return self._edges[zoom, channel]
+
+    @cached_property
+    def ripple(self) -> float:
+        """The usual step between pixels a little way from an edge: 0 in a clean screenshot."""
+        rows = colour.brightness(self.pixels(1)[:: -(-self.shape[0] // ROWS)])
+        steps = np.abs(np.diff(rows.astype(np.int16)))
+        edges = (steps > STRONG)[:, None]
+        beside = steps[(dilated(edges, 4) & ~dilated(edges, 1))[:, 0]]
+        return float(np.sort(beside)[int(0.6 * len(beside))]) if len(beside) else np.inf
 
     def views(self, poses: Pose, shape: Shape, zoom: int = 1) -> Array:
         """Return the `channels` under a frame in each pose. The border goes on outside."""
