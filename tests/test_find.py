@@ -166,6 +166,15 @@ def test_the_fuller_account_wins_a_place():
     ]
 
 
+def test_a_badge_is_sure_alone_but_not_on_another_picture():
+    badge, host = Image.new("RGBA", (24, 24)), ICONS[13].copy()
+    ImageDraw.Draw(badge).ellipse((8, 8, 15, 15), "#e03020", "#701000")
+    ImageDraw.Draw(badge).line((10, 12, 13, 12), "white")
+    host.alpha_composite(badge)
+    found = nnrecall.find(screen([badge, ICONS[12], ICONS[14], host]), badge)
+    assert [each.doubt for each in found] == [None, "ink left over"]
+
+
 def test_glyphs_among_flips_and_redrawn_ones():
     letters = nnrecall.train(SAMPLES / "letters")
     page = np.zeros((120, 300), dtype=bool)

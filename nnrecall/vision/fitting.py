@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, Mask
 from nnrecall.vision.filters import box_means, local_range
 from nnrecall.vision.stacks import CHROMA_WEIGHT, Stack, covariance, laid_over, mean, total
 
@@ -20,6 +20,7 @@ RESAMPLED_GRAIN = 0.25
 FINE_STEP = 12  # levels; a higher step between pixels is an edge, not grain
 CHANCE = 200  # squared levels in all: a template that shows little more than this is not sure
 TINY = 50  # opaque pixels: amid clutter, a template of so few must fit twice as well
+HEMMED, BADGE = 0.35, 160  # the least share of its outline, and the most pixels
 HIDDEN, ROUGHER = 10, 1.2  # on a canvas, the background may vary so much more than around it
 
 
@@ -54,15 +55,12 @@ def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
     errors *= weights * gain
     squares, area = total(np.square(errors)), total(stack.own)
     error = squares[:, :1] + CHROMA_WEIGHT * squares[:, 1:].sum(axis=1, keepdims=True)
+    clutter = np.abs(seen - expected).max(axis=1, keepdims=True) * stack.ring
     variance, core = covariance(expected, expected, stack.own), stack.own**5
     # A rough background excuses errors, but not that the template fails to show.
     strength = covariance(seen, expected, core) / covariance(expected, expected, core)
-    unlikeness = squares[:, :1] / (area * variance * gain**2) + np.square(1 - strength)
-    if searched:  # somewhere in a large picture, a faint template or a tiny one fits by chance
-        clutter = (np.abs(seen - expected) * stack.ring).max(axis=(1, 2, 3), keepdims=True)
-        tininess = (clutter / CONTRAST).clip(0, 1) * np.square(TINY / (total(core) + 1))
-        chance = CHANCE * (1 + np.square(grain)) + tininess * error
-        unlikeness += chance / (area * variance * gain**2)
+    doubted = squares[:, :1] + searched * _by_chance(error, grain, clutter, total(core))
+    unlikeness = doubted / (area * variance * gain**2) + np.square(1 - strength)
 
     softness = np.full((*seen.shape[:2], 1, 1), RESAMPLED if resampled else SOFT, dtype=np.float32)
     softness += COMPRESSED[: seen.shape[1], None, None] * grain.clip(0, 1)
@@ -70,6 +68,7 @@ def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
     tints = np.linalg.norm(box_means(errors[:, 1:], 5), axis=1, keepdims=True)
     sharp = np.square(errors)  # without grain, chroma is as sharp as brightness
     sharp = sharp[:, :1] + sharp[:, 1:].sum(axis=1, keepdims=True) * (1 - grain).clip(0)
+    sharp[searched & _is_badge(stack, clutter)] = CONTRAST**2
     faint = stack.kind.flat & (contrast < LEAST_CONTRAST)
     measures = Fits(
         usual=total(np.abs(errors[:, :1])) / area,
@@ -82,6 +81,18 @@ def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
         area=area if stack.kind.on_paper else total(stack.alpha),
     )
     return Fits(*(each.ravel() for each in measures))
+
+
+def _by_chance(error: Array, grain: Array, clutter: Array, opaque: Array) -> Array:
+    """Return a further error, since somewhere a faint template or a tiny one is bound to fit."""
+    cluttered = (clutter.max(axis=(2, 3), keepdims=True) / CONTRAST).clip(0, 1)
+    return np.asarray(CHANCE * (1 + grain**2) + cluttered * (TINY / (opaque + 1)) ** 2 * error)
+
+
+def _is_badge(stack: Stack, clutter: Array) -> Mask:
+    """Tell a small template that lies on something else, of which it may be a part."""
+    hemmed = mean(np.float32(1) * (clutter > LEAST_CONTRAST), stack.ring * stack.canvas)
+    return np.asarray(hemmed > np.maximum(HEMMED, (total(stack.extent) / BADGE) ** 2)).ravel()
 
 
 def _grain(stack: Stack, errors: Array, resampled: bool, searched: bool) -> Array:
