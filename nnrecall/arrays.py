@@ -69,3 +69,9 @@ def in_groups(keys: Iterable[Hashable], work: Callable[[Array], Iterable[T]]) ->
 
 def size_text(shape: Any) -> str:
     return f"{shape[1]}x{shape[0]}"
+
+
+def median(values: Array) -> float:
+    """NumPy's own imports `numpy.ma`, which would add a twentieth to a small job's time."""
+    ranked = np.sort(values, axis=None)
+    return (float(ranked[len(ranked) // 2]) + float(ranked[(len(ranked) - 1) // 2])) / 2

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, Shape, unpack
+from nnrecall.arrays import Array, Mask, Shape, median, unpack
 from nnrecall.engines.search import PatternIndex
 from nnrecall.model.examples import Examples
 from nnrecall.vision.alignment import ShiftFinder
@@ -59,7 +59,7 @@ class Index:
 
     @cached_property
     def has_blanks(self) -> bool:
-        return bool(np.isin(self.ink_counts, (0, self.units)).any())
+        return bool((self.ink_counts % self.units == 0).any())
 
     @cached_property
     def has_tight_crops(self) -> bool:
@@ -74,7 +74,7 @@ class Index:
     def pen(self) -> float:
         """The usual width of a stroke."""
         sample = self.examples.spread(min(SAMPLE, SAMPLE_PIXELS // 8 // self.units))
-        return min(float(np.median(stroke_widths(self.ink(sample)))), widest_pen(self.frame))
+        return min(median(stroke_widths(self.ink(sample))), widest_pen(self.frame))
 
     @cached_property
     def ink_sizes(self) -> Array:

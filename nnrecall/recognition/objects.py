@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask
+from nnrecall.arrays import Array, Mask, median
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
 from nnrecall.recognition.locating import Located
 from nnrecall.recognition.verdict import Evidence, Limits
@@ -78,7 +78,7 @@ def _shares_of_allowance(fits: Fits) -> tuple[Array, Array]:
     """Return the error over the whole template, and that of its worst spot."""
 
     # One place tells little: text beside it looks like grain, and a small shape raises none.
-    grain = np.median(fits.grain[fits.unlikeness <= max(ALIKE, fits.unlikeness.min())])
+    grain = median(fits.grain[fits.unlikeness <= max(ALIKE, fits.unlikeness.min())])
 
     def share(error: Array, allowed: tuple[float, float]) -> Array:
         return np.asarray(error / (allowed[0] + allowed[1] * grain))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from nnrecall.arrays import Array, Mask
+from nnrecall.arrays import Array, Mask, median
 from nnrecall.vision import colour
 from nnrecall.vision.boxes import Boxes, ink_boxes
 from nnrecall.vision.components import Components
@@ -124,7 +124,7 @@ def _lifted_off_paper(colours: Array, turns: bool) -> tuple[Array, Array, bool]:
     paper, plain = colour.paper_of(colours)
     off = colours - paper[:, None, None]
     apart = np.abs(off).max(axis=0)
-    framed = min(apart.shape) > 2 and np.median(border(apart[None, 1:-1, 1:-1])) > colour.PLAIN
+    framed = min(apart.shape) > 2 and median(border(apart[None, 1:-1, 1:-1])) > colour.PLAIN
     pure = colour.chroma(paper) <= PURE and not PURE < paper[0] < 255 - PURE
     if not (plain and (turns or (pure and not framed))) or apart.max() <= 2 * colour.PLAIN:
         return colours, np.ones_like(apart), bool(apart.max() <= colour.PLAIN)
