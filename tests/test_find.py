@@ -149,6 +149,7 @@ def test_empty_squares_of_a_compressed_board():
     cells = model.classify(as_jpeg(board), grid="4x4")
     assert [each.label for each in cells] == ["empty", "piece"] + ["empty"] * 14
     assert {each.status for each in cells} == {"match"}
+    assert [(each.status, each.label) for each in model.find(board)] == [("match", "piece")]
 
 
 def test_twins_tie_in_one_record():
@@ -184,6 +185,14 @@ def test_glyphs_among_flips_and_redrawn_ones():
     assert [each[0] for each in sure(letters.find(~flipped))] == [*"KWR"]
     leant = Image.fromarray(~page).convert("L").rotate(-3, fillcolor=255)
     assert [each.label for each in letters.find(leant)] == [*"KWR"]
+
+
+@pytest.mark.parametrize("side", [1, 2])
+@pytest.mark.parametrize("poses", [{"scale": "0.25:4"}, {"turn": "any"}])
+def test_a_speck_is_not_found_in_noise(side, poses):
+    random = np.random.default_rng(0)
+    speck, noise = (random.integers(0, 256, (n, n, 3), dtype=np.uint8) for n in (side, 120))
+    assert sure(nnrecall.find([noise], [speck], **poses)) == []
 
 
 def test_nothing_is_found_where_nothing_can_be():

@@ -38,12 +38,17 @@ class Finder:
         """Take 8-bit RGB or grey."""
         found = self._locator and self._locator(Scene(pixels, self._locator.reach))
         copies = list(objects(found, self._model.index.targets)) if found else []
+        copies = [each for each in copies if _fits(each) or not self._is_plain(each)]
         stride = -(-max(pixels.shape[:2]) // SAMPLED_SIDE)
         if not self._redrawn or not is_sheet(colour.brightness(pixels[::stride, ::stride])):
             return copies
         settled = [*filter(_fits, copies)]
         shapes = list(self._shapes(pixels, settled))
         return settled + shapes + [each for each in copies if _apart(each.box, settled + shapes)]
+
+    def _is_plain(self, found: Object) -> bool:
+        """Any plain place is rather like a plain example, and not worth a doubt."""
+        return self._model.looks.template(found.match.ranking.best.example).is_plain
 
     @cached_property
     def _habits(self) -> Habits:

@@ -139,8 +139,8 @@ class Locator:
             drawn = template.scaled(scale / zoom)
             # The pixels of the drawn template lie on those of the picture.
             turned = Pose.upright(-turned.apply(drawn.pose.corner)) @ turned
-            samples = Samples.of(drawn, resampled=not self._as_taught)
-            for probes in Probes.of(drawn):
+            for probes in Probes.of(drawn) if drawn.extent.any() else ():
+                samples = Samples.of(drawn, resampled=not self._as_taught)
                 yield _Sweep(example, zoom, probes.channel, turned, probes.posed(turned), samples)
 
     def _probed(self, scene: Scene, sweep: _Sweep) -> tuple[Array, Pose, Array] | None:

@@ -20,6 +20,7 @@ RESAMPLED_GRAIN = 0.25
 FINE_STEP = 12  # levels; a higher step between pixels is an edge, not grain
 CHANCE = 200  # squared levels in all: a template that shows little more than this is not sure
 TINY = 50  # opaque pixels: amid clutter, a template of so few must fit twice as well
+FREEDOM = 3  # about so many pixels can be made to fit by the choice of a pose
 HEMMED, BADGE = 0.35, 160  # the least share of its outline, and the most pixels
 HIDDEN, ROUGHER = 10, 1.2  # on a canvas, the background may vary so much more than around it
 
@@ -61,6 +62,7 @@ def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
     strength = covariance(seen, expected, core) / covariance(expected, expected, core)
     doubted = squares[:, :1] + searched * _by_chance(error, grain, clutter, total(core))
     unlikeness = doubted / (area * variance * gain**2) + np.square(1 - strength)
+    unlikeness += resampled * np.square(FREEDOM / area)
 
     softness = np.full((*seen.shape[:2], 1, 1), RESAMPLED if resampled else SOFT, dtype=np.float32)
     softness += COMPRESSED[: seen.shape[1], None, None] * grain.clip(0, 1)

@@ -75,6 +75,8 @@ def _ink_outdoes_shade(picture: Array, paper: Array, ink: Mask) -> bool:
 
     The corners that are left of a wide shape have the very level of what was taken for shade.
     """
+    if not ink.any():
+        return False
     darkest, lightest = np.percentile(paper, [2, 98])
     ink_level = np.median(picture[ink])
     apart = np.abs(np.percentile(paper, [2, 25, 50, 75, 98]) - ink_level).min()
