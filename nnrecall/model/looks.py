@@ -19,7 +19,7 @@ class Looks:
 
     def __init__(self, index: Index, grey: bool) -> None:
         self._index, self._examples, self._grey = index, index.examples, grey
-        self.template = cache(self._template)
+        self._templates = cache(self._template)
         self.palette = cache(self._palette)
 
     @cached_property
@@ -34,7 +34,10 @@ class Looks:
         sample = [self.template(i) for i in self._examples.spread(SAMPLE).tolist()]
         return 2 * sum(each.kind.flat and each.kind.on_paper for each in sample) > len(sample)
 
-    def _template(self, example: int, turns: bool = False) -> Template:
+    def template(self, example: int, turns: bool = False) -> Template:
+        return self._templates(example, turns)  # one key, whether or not `turns` is given
+
+    def _template(self, example: int, turns: bool) -> Template:
         pixels = self._examples.pixels(example, whole=True)
         template = Template.of(pixels, self.in_colour, self._has_twin(example), turns)
         return template._replace(pose=Pose.upright(self._index.corner_of(example)) @ template.pose)
@@ -46,8 +49,10 @@ class Looks:
         """Does an example of another class differ from it in little but its colours or greys?"""
         if (twin := self._twins[example]) < 0:
             return False
+        if self.in_colour:
+            return True
         ranges = [np.ptp(colour.on_paper(self._examples.pixels(i))) for i in (example, twin)]
-        return self.in_colour or abs(int(ranges[0]) - int(ranges[1])) > ONE_COLOUR
+        return abs(int(ranges[0]) - int(ranges[1])) > ONE_COLOUR
 
     @cached_property
     def _twins(self) -> Array:

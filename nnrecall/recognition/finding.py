@@ -43,8 +43,8 @@ class Finder:
         if not self._redrawn or not is_sheet(colour.brightness(pixels[::stride, ::stride])):
             return copies
         settled = [*filter(_fits, copies)]
-        shapes = list(self._shapes(pixels, settled))
-        return settled + shapes + [each for each in copies if _apart(each.box, settled + shapes)]
+        placed = [*settled, *self._shapes(pixels, settled)]
+        return placed + [copies[i] for i in _apart(Boxes.join(each.box for each in copies), placed)]
 
     def _is_plain(self, found: Object) -> bool:
         """Any plain place is rather like a plain example, and not worth a doubt."""
@@ -58,7 +58,7 @@ class Finder:
 
     def _shapes(self, pixels: Array, settled: list[Object]) -> Iterator[Object]:
         sheet = Sheet.of(colour.brightness(pixels), self._habits)
-        rest = [i for i in range(len(sheet.boxes.left)) if _apart(sheet.boxes.take(i), settled)]
+        rest = _apart(sheet.boxes, settled)
         learned = not self._model.shapes.has_small_classes
         some = rest[:: -(-len(rest) // TRIED)] if rest else []
         found = list(self._named(sheet, pixels, some))
@@ -89,8 +89,7 @@ def _fits(found: Object) -> bool:
     return found.match.doubt in (None, RIVAL)
 
 
-def _apart(box: Boxes, others: list[Object]) -> bool:
-    return (
-        not others
-        or not overlapping(Boxes(*np.transpose([each.box for each in others])), box).any()
-    )
+def _apart(boxes: Boxes, others: list[Object]) -> list[int]:
+    """Return the numbers of the boxes that share their place with none of these objects."""
+    taken = Boxes.join(each.box for each in others)
+    return [i for i in range(len(boxes.left)) if not overlapping(taken, boxes.take(i)).any()]

@@ -90,7 +90,7 @@ class Locator:
             for each in templates
         ]
         self._within = Pose.join(each.pose for each in self._templates)
-        self._boxes = Boxes(*np.transpose([each.box for each in self._templates]))
+        self._boxes = Boxes.join(each.box for each in self._templates)
         self.reach = max(
             (int(each.probes.points[..., 1].max()) for each in self._sweeps), default=0
         )
@@ -137,10 +137,12 @@ class Locator:
             zoom = 1 if self._as_taught else _power_of_two(2 * (breadth - 1) / PROBED_SIZE)
             turned = Pose.upright(scale=scale / zoom) @ Pose.turned(self._poses.angles(size / zoom))
             drawn = template.scaled(scale / zoom)
+            if not drawn.extent.any():  # it has shrunk to nothing
+                continue
+            samples = Samples.of(drawn, resampled=not self._as_taught)
             # The pixels of the drawn template lie on those of the picture.
             turned = Pose.upright(-turned.apply(drawn.pose.corner)) @ turned
-            for probes in Probes.of(drawn) if drawn.extent.any() else ():
-                samples = Samples.of(drawn, resampled=not self._as_taught)
+            for probes in Probes.of(drawn):
                 yield _Sweep(example, zoom, probes.channel, turned, probes.posed(turned), samples)
 
     def _probed(self, scene: Scene, sweep: _Sweep) -> tuple[Array, Pose, Array] | None:

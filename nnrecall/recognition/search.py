@@ -20,6 +20,7 @@ from nnrecall.recognition.pictures import Inks, Pictures, Views
 from nnrecall.recognition.placements import guess_placements
 from nnrecall.recognition.shapes import Shapes
 from nnrecall.recognition.verdict import LEFT_OVER, TEXTBOOK, Evidence
+from nnrecall.vision.alignment import stretched
 from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.description import own_bits
 from nnrecall.vision.ink import despeckle
@@ -107,7 +108,7 @@ class Search:
 
     def _blank(self, picture: Pictures) -> Match:
         """A blank of any size matches a stored blank of its colour, and nothing else."""
-        over_all = Pose.upright(scale=np.divide(picture.shape, self._index.frame)[::-1])
+        over_all = stretched(self._index.frame, picture.shape)
         if np.ptp(picture.light.view(np.uint8)):
             light = as_levels(picture.greys).mean() >= 128
             picture = picture._replace(light=np.full_like(picture.light, light))

@@ -124,7 +124,6 @@ class Shapes:
         stored = index.ink_boxes(examples)
         reach = NEAR * np.tile(picture[::-1], 2)[:, None]
         near = (np.abs(np.subtract(stored, seen)) <= reach).all(axis=0) & (picture == index.frame)
-        over_all = Pose.upright(scale=np.divide(picture, index.frame)[::-1])
         poses = alignment.scaled_onto(stored, seen)
-        poses.matrix[near | index.of_photographs] = over_all.matrix
+        poses.matrix[near | index.of_photographs] = alignment.stretched(index.frame, picture).matrix
         return poses

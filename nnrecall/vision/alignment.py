@@ -16,6 +16,11 @@ def centred(frame: Shape, picture: Shape) -> Pose:
     return Pose.upright(np.trunc(np.subtract(picture, frame)[::-1] / 2))
 
 
+def stretched(frame: Shape, picture: Shape) -> Pose:
+    """Lay the frame over the whole picture, whatever their proportions."""
+    return Pose.upright(scale=np.divide(picture, frame)[::-1])
+
+
 def fitted(frame: Shape, picture: Shape) -> Pose:
     """Scale a frame, in proportion, to just hold the picture."""
     scale = np.divide(picture, frame).max()

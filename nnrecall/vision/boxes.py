@@ -1,5 +1,6 @@
 """Upright boxes of pixels."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,11 @@ class Boxes(NamedTuple):
     top: Array
     right: Array
     bottom: Array
+
+    @classmethod
+    def join(cls, boxes: Iterable["Boxes"]) -> "Boxes":
+        """Gather single boxes, of which there may be none."""
+        return cls(*np.array([*boxes], dtype=np.intp).reshape(-1, 4).T)
 
     @property
     def width(self) -> Array:

@@ -9,9 +9,7 @@ from nnrecall.arrays import Array
 
 def running(extreme: np.ufunc, pictures: Array, size: int) -> Array:
     """Return the `np.maximum` or `np.minimum` of each size x size window (size is odd)."""
-    reach = size // 2
-    padded = np.pad(pictures, ((0, 0), (reach, reach), (reach, reach)), mode="edge")
-    return _boxed(extreme, padded, size, size)
+    return _boxed(extreme, _extended(pictures, size // 2), size, size)
 
 
 def dilated(bits: Array, reach: int) -> Array:
@@ -55,8 +53,7 @@ def window_counts(bits: Array, size: int) -> Array:
     count, height, width = bits.shape
     padded = np.zeros((count, height + size - 1, width + size - 1), dtype=np.uint8)
     padded[:, size // 2 : size // 2 + height, size // 2 : size // 2 + width] = bits
-    rows = sum((padded[:, i : i + height] for i in range(1, size)), padded[:, :height])
-    return sum((rows[:, :, i : i + width] for i in range(1, size)), rows[:, :, :width])
+    return _box_sums(padded, size)
 
 
 def border(pictures: Array) -> Array:
@@ -67,18 +64,23 @@ def border(pictures: Array) -> Array:
 
 def box_means(values: Array, size: int) -> Array:
     """Return the mean of each size x size window over the last two axes, whose ends go on."""
-    return np.asarray(_windows(np.add, values, size) / size**2)
+    return np.asarray(_box_sums(_extended(values, size // 2), size) / size**2)
 
 
 def local_range(values: Array) -> Array:
     """Return how far the values in each 3 x 3 window over the last two axes lie apart."""
-    return np.asarray(_windows(np.maximum, values, 3) - _windows(np.minimum, values, 3))
+    return np.asarray(running(np.maximum, values, 3) - running(np.minimum, values, 3))
 
 
-def _windows(combine: np.ufunc, values: Array, size: int) -> Array:
+def _box_sums(values: Array, size: int) -> Array:
+    """Return the sum of every size x size box that lies wholly inside."""
+    height, width = (side - size + 1 for side in values.shape[-2:])
+    across = reduce(np.add, (values[..., i : i + width] for i in range(size)))
+    return reduce(np.add, (across[..., i : i + height, :] for i in range(size)))
+
+
+def _extended(values: Array, reach: int) -> Array:
+    """Repeat the ends of the last two axes."""
     for axis in -1, -2:
-        length = values.shape[axis]
-        padded = values.take(np.arange(-(size // 2), length + size // 2), axis, mode="clip")
-        shifted = [padded.swapaxes(axis, -1)[..., i : i + length] for i in range(size)]
-        values = reduce(combine, shifted).swapaxes(axis, -1)
+        values = values.take(np.arange(-reach, values.shape[axis] + reach), axis, mode="clip")
     return values
