@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from nnrecall.engines.lms import Lms
     from nnrecall.engines.mlp import Mlp
     from nnrecall.engines.options import option
+    from nnrecall.engines.patches import Patches
     from nnrecall.engines.perceptron import Perceptron
     from nnrecall.engines.rosenblatt import Rosenblatt
 
@@ -25,12 +26,13 @@ __all__ = [
     "Kohonen",
     "Lms",
     "Mlp",
+    "Patches",
     "Perceptron",
     "Rosenblatt",
     "option",
 ]
 
-BUILT_IN = ("hopfield", "hamming", "perceptron", "rosenblatt", "lms", "mlp", "kohonen")
+BUILT_IN = ("hopfield", "hamming", "perceptron", "rosenblatt", "lms", "mlp", "kohonen", "patches")
 _MODULES = {name.capitalize(): name for name in BUILT_IN} | {"Engine": "base", "option": "options"}
 
 

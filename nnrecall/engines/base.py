@@ -34,6 +34,14 @@ class Recall(NamedTuple):
     energies: Array | None = None
 
 
+class Mended(NamedTuple):
+    """What an engine of `any_size` made of a picture."""
+
+    light: Mask
+    misfit: float
+    """The share by which the ink differs from what it has learned, flips apart."""
+
+
 @dataclass(kw_only=True, eq=False)
 class Engine:
     """A network that learns from rows of shape (samples, units) and names their classes.
@@ -46,6 +54,8 @@ class Engine:
     needs_labels: ClassVar[bool] = True
     stores_patterns: ClassVar[bool] = False
     """It learns nothing but the patterns themselves, so it can `adopt` a model's."""
+    any_size: ClassVar[bool] = False
+    """It learns from whole pictures, not rows, and can `mend` one that it never stored."""
 
     @property
     def classifies(self) -> bool:
@@ -99,6 +109,9 @@ class Engine:
             )
         everywhere = np.ones(len(cues), dtype=bool)
         return Recall(pack(states > 0), ran=everywhere, settled=everywhere, cycled=~everywhere)
+
+    def mend(self, light: Mask, known: Mask | None = None) -> Mended:
+        raise NotImplementedError
 
     def unheld(self) -> Array:
         """Return the indices of the stored patterns that the engine does not keep as they are."""
