@@ -9,6 +9,8 @@ from benchmarks.timing import Race
 
 TABLES = {
     "restoration": ["accuracy.restoration"],
+    "pages": ["restoring.pages"],
+    "tones": ["restoring.tones"],
     "recognition": ["accuracy.recognition"],
     "strangers": ["strangers.strangers"],
     "finding": ["finding.accuracy"],
@@ -19,6 +21,7 @@ TABLES = {
     "learners": ["learners.perceptron", "learners.mlp", "learners.kohonen"],
     "commands": ["commands.many_files", "reading.race", "commands.start_up"],
     "search": ["finding.speed"],
+    "denoising": ["restoring.speed"],
     "screens": ["finding.scaling"],
     "compilation": ["commands.compilation"],
     "scaling": ["commands.scaling"],

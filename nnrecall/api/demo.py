@@ -3,14 +3,12 @@
 import os
 from typing import NamedTuple
 
-import numpy as np
-
 from nnrecall.api.classify import Classification
-from nnrecall.api.restore import Restoration
+from nnrecall.api.restoration import Restoration
 from nnrecall.api.samples import sample_pictures
 from nnrecall.api.train import train
 from nnrecall.arrays import Mask
-from nnrecall.drawing.captions import captioned, sheet, tile
+from nnrecall.drawing.captions import sheet
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import as_image, encode
 from nnrecall.model.storage import model_bytes
@@ -24,7 +22,7 @@ class Tour(NamedTuple):
 
 
 def demo(folder: str, force: bool = False) -> Tour:
-    """Write the samples, a model of the digits, their restorations and a before-and-after sheet."""
+    """Write the samples, two models, restorations and a before-and-after sheet."""
     outputs, pictures = Outputs(Inputs(), force=force), sample_pictures()
 
     def path(name: str) -> str:
@@ -39,11 +37,16 @@ def demo(folder: str, force: bool = False) -> Tour:
     outputs.write(path("model.nnr"), model_bytes(model))
     noisy = [pattern for name, pattern in pictures.items() if name.startswith("noisy/digits/")]
     restored = model.restore(paths("noisy/digits/"))
-    tiles = [tile(pattern * 255, 72) for pattern in noisy]
     for result in restored:
         assert result.image is not None
         result.output = path(f"restored/{os.path.basename(result.input)}")
         outputs.write(result.output, encode(result.image, ".bmp"))
-        tiles.append(captioned(tile(np.asarray(result.image) * 255, 72), "|".join(result.labels)))
-    outputs.write(path("before-after.png"), encode(sheet(tiles, len(noisy)), ".png"))
-    return Tour(noisy, restored, model.classify(paths("ties/")))
+    font = train(paths("digits/") + paths("letters/"), label_from="name")
+    outputs.write(path("font.nnr"), model_bytes(font))
+    (page,) = font.restore(paths("pages/noisy"))
+    assert page.image is not None
+    page.output = path("restored/page.png")
+    outputs.write(page.output, encode(page.image, ".png"))
+    pages = sheet([as_image(pictures["pages/noisy.png"]), page.image], columns=1)
+    outputs.write(path("before-after.png"), encode(pages, ".png"))
+    return Tour(noisy, [*restored, page], model.classify(paths("ties/")))

@@ -33,7 +33,7 @@ def summary(model: TrainedModel, closest_pairs: bool = True) -> dict[str, Any]:
         "resizes": settings.size is not None,
         "threshold": "auto" if settings.threshold is None else settings.threshold,
         "label_from": settings.label_from,
-        "limits": None if settings.match == "pixels" else _limits(model),
+        "limits": _limits(model) if model.compares_shapes else None,
         "format_version": model.format_version,
         "engines": {
             name: {"options": engine.settings(), **engine.report()}

@@ -15,7 +15,7 @@ from nnrecall.running.regions import Regions
 if TYPE_CHECKING:
     from nnrecall.api.classify import Classification
     from nnrecall.api.read import Reading
-    from nnrecall.api.restore import Restoration
+    from nnrecall.api.restoration import Restoration
     from nnrecall.running.records import Result
 
 
@@ -38,8 +38,9 @@ class Model(TrainedModel):
         return _answer_all(images, Classifier(self, **options), Classification, jobs, crop, grid)
 
     def restore(self, images: Any, *, jobs: int = 1, **options: Any) -> list[Restoration]:
-        """Repair each picture. Options: `engine`, `match`, `threshold`, `mask`."""
-        from nnrecall.api.restore import Restoration, Restorer
+        """Repair each picture. Options: `engine`, `match`, `threshold`, `mask`, `two_level`."""
+        from nnrecall.api.restoration import Restoration
+        from nnrecall.api.restore import Restorer
 
         return _answer_all(images, Restorer(self, **options), Restoration, jobs)
 

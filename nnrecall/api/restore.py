@@ -1,35 +1,29 @@
 """Repairing pictures."""
 
 import os
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
+from nnrecall.api.restoration import Restoration
 from nnrecall.arrays import Grey, Mask, Words, in_groups, pack
 from nnrecall.errors import FileError, NnrecallError
-from nnrecall.io.pictures import as_image
+from nnrecall.io.pictures import Picture, as_image
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.painting import painted, with_leftovers
-from nnrecall.recognition.pictures import Pictures, keep_their_size
+from nnrecall.recognition.painting import painted, with_examples, with_leftovers
+from nnrecall.recognition.pictures import Pictures, check_mask, keep_their_size
 from nnrecall.recognition.recogniser import MATCHING, Answer, Recogniser
-from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT, restoration_status
+from nnrecall.recognition.search import WORKING_PIXELS
+from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT, RIVAL, restoration_status
 from nnrecall.running.batches import Item, by_depth, greys_of, read_mask
 from nnrecall.running.outputs import Packer, Parcel
-from nnrecall.running.records import Named, sole
+from nnrecall.running.records import sole
+from nnrecall.vision.levels import as_levels
 from nnrecall.vision.threshold import two_level
 
-
-@dataclass(kw_only=True, eq=False)
-class Restoration(Named):
-    COLUMNS = ("input", "status", "label", "output", "flipped", "margin", "steps", "energy")
-    ALSO_IN_JSON = ("labels", "negative", "by", "doubt", "example")
-
-    flipped: int | None = None
-    steps: int | None = None
-    energy: float | None = None
-    frames: tuple[Mask, ...] = ()
-    """With `animate`, the picture as read and after each sweep."""
+ROOM_FOR_TWO = 1.4  # times the frame, in width or in height
 
 
 class Restorer:
@@ -43,23 +37,78 @@ class Restorer:
         match: str | None = None,
         threshold: int | str | None = None,
         mask: Any = None,
+        two_level: bool = False,
         trace: bool = False,
         animate: bool = False,
     ) -> None:
-        if not model.classes:
-            raise NnrecallError("a map trained without labels cannot restore pictures")
-        self._model = model
-        self._restorer = Recogniser(model, engine or model.default_restorer, match, threshold)
-        self._namer = Recogniser(model, engine or model.default_engine, match, threshold)
-        self._known, self.in_colour = read_mask(mask), self._restorer.in_colour
-        self._trace, self._animate = trace, animate
+        self._model, self._engine = model, engine or model.default_restorer
+        self._settings = model.settings.overridden(match, threshold)
+        self._known, self._trace, self._animate = read_mask(mask), trace, animate
+        self._mends, self._toned = model.engine(self._engine).any_size, False
+        if not self._mends:
+            if not model.classes:
+                raise NnrecallError("a map trained without labels cannot restore pictures")
+            self._restorer = Recogniser(model, self._engine, match, threshold)
+            self._namer = Recogniser(model, engine or model.default_engine, match, threshold)
+            self._toned = model.has_tones and self._settings.match != "pixels" and not two_level
+        self.in_colour = not self._mends and (self._restorer.in_colour or self._toned)
 
     def __call__(self, items: list[Item]) -> list[Restoration]:
-        def parted(some: list[Item]) -> list[Restoration]:
-            kinds = keep_their_size(greys_of(some), self._restorer.settings).tolist()
-            return in_groups(kinds, lambda rows: self._restored([some[row] for row in rows]))
+        results = by_depth(items, self._mended if self._mends else self._as_one_or_many)
+        for result in results:
+            result.frames = result.frames if self._animate else ()
+        return results
 
-        return by_depth(items, parted)
+    def _mended(self, items: list[Item]) -> list[Restoration]:
+        from nnrecall.api.restore_whole import mended
+
+        check_mask(self._known, items[0].picture.shape)
+        engine, lights = self._model.network(self._engine), self._light(items)
+        return [
+            mended(item.picture.name, light, self._known, engine, self._engine)
+            for item, light in zip(items, lights, strict=True)
+        ]
+
+    def _as_one_or_many(self, items: list[Item]) -> list[Restoration]:
+        """Try a small picture first as one example, and a large one first as a page."""
+        height, width = shape = items[0].picture.shape
+        roomy = (np.divide(shape, self._model.index.frame) >= ROOM_FOR_TWO).any()
+        if not (roomy and self._may_be_pages):
+            return self._as_one(items)
+        if height * width <= WORKING_PIXELS:
+            ones = zip(items, self._as_one(items), strict=True)
+            return [
+                self._better(one, self._as_page(item)) if one.doubt else one for item, one in ones
+            ]
+        pages = zip(items, map(self._as_page, items), strict=True)
+        return [
+            page if _holds_several(page) else self._better(self._as_one([item])[0], page)
+            for item, page in pages
+        ]
+
+    def _better(self, one: Restoration, page: Restoration) -> Restoration:
+        """A page that is not in the font at all is still better cleaned than taken for a glyph."""
+        of_text = self._model.examples.metrics and one.doubt in (POOR_FIT, LEFT_OVER)
+        return page if _holds_several(page) or of_text else one
+
+    @cached_property
+    def _may_be_pages(self) -> bool:
+        """An engine that does more than find the nearest example is run on the whole picture."""
+        plain = self._known is None and self._settings.match in ("auto", "aligned")
+        searches = self._model.engine(self._engine).finds_nearest
+        return plain and searches and not self._toned and self._model.stencils is not None
+
+    def _as_page(self, item: Item) -> Restoration:
+        from nnrecall.api.restore_whole import page_restored
+
+        return page_restored(item.picture.name, self._light([item])[0], self._model)
+
+    def _light(self, items: list[Item]) -> Mask:
+        return two_level(greys_of(items), self._settings.threshold)
+
+    def _as_one(self, items: list[Item]) -> list[Restoration]:
+        kinds = keep_their_size(greys_of(items), self._settings).tolist()
+        return in_groups(kinds, lambda rows: self._restored([items[row] for row in rows]))
 
     def _restored(self, items: list[Item]) -> list[Restoration]:
         greys = greys_of(items)
@@ -70,17 +119,38 @@ class Restorer:
             pictures, matches, self._namer, self._trace or self._animate
         )
         states, as_read = self._restorer.states(pictures, answers), self._as_read(greys, pictures)
-        return [
-            self._record(item.picture.name, as_read[row], pictures, answers[row], states.get(row))
-            for row, item in enumerate(items)
-        ]
+        results = []
+        for row, (item, answer) in enumerate(zip(items, answers, strict=True)):
+            result = self._record(
+                item.picture.name, as_read[row], pictures, answer, states.get(row)
+            )
+            if self._toned and not (answer.run and answer.run.ending):
+                self._add_tones(result, item.picture, pictures.take(np.array([row])), answer)
+            results.append(result)
+        return results
+
+    def _add_tones(
+        self, result: Restoration, picture: Picture, seen: Pictures, answer: Answer
+    ) -> None:
+        from nnrecall.recognition import toning
+
+        model, match, ranking = self._model, answer.match, answer.ranking
+        pixels = as_levels(picture.grey[None])[0] if picture.colours is None else picture.colours
+        image = read = Image.fromarray(pixels)
+        if ranking.winners and (answer.verdict.doubt != LEFT_OVER or self._known is not None):
+            view = seen.views(model.index, [match], [0]).pixels[0]
+            winners = with_examples(model, ranking, match, view).candidates[: ranking.winners]
+            image = toning.toned(model, [each.example for each in winners], match, seen.shape, read)
+            image = image if self._known is None else toning.filled(read, image, self._known)
+        result.image, result.flipped = image, toning.changed(read, image)
+        result.status = restoration_status(answer.verdict.status, None, result.flipped > 0)
 
     def _as_read(self, greys: Grey, pictures: Pictures) -> Mask:
         if pictures.shape != greys.shape[1:]:
-            return two_level(greys, self._restorer.settings.threshold)
+            return two_level(greys, self._settings.threshold)
         if self._known is None:
             return pictures.light
-        hidden = two_level(greys, self._restorer.settings.threshold)
+        hidden = two_level(greys, self._settings.threshold)
         return np.where(self._known, pictures.light, hidden)
 
     def _record(
@@ -118,6 +188,11 @@ class Restorer:
 
             result.trace = tuple(restoration_trace(self._model, answer))
         return result
+
+
+def _holds_several(page: Restoration) -> bool:
+    """Two copies show that, but it takes more of what is only like an example."""
+    return sum(0.5 if each["doubt"] == POOR_FIT else 1 for each in page.objects) >= 2
 
 
 def animator(path: str, several: bool) -> Packer[Restoration]:

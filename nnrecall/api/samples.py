@@ -1,12 +1,16 @@
-"""The sample pictures: a 5 x 7 font of our own, noisy copies of it, and pictures that tie."""
+"""The sample pictures: a 5 x 7 font and four icons of our own, and what can be made of them."""
 
 import numpy as np
 
 from nnrecall.api.distort import Distorter
-from nnrecall.arrays import Mask
+from nnrecall.arrays import Array, Mask
 
 ZOOM, SIDE = 4, 36
 NOISE = 0.2
+ICON = 32
+
+PAGE = "SHOW IT A FEW BITMAPS", "AND IT MENDS WHOLE PAGES", "EVEN ORDER 4096 OF 1875"
+OTHER_PAGE = "PACK MY BOX WITH FIVE", "DOZEN LIQUOR JUGS", "FOR 1234567890 GUESTS"
 
 _FONT = {
     "0123456789": """
@@ -39,8 +43,8 @@ _FONT = {
 }
 
 
-def sample_pictures() -> dict[str, Mask]:
-    """Return each sample by its path: digits as BMP, letters as PNG, then noisy and tied ones."""
+def sample_pictures() -> dict[str, Array]:
+    """Return each sample by its path: two-level patterns, and RGB or RGBA."""
     glyphs = _glyphs()
     noise = Distorter(flip=NOISE)
     pictures = {}
@@ -50,7 +54,52 @@ def sample_pictures() -> dict[str, Mask]:
         pictures[f"noisy/{folder}/{character}.{extension}"] = noise.damage(glyph)
     for tied in ("38", "689"):
         pictures[f"ties/{'-'.join(tied)}.png"] = _between([glyphs[each] for each in tied])
+    page = _page(PAGE, glyphs)
+    pictures |= {"pages/clean.png": page, "pages/noisy.png": noise.damage(page)}
+    pictures["pages/other.png"] = _page(OTHER_PAGE, glyphs)
+    icons = _icons()
+    for place, (name, icon) in enumerate(icons.items()):
+        torn = np.rot90(np.indices((ICON, ICON)).max(axis=0) < ICON // 2, place)
+        pictures[f"icons/{name}.png"], pictures[f"torn/{name}.png"] = icon, icon * ~torn[..., None]
     return pictures
+
+
+def _page(lines: tuple[str, ...], glyphs: dict[str, Mask]) -> Mask:
+    pitch, leading = 6 * ZOOM, 10 * ZOOM
+    page = np.ones((leading * len(lines) + SIDE // 2, pitch * max(map(len, lines)) + SIDE), bool)
+    for row, line in enumerate(lines):
+        for column, character in enumerate(line):
+            place = page[SIDE // 4 + row * leading :, SIDE // 3 + column * pitch :]
+            place[:SIDE, :SIDE] &= glyphs.get(character, True)
+    return page
+
+
+def _icons() -> dict[str, Array]:
+    """Each is a depth, in whole numbers so that every machine draws it alike, and two colours."""
+    y, x = 2 * np.indices((ICON, ICON)) - (ICON - 1)
+    disc = 28**2 - x**2 - y**2
+    shapes = {
+        "sun": (disc, (255, 225, 60), (240, 110, 0)),
+        "moon": (
+            np.minimum(disc, (x - 16) ** 2 + (y + 6) ** 2 - 22**2),
+            (190, 170, 255),
+            (70, 40, 170),
+        ),
+        "leaf": (
+            1500 - (abs(x + y) // 2 + 16) ** 2 * 2 - (x - y) ** 2 // 2,
+            (150, 225, 70),
+            (10, 110, 50),
+        ),
+        "gem": (40 * (30 - abs(x) - abs(y)), (110, 220, 255), (0, 80, 200)),
+    }
+    down = (y + ICON)[..., None]
+    return {
+        name: np.dstack(
+            [top + np.subtract(bottom, top) * down // (2 * ICON), (3 * depth).clip(0, 255)]
+        ).astype(np.uint8)
+        * (depth > 0)[..., None]
+        for name, (depth, top, bottom) in shapes.items()
+    }
 
 
 def _glyphs() -> dict[str, Mask]:

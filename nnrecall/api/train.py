@@ -177,7 +177,8 @@ class Training:
         if self._settings.match != "pixels":
             toned |= (levels + np.uint8(1) > 1).any(axis=(1, 2))  # neither 0 nor 255
             if levels[0].size > SMOOTHING_MATTERS and not self.plan.whole:
-                toned &= is_photograph(levels) | may_be_shaded(levels, patterns)
+                coloured = [item.picture.colours is not None for item in items]
+                toned &= is_photograph(levels) | may_be_shaded(levels, patterns) | coloured
         return [
             (
                 Origin.of(item.source),
@@ -222,15 +223,19 @@ class Training:
         texts = [""] * len(found)
         if found and self.plan.text is None:
             nameless = not any(origin.is_file for origin in origins)
-            if nameless and self._clusters and not (labels.label or labels.each):
+            whole = all(engine.any_size for engine in self._engines.values())
+            unasked = not (labels.label or labels.each)
+            if unasked and (
+                (nameless and self._clusters) or (whole and not (labels.source or labels.table))
+            ):
                 labels.source = "none"
             texts = labels.of(origins, self._settings.label_from)
             if self._settings.label_from is None:
                 self._settings = self._settings._replace(label_from=labels.source)
         folders = {os.path.dirname(origin.name) for origin in origins}
-        whole = {folder: os.path.abspath(folder) for folder in folders}
-        common = os.path.commonpath(list(whole.values())) if whole else ""
-        short = {folder: path[len(common) :].lstrip(os.sep) for folder, path in whole.items()}
+        full = {folder: os.path.abspath(folder) for folder in folders}
+        common = os.path.commonpath(list(full.values())) if full else ""
+        short = {folder: path[len(common) :].lstrip(os.sep) for folder, path in full.items()}
         examples = []
         for (origin, unnamed), label in zip(found, texts, strict=True):
             folder = os.path.dirname(origin.name)
@@ -273,7 +278,7 @@ class Training:
         if len(labelled := {bool(example.label) for example in examples}) > 1:
             raise NnrecallError("pictures with and without labels cannot share a model")
         if labelled == {False} and not self._clusters:
-            raise NnrecallError("only a map, such as -e kohonen, can learn without labels")
+            raise NnrecallError("only -e kohonen and -e patches can learn without labels")
         shapes = {example.pattern.shape: example for example in examples}
         if len(shapes) > 1 and self._settings.match == "pixels":
             sizes = [

@@ -31,7 +31,7 @@ def demo(folder: str, force: bool) -> None:
     from nnrecall.api.samples import NOISE
 
     tour = demo(folder, force)
-    write(f"Learned ten digits, flipped {NOISE:.0%} of their pixels, and restored them:\n\n")
+    write(f"Flipped {NOISE:.0%} of the pixels of ten digits and a page, and restored them:\n\n")
     halves = blocks(tour.noisy[SHOWN]), blocks(np.asarray(tour.restored[SHOWN].image))
     write(
         "".join(

@@ -17,6 +17,7 @@ from nnrecall.cli.terminal import write_picture
 @click.option(
     "--mask", metavar="IMAGE", type=options.PATH, help="Its dark pixels are missing in the input."
 )
+@click.option("--two-level", is_flag=True, help="Black and white, whatever the model holds.")
 @options.trace("the states and energies of the Hopfield net")
 @click.option("--animate", metavar="FILE.gif", type=options.PATH, help="Film the net settling.")
 @options.pictures
@@ -35,7 +36,7 @@ def restore(
     quiet: bool,
     **settings: Any,
 ) -> None:
-    """Repair damaged pictures.
+    """Repair damaged pictures and pages.
 
     \b
       nnrecall restore noisy.bmp
@@ -44,7 +45,8 @@ def restore(
     Records: input, status, label, output, flipped, margin, steps, energy.
     """
     from nnrecall.api.model import load
-    from nnrecall.api.restore import Restoration, Restorer, animator
+    from nnrecall.api.restoration import Restoration
+    from nnrecall.api.restore import Restorer, animator
     from nnrecall.running.outputs import Outputs, Packer
 
     inputs = options.inputs(paths, files_from, null)

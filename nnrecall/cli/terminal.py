@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from threading import Lock
 from typing import Any, TextIO, TypeVar
 
 import click
@@ -87,25 +88,32 @@ def with_progress(
     batches: Iterable[list[T]], total: Callable[[], int | None], quiet: bool
 ) -> Iterator[list[T]]:
     """Pass batches through, with a bar on a terminal's standard error once the work proves long."""
-    start, done = time.monotonic(), 0
+    from nnrecall.compiled.progress import listeners
+
+    start, done, process, lock = time.monotonic(), 0, os.getpid(), Lock()
+
+    def show(part: float = 0) -> None:
+        if quiet or os.getpid() != process:  # a worker has inherited this
+            return
+        with lock:
+            if _bars:
+                _bars[0].update(_bars[0].task_ids[0], completed=done + part, refresh=True)
+            elif time.monotonic() - start > PROGRESS_AFTER_SECONDS and sys.stderr.isatty():
+                _bars.append(_progress_bar(done + part, total()))
+
+    listeners.append(show)
     try:
         for batch in batches:
             done += len(batch)
-            if _bars:
-                _bars[0].update(_bars[0].task_ids[0], completed=done, refresh=True)
-            elif (
-                not quiet
-                and time.monotonic() - start > PROGRESS_AFTER_SECONDS
-                and sys.stderr.isatty()
-            ):
-                _bars.append(_progress_bar(done, total()))
+            show()
             yield batch
     finally:
+        listeners.remove(show)
         while _bars:
             _bars.pop().stop()
 
 
-def _progress_bar(done: int, total: int | None) -> Any:
+def _progress_bar(done: float, total: int | None) -> Any:
     from rich import console, progress
 
     bar = progress.Progress(
@@ -118,7 +126,7 @@ def _progress_bar(done: int, total: int | None) -> Any:
         redirect_stdout=False,
         redirect_stderr=False,
     )
-    bar.add_task("", completed=done, total=total)
+    bar.add_task("", completed=int(done), total=total)
     bar.start()
     bar.console.show_cursor()  # a closed pipe would leave it hidden
     return bar

@@ -67,8 +67,8 @@ def _flag(name: str, helps: dict[str, list[str]], is_switch: bool) -> click.Opti
     "engines",
     metavar="NAME",
     multiple=True,
-    help="hopfield, hamming, perceptron, rosenblatt, lms, mlp, kohonen or a plug-in; repeatable. "
-    "[default: hopfield and hamming]",
+    help="hopfield, hamming, perceptron, rosenblatt, lms, mlp, kohonen, patches or a plug-in; "
+    "repeatable. [default: hopfield and hamming]",
 )
 @options.match
 @click.option("--size", metavar="WxH", help="Scale every picture to fit this, now and later.")
@@ -146,7 +146,8 @@ def _account(path: str, model: Model) -> Iterator[str]:
     classes = model.classes
     count, kind = len(model.examples), "photograph" if model.index.of_photographs else "picture"
     held = f"{count} {kind}{'s' * (count != 1)} of {width}x{height}"
-    yield f"{path}: {held} in {len(classes)} class{'es' * (len(classes) != 1)}"
+    divided = f" in {len(classes)} class{'es' * (len(classes) != 1)}"
+    yield f"{path}: {held}{divided if classes or model.compares_shapes else ''}"
     if classes:
         more = len(classes) - MOST_CLASSES_LISTED
         yield f"classes: {', '.join(classes[:MOST_CLASSES_LISTED])}" + f" and {more} more" * (

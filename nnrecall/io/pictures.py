@@ -19,7 +19,8 @@ from nnrecall.io.repairs import open_repaired
 MAX_PIXELS = 175_000_000  # just under the count at which Pillow refuses
 MAX_BYTES = 650_000_000  # 100 megapixels of 16-bit colour, uncompressed
 MAX_GRID_BYTES = 16_000_000
-_QUALITY: dict[str, Any] = {"WEBP": {"lossless": True}, "JPEG": {"quality": 95}}
+_QUALITY: dict[str, Any] = {"WEBP": {"lossless": True, "exact": True}, "JPEG": {"quality": 95}}
+_OPAQUE = "BMP", "JPEG", "PPM"
 _LONGEST_SIDE = {"WEBP": 16383, "JPEG": 65500, "GIF": 65535}
 # Pillow writes a .dib without the header by which a BMP is told.
 _WRITTEN = {extension: name for extension, name in BY_EXTENSION.items() if extension != ".dib"}
@@ -143,7 +144,7 @@ def _check_size(image: Any) -> None:
 
 
 def lossless_extension(picture: Picture) -> str:
-    """Return the extension that a two-level copy of this picture should have."""
+    """Return the extension that a copy of this picture should have."""
     if picture.format == "JPEG":
         return ".png"
     extension = os.path.splitext(picture.source)[1]
@@ -178,12 +179,25 @@ def encode(image: Image.Image, extension: str, dpi: Dpi | None = None) -> bytes:
             check_length(light.size + len(light), GRID)
             return format_grid(light).encode()
         image = as_image(~light if name == "XBM" else light)  # XBM sets the bits of the ink
-    elif mode := {".pgm": "L", ".ppm": "RGB"}.get(extension):
+    elif image.mode == "RGBA" and name in _OPAQUE:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    if mode := {".pgm": "L", ".ppm": "RGB"}.get(extension):
         image = image.convert(mode)
     buffer = BytesIO()
     buffer.name = f"picture{extension}"  # told the format instead, Pillow imports five plug-ins
     options = _QUALITY.get(name, {}) | ({"dpi": dpi} if dpi else {})
     image.save(buffer, **options)
+    return buffer.getvalue()
+
+
+def bound(pages: list[bytes]) -> bytes:
+    """Join TIFF files into one of several pages, each with its own resolution."""
+    from PIL.TiffImagePlugin import AppendingTiffWriter
+
+    writer = AppendingTiffWriter(buffer := BytesIO())
+    for page in pages:
+        writer.write(page)
+        writer.newFrame()
     return buffer.getvalue()
 
 

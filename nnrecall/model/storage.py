@@ -28,7 +28,7 @@ def model_bytes(model: TrainedModel) -> bytes:
     model.fit()
     examples = model.examples
     arrays = {name: getattr(examples, name) for name in _ARRAYS}
-    if model.settings.match != "pixels":
+    if model.compares_shapes:
         arrays["codes"] = model.shapes.codes
     engines = []
     for i, (name, engine) in enumerate(model.engines.items()):
@@ -42,7 +42,7 @@ def model_bytes(model: TrainedModel) -> bytes:
         "settings": model.settings._asdict(),
         "dark_paper": model.index.dark_paper,
         "photographs": model.index.of_photographs,
-        "limits": None if model.settings.match == "pixels" else model.limits._asdict(),
+        "limits": model.limits._asdict() if model.compares_shapes else None,
         "engines": engines,
     }
     return encode_model(settings | {name: getattr(examples, name) for name in _LISTS}, arrays)
@@ -80,7 +80,7 @@ def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
         model.engines[name] = engine.set_params(**engine.settings())
         for features, state in each["networks"].items():
             model.networks[name, features] = network = _network(replace(engine), state, arrays)
-            if features == "glyphs":
+            if features == "glyphs" or network.any_size:
                 check_network(network, units=None, classes=None)
             else:
                 check_network(network, model.lessons.units(features), len(model.classes) or None)

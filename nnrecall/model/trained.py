@@ -25,6 +25,7 @@ from nnrecall.vision.alignment import resized
 
 if TYPE_CHECKING:
     from nnrecall.model.looks import Looks
+    from nnrecall.model.stencils import Stencils
 
 Trace = Callable[[Iterable[str]], object]
 
@@ -83,10 +84,29 @@ class TrainedModel:
 
         return Looks(self.index, self.settings.grey)
 
+    @cached_property
+    def stencils(self) -> Stencils | None:
+        """Copies are worth looking for only in a font, or among few drawings of each class."""
+        from nnrecall.model.stencils import Stencils
+
+        few = self.shapes.has_small_classes or self.examples.metrics
+        return Stencils.of(self.index) if few and self.classes else None
+
     @property
     def has_colours(self) -> bool:
         """Whether some examples have colour or transparency."""
         return len(self.examples.colours) > 0
+
+    @property
+    def has_tones(self) -> bool:
+        """Whether its examples are photographs or in colour, so that two levels would lose much."""
+        return self.index.of_photographs or (self.has_colours and self.looks.in_colour)
+
+    @property
+    def compares_shapes(self) -> bool:
+        """Whether it has a use for stroke codes and limits."""
+        whole = all(engine.any_size for engine in self.engines.values())
+        return self.settings.match != "pixels" and (bool(self.classes) or not whole)
 
     @cached_property
     def limits(self) -> ShapeLimits:
@@ -175,6 +195,8 @@ class TrainedModel:
         if engine.stores_patterns and len(self._taught) == len(self.index):
             classes = np.arange(len(self.examples.classes))
             return engine.adopt(self.index.pixels, classes, self.index.units)
+        if engine.any_size:
+            return engine.fit([self.examples.patterns(np.array([i]))[0] for i in self._taught])
         if features == "damage":
             return engine.fit(*self.lessons.damaged(self._taught, self.groups(name)))
         samples, targets = lesson or self.lessons.lesson(engine, features, self._taught)

@@ -46,6 +46,9 @@ def check_network(network: Engine, units: int | None, classes: int | None) -> No
     """Refuse learned state that does not fit the model. Only using it can tell, for any engine."""
     name = f"{type(network).__name__} network"
     try:
+        if network.any_size:
+            json.dumps([network.report(), network.mend(np.eye(2, dtype=bool))[1:]])
+            return
         known, sample = network.classes_, np.ones((1, network.n_features_in_), dtype=np.int8)
         fits = units in (None, sample.shape[1]) and known.ndim == 1 and known.dtype.kind == "i"
         fits &= classes is None or np.array_equal(known, np.arange(classes))

@@ -12,7 +12,8 @@ from nnrecall.recognition.leftovers import MARK_BITS
 from nnrecall.recognition.locating import Locator, Poses
 from nnrecall.recognition.objects import objects
 from nnrecall.recognition.pictures import Pictures
-from nnrecall.recognition.verdict import Evidence
+from nnrecall.recognition.torn import torn_copy
+from nnrecall.recognition.verdict import LEFT_OVER, Evidence
 from nnrecall.vision import colour, marks
 from nnrecall.vision.alignment import fitted
 from nnrecall.vision.boxes import Boxes
@@ -49,6 +50,12 @@ def with_colours(
             match = matches[row]
             if copy.doubt is None or match.doubt is not None or match.by != "strokes":
                 matches[row] = _in_place_of(match, copy, model, pictures, row)
+    if model.looks.in_colour and _all_whole(rgbs, pictures):
+        for row in (row for row in toned if matches[row].doubt or pictures.known is not None):
+            pixels = rgbs[row] if (own := colours[row]) is None else own
+            torn = torn_copy(model, pixels, pictures.known, int(pictures.skip[row]))
+            if torn and torn.doubt != LEFT_OVER:
+                matches[row] = torn
     return matches
 
 

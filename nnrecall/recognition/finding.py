@@ -10,13 +10,15 @@ from nnrecall.model.index import SAMPLE, SAMPLE_PIXELS
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.locating import Locator, Poses
 from nnrecall.recognition.objects import Object, objects, overlapping
-from nnrecall.recognition.verdict import RIVAL
+from nnrecall.recognition.verdict import POOR_FIT, RIVAL
 from nnrecall.vision import colour
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.ink import despeckle
+from nnrecall.vision.paper import is_mostly_light
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.scene import Scene
-from nnrecall.vision.sheets import Habits, Sheet, is_sheet
+from nnrecall.vision.sheets import Habits, Sheet, is_sheet, is_speckled
+from nnrecall.vision.threshold import two_level
 
 SAMPLED_SIDE = 256
 TRIED = 40  # shapes tell what kind of page it is
@@ -27,7 +29,7 @@ class Finder:
     """Finds copies on any background, and redrawn shapes that stand apart on paper."""
 
     def __init__(self, model: TrainedModel, poses: Poses) -> None:
-        self._model = model
+        self._model, self._poses = model, poses
         # A lone example has no rivals and shows no other hand, so only its copies count.
         self._redrawn = len(model.index) > 1 and model.looks.are_drawn_on_paper and not poses.turn
         # Among many hands, no one example's copy is worth looking for.
@@ -36,15 +38,31 @@ class Finder:
 
     def __call__(self, pixels: Array) -> list[Object]:
         """Take 8-bit RGB or grey."""
+        stride = -(-max(pixels.shape[:2]) // SAMPLED_SIDE)
+        on_paper = self._redrawn and is_sheet(colour.brightness(pixels[::stride, ::stride]))
+        if on_paper and (glyphs := self._on_page(pixels)):
+            return glyphs
         found = self._locator and self._locator(Scene(pixels, self._locator.reach))
         copies = list(objects(found, self._model.index.targets)) if found else []
         copies = [each for each in copies if _fits(each) or not self._is_plain(each)]
-        stride = -(-max(pixels.shape[:2]) // SAMPLED_SIDE)
-        if not self._redrawn or not is_sheet(colour.brightness(pixels[::stride, ::stride])):
+        if not on_paper:
             return copies
         settled = [*filter(_fits, copies)]
         placed = [*settled, *self._shapes(pixels, settled)]
         return placed + [copies[i] for i in _apart(Boxes.join(each.box for each in copies), placed)]
+
+    def _on_page(self, pixels: Array) -> list[Object]:
+        """Flips hide the edges that the probes test."""
+        from nnrecall.recognition.pages.page import Page
+
+        model, light = self._model, two_level(colour.brightness(pixels)[None])[0]
+        ink = light != is_mostly_light(light)
+        if self._poses != Poses() or model.stencils is None or not is_speckled(ink):
+            return []
+        if not (page := Page(model, ink)).is_exact:
+            return []
+        fitting = (each for each in page.copies if each.verdict.doubt != POOR_FIT)
+        return [Object(each.match(model), Boxes(*np.array(each.box))) for each in fitting]
 
     def _is_plain(self, found: Object) -> bool:
         """Any plain place is rather like a plain example, and not worth a doubt."""

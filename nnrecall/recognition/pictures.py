@@ -62,9 +62,7 @@ class Pictures(NamedTuple):
         if keep_their_size(greys, settings).all():
             settings = settings._replace(size=None)
         if known is not None:
-            if known.shape != greys.shape[1:]:
-                sizes = size_text(greys.shape[1:]), size_text(known.shape)
-                raise NnrecallError(f"the picture is {sizes[0]} but the mask is {sizes[1]}")
+            check_mask(known, greys.shape[1:])
             # What lies under the mask must not even sway the threshold.
             usual = np.median(greys[:, known], axis=1).astype(greys.dtype)
             greys = np.where(known, greys, usual[:, None, None])
@@ -96,6 +94,12 @@ class Pictures(NamedTuple):
         ink = self.ink(index, np.array([match.negative for match in matches]))
         poses = Pose.join(matches[row].pose for row in rows)
         return Views.of(index, ink, np.array(rows), poses, self.known)
+
+
+def check_mask(known: Mask | None, shape: tuple[int, ...]) -> None:
+    if known is not None and known.shape != shape:
+        sizes = size_text(shape), size_text(known.shape)
+        raise NnrecallError(f"the picture is {sizes[0]} but the mask is {sizes[1]}")
 
 
 def keep_their_size(greys: Grey, settings: Settings) -> Mask:

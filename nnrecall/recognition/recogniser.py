@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Grey, Mask, Words
+from nnrecall.errors import NnrecallError
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Match, Ranking
 from nnrecall.recognition.naming import Namer
@@ -53,6 +54,10 @@ class Recogniser:
         resizing: bool = True,
     ) -> None:
         self.model, self.engine, self._able = model, engine, model.engine(engine)
+        if self._able.any_size or not (
+            model.classes or model.engine(model.default_engine).clusters
+        ):
+            raise NnrecallError("patches only restore: to name pictures, train a model with labels")
         settings = model.settings.overridden(match, threshold)
         self.settings = settings if resizing else settings._replace(size=None)
         self.in_colour = model.has_colours and settings.match != "pixels" and bool(model.classes)
@@ -60,7 +65,8 @@ class Recogniser:
         self._namer = Namer(model, engine, settings.match, top) if scores else None
         # The textbook's trained networks do without a search of the examples.
         searching = not scores or self._able.restores or settings.match != "pixels"
-        self._search = Search(model, settings.match, top * searching)
+        self._top, self._search = top, Search(model, settings.match, top * searching)
+        self._masked: tuple[Mask, Search] | None = None
 
     def look(
         self,
@@ -70,12 +76,30 @@ class Recogniser:
         colours: Sequence[Array | None] | None = None,
     ) -> tuple[Pictures, list[Match]]:
         pictures = Pictures.of(greys, self.settings, skip, known)
-        matches = self._search(pictures)
+        if (
+            pictures.known is not None
+            and self.model.index.of_photographs
+            and self.settings.match != "pixels"
+        ):
+            matches = self._by_visible_tones(pictures, pictures.known)
+        else:
+            matches = self._search(pictures)
         if self.in_colour:
             from nnrecall.recognition.colours import with_colours
 
             matches = with_colours(self.model, pictures, matches, colours or [None] * len(greys))
         return pictures, matches
+
+    def _by_visible_tones(self, pictures: Pictures, known: Mask) -> list[Match]:
+        from nnrecall.model.masking import hidden, masked
+
+        if self._masked is None or not np.array_equal(self._masked[0], known):
+            self._masked = known, Search(masked(self.model, known), self.settings.match, self._top)
+        unsized = self.settings._replace(size=None)
+        matches = self._masked[1](
+            Pictures.of(hidden(pictures.greys, known), unsized, pictures.skip)
+        )
+        return [each._replace(damaged=True, nearest=False) for each in matches]
 
     def name(self, pictures: Pictures, matches: Sequence[Match]) -> list[Answer]:
         """Have the engine say which class each picture is."""

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.files import identity, write_file
 from nnrecall.io.formats import BY_EXTENSION
 from nnrecall.io.inputs import STDIN, Inputs
-from nnrecall.io.pictures import check_extension, encode, lossless_extension
+from nnrecall.io.pictures import bound, check_extension, encode, lossless_extension
 from nnrecall.running.batches import CHUNK_SOURCES, Failure, Item, Work, failure, process
 from nnrecall.running.class_folders import class_folder, safe_name
 from nnrecall.running.records import Result
@@ -52,6 +53,8 @@ class Outputs:
         self.regions = regions or Regions()
         self._also_read = [path for path in also_read if path]
         self._taken: dict[int, int] = {}
+        self._binds = False
+        """The pages of the one input go into one file."""
         self._class_folder = cache(class_folder)
 
     def pictures_to(self, target: str | None, tag: str) -> Packer[Result]:
@@ -66,6 +69,7 @@ class Outputs:
             check_extension(target)
             if self.regions.several or (self.inputs.count() or 0) > 1:
                 raise FileError(target, "one file cannot hold several pictures: name a folder")
+            self._binds = BY_EXTENSION.get(check_extension(target)) == "TIFF" and not several
 
         def pack(item: Item, result: Result) -> Parcel | None:
             if result.image is None:
@@ -74,7 +78,8 @@ class Outputs:
             dpi = item.picture.dpi if image.size[::-1] == item.picture.shape else None
             if target == STDIN or (target is None and item.source.name == STDIN):
                 streamed = several or item.picture.part is not None
-                return Parcel(STDIN, "", encode(image, ".pbm" if streamed else extension, dpi))
+                joinable = ".png" if tag == "restored" and image.mode != "1" else ".pbm"
+                return Parcel(STDIN, "", encode(image, joinable if streamed else extension, dpi))
             if target and not to_folder:
                 stem, extension = os.path.splitext(target)
                 return Parcel(stem, extension, encode(image, extension, dpi), renamable=False)
@@ -104,7 +109,10 @@ class Outputs:
 
         for wish in ("any_size", "in_colour"):
             vars(work_and_pack)[wish] = getattr(work, wish, False)
-        for batch in process(self.inputs, work_and_pack, jobs, chunk, self.regions):
+        batches = process(self.inputs, work_and_pack, jobs, chunk, self.regions)
+        if self._binds:
+            yield self._deliver_bound([*chain.from_iterable(batches)], kind)
+        for batch in batches:
             yield [self._deliver(answer, kind) for answer in batch]
 
     def write(self, path: str, data: bytes, cure: str = "use --force to replace it") -> None:
@@ -133,6 +141,21 @@ class Outputs:
             if parcel.recorded:
                 result.output = path
         return result
+
+    def _deliver_bound(
+        self, answers: list[tuple[R, list[Parcel]] | Failure], kind: type[R]
+    ) -> list[R]:
+        """Write all pages or none, since a page that is left out would go unnoticed."""
+        pages = [each for each in answers if not isinstance(each, Failure)]
+        if len(pages) < len(answers) or len(pages) < 2:
+            kept = (each for each in answers if isinstance(each, Failure) or len(answers) == 1)
+            return [self._deliver(each, kind) for each in kept]
+        whole = pages[0][1][0]._replace(data=bound([parcels[0].data for _, parcels in pages]))
+        if (first := self._deliver((pages[0][0], [whole, *pages[0][1][1:]]), kind)).error:
+            return [first]
+        for result, _ in pages:
+            result.output = first.output
+        return [first, *(self._deliver((result, rest), kind) for result, (_, *rest) in pages[1:])]
 
     def _claim(self, parcel: Parcel) -> str:
         """Return a path that no other picture has, even on a disk that ignores case."""

@@ -21,6 +21,11 @@ def has_dark_paper(patterns: Mask, *, border_share: float = 0.5) -> Mask:
     return dark
 
 
+def is_mostly_light(pattern: Mask) -> bool:
+    """On a page, that tells the paper, however many of its pixels are flipped."""
+    return bool(2 * np.count_nonzero(pattern) >= pattern.size)
+
+
 def surrounds(paper: Mask) -> Mask:
     """Say whether this colour holds most of each picture and most of its border.
 

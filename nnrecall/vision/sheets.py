@@ -9,6 +9,7 @@ from nnrecall.vision.boxes import Boxes, enclose
 from nnrecall.vision.components import Components, ranges
 from nnrecall.vision.filters import dilated, window_counts
 from nnrecall.vision.levels import histograms, otsu
+from nnrecall.vision.paper import is_mostly_light
 from nnrecall.vision.threshold import divided
 
 PAPER = 0.6  # of a sheet, at the least
@@ -54,7 +55,7 @@ class Sheet(NamedTuple):
     @classmethod
     def of(cls, grey: Grey, habits: Habits) -> "Sheet":
         levels, light = divided(grey[None])
-        dark_paper = bool(2 * np.count_nonzero(light) < light.size)
+        dark_paper = not is_mostly_light(light)
         marked, noisy = _marked(light == dark_paper)
         parts = Components(marked)
         sizes = parts.boxes.size.max(axis=1, initial=0)
@@ -92,12 +93,19 @@ def is_sheet(grey: Grey) -> bool:
     return bool(max(share, 1 - share) >= PAPER and otsu(histograms(levels)).overlap[0] < TWO_LEVELS)
 
 
-def _marked(ink: Mask) -> tuple[Mask, bool]:
-    """Return the ink or, among flips, the places where it is dense."""
+def is_speckled(ink: Mask) -> bool:
+    return _flip_rate(ink[None]) >= NOISY
+
+
+def _flip_rate(ink: Mask) -> float:
     around = window_counts(ink, 3)
     lone = np.count_nonzero(ink & (around == 1))
-    rate = lone / (lone + np.count_nonzero(around == 0) + 1)
-    if rate < NOISY:
+    return lone / (lone + np.count_nonzero(around == 0) + 1)
+
+
+def _marked(ink: Mask) -> tuple[Mask, bool]:
+    """Return the ink or, among flips, the places where it is dense."""
+    if (rate := _flip_rate(ink)) < NOISY:
         return ink[0], False
     counts, pixels = window_counts(ink, WINDOW)[0], WINDOW**2
     usual, spread = pixels * rate + 1, np.sqrt(pixels * rate * (1 - rate))

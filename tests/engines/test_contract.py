@@ -1,4 +1,4 @@
-"""What every engine must do."""
+"""What every engine that learns from rows must do."""
 
 import dataclasses
 
@@ -16,7 +16,7 @@ from nnrecall.engines import BUILT_IN, engine_class
 from nnrecall.engines.options import declared_options
 
 
-@pytest.fixture(params=BUILT_IN)
+@pytest.fixture(params=[name for name in BUILT_IN if not engine_class(name).any_size])
 def name(request):
     return request.param
 

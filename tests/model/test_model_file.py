@@ -60,7 +60,7 @@ def test_pickles_and_misfits_are_refused(array):
         nnrecall.load("odd.nnr")
 
 
-@pytest.mark.parametrize("engine", BUILT_IN)
+@pytest.mark.parametrize("engine", sorted(set(BUILT_IN) - {"patches"}))
 def test_models_of_format_1_keep_opening(engine):
     model = nnrecall.load(ROOT / f"tests/models/1/{engine}.nnr")
     assert (model.classes, list(model.engines)) == (["1", "4", "7"], [engine])
@@ -74,7 +74,7 @@ def test_models_of_format_1_keep_opening(engine):
     assert model.restore(F4["4"])[0].status == "stored"
 
 
-@pytest.mark.parametrize("engine", BUILT_IN)
+@pytest.mark.parametrize("engine", sorted(set(BUILT_IN) - {"patches"}))
 def test_a_model_of_format_1_is_saved_whole_in_the_new_format(engine):
     path = ROOT / f"tests/models/1/{engine}.nnr"
     nnrecall.load(path).save("new.nnr")

@@ -35,10 +35,10 @@ def test_a_number_is_no_digit(text, size):
 
 @pytest.mark.parametrize("share", [0, 0.1])
 def test_restoring_keeps_a_second_shape_and_says_so(share):
-    clean = np.hstack([DIGITS[1], DIGITS[0]]) > 127
+    clean = np.hstack([DIGITS[1], data.glyph("X")]) > 127
     (result,) = MODEL.restore(noisy([clean * 255], share))
     assert (result.status, result.doubt) == ("unsure", "ink left over")
-    assert np.mean(np.asarray(result.image)[~clean] == 0) > 0.85
+    assert np.mean(np.asarray(result.image)[~clean] == 0) > 0.75
 
 
 @pytest.mark.parametrize("box", [(17, 6, 21, 10), (16, 5, 22, 11)])

@@ -1,0 +1,51 @@
+"""The ink on a page that is no copy: telling it from flips, and cleaning it."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from nnrecall.arrays import Mask, bipolar
+from nnrecall.engines.patches import Patches
+from nnrecall.model.stencils import Stencils
+from nnrecall.vision.components import Components
+from nnrecall.vision.filters import dilated
+
+SHAPE_BITS, PIECE_BITS = 1.0, 7.0  # that describe each pixel of an unknown shape, and each gap
+BRIDGE = 2  # pixels on each side of a gap that flips have made in a line
+PENS = 1, 2, 3, 5, 9
+MEMORY, GLYPH_PIXELS = 24_000, 200_000  # the patches kept, and the pixels they are taken from
+
+
+Despeckler = Callable[[Mask, Mask], Mask]
+
+
+def despeckled(rate: float, stencils: Stencils, ink: Mask, expected: Mask) -> Mask:
+    """Return the parts that are more than flips, or that lie where ink is `expected`, cleaned."""
+    if not rate or not ink.any():
+        return ink
+    clean = _memory(stencils).cleaned(ink, rate) | (expected & ink)
+    parts = Components(dilated(clean[None], BRIDGE)[0])
+    owners = parts.paint(np.arange(len(parts.area), dtype=np.int32))[clean]
+    bits = np.bincount(owners, bipolar(ink[clean]) * math.log2(1 / rate - 1) - SHAPE_BITS)
+    pieces = Components(clean)
+    bits = bits - PIECE_BITS * (
+        np.bincount(owners, pieces.paint(1 / pieces.area.astype(np.float32))[clean]) - 1
+    )
+    kept = (bits > math.log2(ink.size)) | (np.bincount(owners, expected[clean]) > 0)
+    return np.asarray(clean & parts.paint(kept))
+
+
+@lru_cache(1)
+def _memory(stencils: Stencils) -> Patches:
+    """Patches of the glyphs, and of the lines and curves that rules and figures are made of."""
+    strokes = Image.new("1", (100 * len(PENS), 150))
+    for place, pen in enumerate(PENS):
+        draw, x = ImageDraw.Draw(strokes), 100 * place
+        draw.ellipse((x + 2, 2, x + 92, 92), outline=1, width=pen)
+        draw.ellipse((x + 34, 34, x + 60, 60), outline=1, width=pen)
+        draw.rectangle((x + 2, 104, x + 90, 146), outline=1, width=pen, fill=pen == PENS[-1])
+    glyphs = np.hstack([*stencils.ink[:: 1 + stencils.ink.size // GLYPH_PIXELS]])
+    return Patches(capacity=MEMORY).fit([np.asarray(strokes), np.pad(glyphs, stencils.height)])

@@ -1,0 +1,106 @@
+"""The account of a page: which stencil lies where, how far to trust each, and what is left."""
+
+from functools import cached_property, partial
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Mask
+from nnrecall.engines.patches import flip_rate
+from nnrecall.model.trained import TrainedModel
+from nnrecall.recognition.candidates import Candidate, Match, Ranking
+from nnrecall.recognition.pages.fit import Fit
+from nnrecall.recognition.pages.layout import first_seeds, laid_out
+from nnrecall.recognition.pages.leftovers import despeckled
+from nnrecall.recognition.pages.printing import at_its_threshold, with_its_hinting
+from nnrecall.recognition.pages.retouching import Retouched
+from nnrecall.recognition.pages.rows import RIVALRY
+from nnrecall.recognition.pages.spots import Surface
+from nnrecall.recognition.verdict import Evidence, Limits, Verdict, verdict
+from nnrecall.vision.boxes import Boxes
+from nnrecall.vision.components import Components
+from nnrecall.vision.pose import Pose
+from nnrecall.vision.windows import TILE
+
+LIMITS = Limits(lead=RIVALRY, misfit=0, unexplained=0)
+"""In bits. The misfit is beyond what the worst copy on a page has by chance."""
+
+
+class Copy(NamedTuple):
+    """One glyph or symbol on a page."""
+
+    examples: list[int]
+    """One of each winning class."""
+    row: int
+    corner: tuple[int, int]
+    """Of the model's frame."""
+    box: tuple[int, int, int, int]
+    """The left, top, right and bottom of its ink."""
+    evidence: Evidence
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict(len(self.examples), self.evidence, LIMITS)
+
+    def match(self, model: TrainedModel) -> Match:
+        pose, targets = Pose.upright(self.corner), model.index.targets
+        winners = tuple(Candidate(each, int(targets[each]), None, pose) for each in self.examples)
+        return Match("aligned", Ranking(winners, len(winners)).with_evidence(self.evidence), LIMITS)
+
+
+class Page:
+    """Takes a model that has `stencils`, and a picture's ink."""
+
+    def __init__(self, model: TrainedModel, ink: Mask) -> None:
+        assert model.stencils is not None
+        self._targets, margin = model.index.targets, np.array(model.stencils.ink.shape[1:])
+        self._corner, self._inside = margin[::-1], tuple(map(slice, margin, margin + ink.shape))
+        padded = np.pad(ink, np.transpose([margin, margin + np.negative(ink.shape) % TILE]))
+        surface = Surface(padded, flip_rate(ink), model.stencils, self._targets)
+        surface, seeds = at_its_threshold(surface, first_seeds(surface))
+        layout = laid_out(surface, seeds)
+        fit = Fit.of(surface, layout.glyphs.spots)
+        self.is_exact = fit.exact
+        """Whether its glyphs are copies of the examples. If not, none is named with confidence."""
+        if not fit.exact:
+            surface = with_its_hinting(surface, layout.glyphs.spots.take(fit.alike))
+            layout = laid_out(surface, seeds)
+            fit = Fit.of(surface, layout.glyphs.spots)
+        self._surface, (self._glyphs, self._rows), self._fit = surface, layout, fit
+        cleaned = partial(despeckled, surface.rate, model.stencils)
+        self._retouched = Retouched.of(surface, layout, fit, cleaned)
+
+    @cached_property
+    def copies(self) -> list[Copy]:
+        """Row by row from the top, and from left to right."""
+        spots, stencils = self._glyphs.spots, self._surface.stencils
+        places = np.column_stack([spots.x, spots.y]) - self._corner
+        boxes = np.transpose(stencils.boxes)[spots.stencil] + np.tile(places, 2)
+        winners = [
+            sorted({self._targets[i]: i for i in each}.values()) for each in stencils.examples
+        ]
+        misfits = np.where(self.is_exact, self._fit.misfits, np.inf)
+        marked = self._fit.marked | self._retouched.attached
+        columns = (
+            [winners[each] for each in spots.stencil.tolist()],
+            self._rows.tolist(),
+            map(tuple, (places + stencils.corners[spots.stencil]).tolist()),
+            map(tuple, boxes.tolist()),
+            map(Evidence, self._glyphs.leads.tolist(), misfits.tolist(), marked.tolist()),
+        )
+        return list(
+            compress(
+                map(Copy, *columns),
+                self._retouched.listed.tolist(),
+            )
+        )
+
+    @property
+    def restored(self) -> Mask:
+        return self._retouched.ink[self._inside]
+
+    @cached_property
+    def leftovers(self) -> Boxes:
+        """The ink that no glyph accounts for."""
+        return Components(self._retouched.foreign[self._inside]).boxes
