@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from nnrecall.reading.segments import DIGITS
-
 HEIGHT = 120
+FORMS = "abcdef bc abdeg abcdg bcfg acdfg acdefg,cdefg abc,abcf abcdefg abcdfg,abcfg".split()
+DIGITS = {str(digit): forms.split(",") for digit, forms in enumerate(FORMS)}
 
 
 def random_number(rng: np.random.Generator) -> str:

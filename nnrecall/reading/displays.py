@@ -1,93 +1,205 @@
-"""Reading a seven-segment display, with a font that is drawn to its measures."""
+"""Reading a seven-segment display: the net's glyphs, in rows, looked at again at the best size."""
 
 import math
-from collections import Counter
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from nnrecall.arrays import Array
-from nnrecall.reading.decode import Decoding, decode_as_set
-from nnrecall.reading.display_rows import Relief, digit_rows, reliefs
-from nnrecall.reading.font import Font
-from nnrecall.reading.forms import UNREAD, Form, Metrics
-from nnrecall.reading.glyphs import Text, Tolerance, text_of
-from nnrecall.reading.segments import HEIGHT, segment_glyphs
-from nnrecall.reading.spacing import Spacing
+from nnrecall.reading.display_net import CELL, HIGH_POINT, LABELS, MARKS, OTHER, seen
+from nnrecall.reading.glyphs import Glyph, Text
+from nnrecall.recognition.verdict import Evidence, Limits, verdict
 
-LEVELS = 0.5, 0.41, 0.32, 0.6  # shares of a lit segment's strength at which to read
-GHOST_CONTRAST = 48  # grey levels
-STROKES = np.geomspace(0.05, 0.24, 9)
-TOLERANCE = Tolerance(alone=0.1, misfit=0.08, blemish=1, never_sure=0.17, known=0.3)
-TOLLS = {".": 0, "-": 10, ":": 18, UNREAD: 23}
-DIGIT_TOLL = 20
-SPACING = Spacing(gap=0.35, pitch=0.85, least_space=0.35)  # only a blank digit is a space
+ROWS = 40  # of the net's usual view
+DIGIT = 29  # rows, at which it reads best
+BROADEST = 0.9  # of their height; wider digits are squeezed for the second look
+WIDEST, MOST_PIXELS = 2048, 60_000  # of a view, and of one at a high zoom
+ZOOMS = 1, 2, 4  # at which digits are looked for
+FAINT = 0.03  # a chance from which a glyph is kept in mind
+LARGE = 0.6  # of the tallest digits: a lower row is a legend
+BLANK = 1.7  # steps from one digit to the next, from which a blank lies between them
+LIMITS = Limits(lead=0.88, unexplained=0.12)
+"""The lead is a glyph's chance. Unexplained is the chance of one that was left out."""
 
 
-def read_display(grey: Array) -> Text:
-    """Read at several levels, since ghost segments appear at a low one and faint ones vanish.
+class Sighting(NamedTuple):
+    """What the net sees at one place. Lengths are in the picture's pixels."""
 
-    A reading is sure only if another level gives the same text, and none is sure of another.
-    """
-    polarities = [(_decode(relief, LEVELS[0]), relief) for relief in reliefs(grey)]
-    if not polarities:
-        return Text("", [])
-    rows, relief = max(polarities, key=lambda each: sum(map(_explained, each[0])))
-    hopeless = rows and all(row.cost > TOLERANCE.known for row in rows)
-    pages = [rows, *(_decode(relief, level) for level in LEVELS[1:] if not hopeless)]
-    readings = [Text.join(text_of(row, TOLERANCE) for row in page) for page in pages]
-    votes = Counter(each.text for each in readings)
-    best = max(
-        readings, key=lambda each: (each.status == "match", bool(each.text), votes[each.text])
+    chances: Array
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def label(self) -> str:
+        return LABELS[1 + int(self.chances[1:].argmax())]
+
+    @property
+    def presence(self) -> float:
+        return float(1 - self.chances[0])
+
+    @property
+    def is_digit(self) -> bool:
+        return self.presence > 0.5 and self.label not in MARKS
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+
+Row = list[Sighting]
+
+
+def read_display(pixels: Array) -> Text:
+    """Take 8-bit RGB or grey."""
+    picture = Image.fromarray(pixels).convert("RGB")
+    for zoom in ZOOMS:
+        scale = zoom * ROWS / picture.height
+        if zoom > 2 and scale**2 * picture.width * picture.height > MOST_PIXELS:
+            break
+        if rows := _rows(_sightings(picture, 0, picture.height, scale)):
+            return Text.join(_text(_pooled(row, _closer(picture, row), scale)) for row in rows)
+    return Text("", [])
+
+
+def _sightings(
+    picture: Image.Image, top: float, bottom: float, scale: float, squeeze: float = 1
+) -> list[Sighting]:
+    """Look at a band of the picture. Of the cells that see one glyph, the surest speaks."""
+    band = np.array([picture.width, bottom - top])
+    cells = np.ceil(
+        band * (squeeze, 1) * min(scale, WIDEST / picture.width) / CELL[::-1] - 0.2
+    ).clip(1)
+    width, height = size = (cells * CELL[::-1]).astype(int)
+    view = picture.resize(
+        (width, height), Image.Resampling.BICUBIC, (0, top, picture.width, bottom), reducing_gap=2
     )
-    rivals = [
-        each
-        for each in readings
-        if each.text != best.text and (each.status == "match" or _has_more_marks(each, best))
-    ]
-    # Unlit segments show faintly too, and all of them together spell eights.
-    unlit = set(best.text) <= set("8.:- ") and np.ptp(np.percentile(grey, [2, 98])) < GHOST_CONTRAST
-    if best.status != "match" or (votes[best.text] > 1 and not rivals and not unlit):
-        return best
-    return Text.join(text_of(row, TOLERANCE, rivalled=True) for row in pages[readings.index(best)])
+    chances, boxes = (each.reshape(-1, each.shape[2]) for each in seen(np.asarray(view)))
+    likely = np.flatnonzero(chances[:, 0] < 1 - FAINT)
+    likely = likely[chances[likely, 0].argsort()]
+    boxes = boxes[likely] * np.tile(band / size, 2) + [0, top, 0, top]
+    found: list[Sighting] = []
+    for each in map(Sighting, chances[likely], *boxes.T.tolist()):
+        if not any(_same(each, other, CELL * (band / size)[::-1]) for other in found):
+            found.append(each)
+    return sorted(found, key=lambda each: each.x)
 
 
-def _has_more_marks(other: Text, best: Text) -> bool:
-    """Tell the same digits with a further point or sign, which is easier to lose than to invent."""
-    digits, others = ([*filter(str.isdigit, each.text)] for each in (best, other))
-    return digits == others and other.status == "unsure" and len(other.glyphs) > len(best.glyphs)
-
-
-def _decode(relief: Relief, level: float) -> list[Decoding]:
-    rows = []
-    for row in digit_rows(relief, level):
-        stroke = STROKES[abs(np.log(STROKES * row.height / row.stroke)).argmin()]
-        rows.append(decode_as_set(_font(stroke), row.line, row.height, row.baseline))
-    return rows
-
-
-def _explained(row: Decoding) -> float:
-    """Return the area that digits account for, less for those that fit loosely."""
-    return sum(
-        math.prod(found.box[2:]) * math.exp(-((found.misfit / 0.1) ** 2))
-        for found in row.glyphs
-        if row.font.forms[found.forms[0]].label != UNREAD
+def _same(one: Sighting, other: Sighting, cell: Array) -> bool:
+    """A point may lie within the box of a slanted digit, so only glyphs of a kind can be one."""
+    if (one.label in MARKS) != (other.label in MARKS):
+        return False
+    down, across = max(one.height, other.height) / 2, max(one.width, other.width) / 2
+    return bool(
+        abs(one.y - other.y) < max(down, cell[0])
+        and abs(one.x - other.x) < max(across, 1.3 * cell[1])
     )
 
 
-@cache
-def _font(stroke: float) -> Font:
-    # A 1 stands at the right of its cell, and the marks are far narrower than their room.
-    claims = {"1": (0.6 - stroke, 0), ".": (0.1, 0.1), ":": (0.2, 0.2), "-": (0.3, 0.3)}
-    forms = [
-        Form(
-            label,
-            ink,
-            Metrics(HEIGHT, HEIGHT, *claims.get(label, (0, 0))),
-            TOLLS.get(label, DIGIT_TOLL),
-        )
-        for label, ink in segment_glyphs(stroke, other=UNREAD)
+def _rows(found: list[Sighting]) -> list[Row]:
+    """Return the rows of large digits, from the top, each with all that may belong to it."""
+    chains: list[Row] = []
+    for each in filter(lambda each: each.is_digit, found):
+        beside = (row for row in chains if _level(each, row[-1]))
+        if (row := next(beside, None)) is None:
+            chains.append([each])
+        else:
+            row.append(each)
+    sizes = [max(each.height for each in row) for row in chains]
+    large = [row for row, size in zip(chains, sizes, strict=True) if size > LARGE * max(sizes)]
+    return [_members(found, row) for row in sorted(large, key=lambda row: row[0].y)]
+
+
+def _level(one: Sighting, other: Sighting) -> bool:
+    return abs(one.y - other.y) < 0.5 * max(one.height, other.height)
+
+
+def _members(found: list[Sighting], digits: Row) -> Row:
+    """Small digits after the large ones are decimals; before them, they are a legend."""
+    height = max(each.height for each in digits)
+    large = [each for each in digits if each.height > LARGE * height]
+
+    def belongs(each: Sighting) -> bool:
+        nearest = min(large, key=lambda digit: abs(digit.x - each.x))
+        legend = each.x < large[0].left and each.label not in MARKS and each.height < height / 2
+        return abs(each.y - nearest.y) < 0.7 * nearest.height and not legend
+
+    return [*filter(belongs, found)]
+
+
+def _closer(picture: Image.Image, row: Row) -> Row:
+    digits = [each for each in row if each.is_digit]
+    height = max(each.height for each in digits)
+    margin = height * (ROWS / DIGIT - 1) / 2
+    top = max(min(each.top for each in digits) - margin, 0)
+    bottom = min(max(each.bottom for each in digits) + margin, picture.height)
+    widest = max(each.width for each in digits) / height
+    rows = _rows(
+        _sightings(picture, top, bottom, DIGIT / max(height, 1), min(BROADEST / widest, 1))
+    )
+    return min(rows, key=lambda each: abs(_middle(each) - _middle(row)), default=[])
+
+
+def _middle(row: Row) -> float:
+    return float(np.mean([each.y for each in row if each.is_digit]))
+
+
+def _pooled(first: Row, second: Row, scale: float) -> Row:
+    """Average two looks at a row. A look at small digits counts for less."""
+    heights = [each.height for each in first if each.is_digit]
+    near, nothing = np.array([0.3, 0.13]) * max(heights), np.eye(len(LABELS))[0]
+    share = 0.5 * min(max(heights) * scale / DIGIT, 1) ** 2
+    pooled, waiting = [], list(first)
+    for each in second:
+        twins = (i for i, other in enumerate(waiting) if _same(each, other, near))
+        twin = min(twins, key=lambda i: abs(waiting[i].x - each.x), default=None)
+        before = nothing if twin is None else waiting.pop(twin).chances
+        pooled.append(each._replace(chances=share * before + (1 - share) * each.chances))
+    pooled += [
+        each._replace(chances=share * each.chances + (1 - share) * nothing) for each in waiting
     ]
-    font = Font(forms)
-    font.spacing = SPACING
-    return font
+    return sorted(pooled, key=lambda each: each.x)
+
+
+def _text(row: Row) -> Text:
+    shown = [each for each in row if each.presence > 0.5]
+    missed = max((each.presence for each in row if each.presence <= 0.5), default=0)
+    evidence = [Evidence(float(each.chances.max()), unexplained=missed) for each in shown]
+    return Text.of(list(map(_glyph, shown, evidence)), _blanks(shown))
+
+
+def _glyph(found: Sighting, evidence: Evidence) -> Glyph:
+    left, top, right, bottom = (max(round(side), 0) for side in found[1:])
+    box = left, top, right - left, bottom - top
+    if found.label in (OTHER, HIGH_POINT):
+        nearest = sorted(LABELS[1 + i] for i in np.argsort(-found.chances[1:11])[:3])
+        return Glyph(None, nearest, "unknown", box, verdict(0, evidence, LIMITS).doubt)
+    status, doubt = verdict(1, evidence, LIMITS)
+    return Glyph(found.label, [found.label], status, box, doubt)
+
+
+def _blanks(row: Row) -> list[int]:
+    """Count the blank digits before each glyph. A 1 stands at the right, so measure from there."""
+    places = [place for place, each in enumerate(row) if each.is_digit]
+    steps = np.diff([row[place].right for place in places])
+    widest = max((max(each.width, 0.45 * each.height) for each in row), default=1)
+    pitch = np.clip(steps.min(initial=math.inf), 1.1 * widest, 1.7 * widest)
+    counts = [0] * len(row)
+    for place, step in zip(places[1:], steps / pitch, strict=True):
+        if step > BLANK and row[place - 1].label not in ("-", ":"):
+            counts[place] = max(round(step) - 1, 1)
+    return counts
