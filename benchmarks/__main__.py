@@ -16,6 +16,8 @@ TABLES = {
     "finding": ["finding.accuracy"],
     "pairing": ["learners.pairing"],
     "lines": ["reading.lines"],
+    "speckles": ["reading.speckled_pages"],
+    "cheques": ["reading.cheques"],
     "displays": ["reading.displays"],
     "memories": ["memories.hamming", "memories.dense", "memories.hebb"],
     "learners": ["learners.perceptron", "learners.mlp", "learners.kohonen"],

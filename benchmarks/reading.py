@@ -1,4 +1,4 @@
-"""Reading lines and displays, beside Tesseract and ssocr on the same pictures."""
+"""Reading lines and displays, beside RapidOCR, Tesseract and ssocr on the same pictures."""
 
 import json
 import os
@@ -7,17 +7,21 @@ import string
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
+from difflib import SequenceMatcher
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import nnrecall
 from benchmarks.data import MissingInputError, outside
 from benchmarks.drawn_displays import draw_segments, draw_with_font, photograph, random_number
-from benchmarks.timing import Race, best_of
+from benchmarks.drawn_pages import page, speckled, taught
+from benchmarks.timing import Race, best_of, cores
 
 ALPHABET = string.digits + string.ascii_uppercase + ".-"
 SIZES = 14, 16, 20, 32
@@ -52,7 +56,7 @@ def lines(count: int = 40) -> list[Row]:
     rows = []
     for kind, fonts in FONTS.items():
         for rendering in RENDERINGS:
-            runs: dict[str, list[tuple[float, list[Answer]]]] = {"nnrecall": [], "Tesseract": []}
+            runs: dict[str, list[tuple[float, list[Answer]]]] = defaultdict(list)
             truth = []
             for seed, (font, size) in enumerate((font, size) for font in fonts for size in SIZES):
                 with tempfile.TemporaryDirectory() as folder:
@@ -62,6 +66,9 @@ def lines(count: int = 40) -> list[Row]:
                     runs["Tesseract"].append(
                         best_of(1, lambda paths=paths: _tesseract(paths, ALPHABET))
                     )
+                    runs["RapidOCR"].append(
+                        best_of(1, lambda paths=paths: _rapidocr(paths, ALPHABET))
+                    )
             for reader, results in runs.items():
                 answers = [answer for _, some in results for answer in some]
                 seconds = sum(seconds for seconds, _ in results)
@@ -69,31 +76,92 @@ def lines(count: int = 40) -> list[Row]:
     return rows
 
 
-def displays(count: int = 100) -> list[Row]:
-    """Read made-up displays, and the photos under NNRECALL_DATA if that is set."""
+def speckled_pages() -> Iterator[Row]:
+    """Each line is also read alone, since a page is only as sure as its worst glyph."""
+    fonts = [
+        f"{name}.ttf" for name in ("NotoSerif-Regular", "Roboto-Regular", "NotoSansMono-Regular")
+    ]
+    for share in 0.05, 0.1, 0.2:
+        ours, peer, sure, misread = [], [], 0, 0
+        for name in fonts:
+            model, shown = taught(name, 24), page(name, 24, seed=FIRST_SEED)
+            noisy, truth = speckled(shown.light, share), "\n".join(shown.lines)
+            ours.append(_characters_wrong(truth, model.read([noisy])[0].text))
+            with tempfile.NamedTemporaryFile(suffix=".png") as file:
+                Image.fromarray(noisy).convert("L").filter(ImageFilter.MedianFilter(3)).save(
+                    file.name
+                )
+                peer.append(
+                    _characters_wrong(truth, _run("tesseract", file.name, "-", "--psm", 6).strip())
+                )
+            rows = [noisy[25 + 35 * row :][:35] for row in range(len(shown.lines))]
+            for line, each in zip(shown.lines, model.read(rows), strict=True):
+                sure += each.status == "match"
+                misread += each.status == "match" and each.text != line
+        yield {
+            "Flips": f"{share:.0%}",
+            "Characters wrong": f"{np.mean(ours):.1%} (worst font {max(ours):.1%})",
+            "Tesseract after a median filter": f"{np.mean(peer):.1%}",
+            "Sure lines": f"{sure} of {len(fonts) * len(rows)}",
+            "Sure and wrong": misread,
+        }
+
+
+def cheques() -> Iterator[Row]:
+    """Teach nine lines and read the others, for each way of taking every sixth."""
+    truth, paths = _labelled("cheque-lines")
+    for first in range(4):
+        with tempfile.TemporaryDirectory() as folder:
+            for text, path in zip(truth[first::6], paths[first::6], strict=True):
+                Path(shutil.copy(path, folder)).with_suffix(".gt.txt").write_text(text)
+            model = nnrecall.train(folder, transcripts=True)
+        others = [place for place in range(len(paths)) if place % 6 != first]
+        seconds, read = best_of(1, lambda m=model, o=others: m.read([paths[i] for i in o]))
+        answers = [(each.text, each.status == "match") for each in read]
+        yield _row(
+            f"from line {first + 1}", "nnrecall", [truth[i] for i in others], answers, seconds
+        )
+
+
+def displays(count: int = 100) -> Iterator[Row]:
+    """Read made-up displays and real ones, in this process and on one thread."""
     readers = {
-        "nnrecall": lambda paths: _ours(paths, "--font", "seven-segment"),
+        "nnrecall": _our_displays,
+        "RapidOCR": lambda paths: _rapidocr(paths, string.digits + ".-"),
         "Tesseract": lambda paths: _tesseract(paths, string.digits + ".-"),
         "ssocr": _ssocr,
     }
-    with tempfile.TemporaryDirectory() as folder:
-        return [
-            _row(name, reader, truth, *best_of(1, lambda read=read, paths=paths: read(paths))[::-1])
-            for name, truth, paths in _display_sets(Path(folder), count)
-            for reader, read in readers.items()
-        ]
+    with tempfile.TemporaryDirectory() as folder, cores(1):
+        for name, truth, paths in _display_sets(Path(folder), count):
+            for reader, read in readers.items():
+                seconds, answers = best_of(2, lambda read=read, paths=paths: read(paths))
+                yield _row(name, reader, truth, answers, seconds)
 
 
-def race(count: int = 200) -> Race:
-    """Time both whole processes on one thread, each given all the lines in one call."""
-    with tempfile.TemporaryDirectory() as folder:
+def race(count: int = 200) -> Iterator[Race]:
+    """Time each reader on one thread, given all the lines in one call."""
+    with tempfile.TemporaryDirectory() as folder, cores(1):
         codes, paths = _write_codes(
             Path(folder), FONTS["monospaced"][0], 16, RENDERINGS[0], count, 0
         )
-        ours, our_answers = best_of(5, lambda: _ours(paths))
-        peer, peer_answers = best_of(5, lambda: _tesseract(paths, ALPHABET))
-    exact = (f"{_exact(codes, each):.1%} exact" for each in (our_answers, peer_answers))
-    return Race(f"`read`, {count} lines in one call", "Tesseract", ours, peer, *exact)
+
+        def from_python(paths: list[Path]) -> list[Answer]:
+            readings = nnrecall.load(f"{folder}/model.nnr").read(paths)
+            return [(each.text, each.status == "match") for each in readings]
+
+        for how, our_read, peer, peer_read in (
+            ("whole process", _ours, "Tesseract", _tesseract),
+            ("from Python", from_python, "RapidOCR", _rapidocr),
+        ):
+            ours, our_answers = best_of(3, lambda read=our_read: read(paths))
+            theirs, peer_answers = best_of(3, lambda read=peer_read: read(paths, ALPHABET))
+            exact = (f"{_exact(codes, each):.1%} exact" for each in (our_answers, peer_answers))
+            yield Race(f"`read`, {count} lines, {how}", peer, ours, theirs, *exact)
+
+
+def _characters_wrong(truth: str, read: str) -> float:
+    steps = SequenceMatcher(None, truth, read, False).get_opcodes()
+    return sum(max(b - a, d - c) for kind, a, b, c, d in steps if kind != "equal") / len(truth)
 
 
 def _exact(truth: list[str], answers: list[Answer]) -> float:
@@ -113,7 +181,7 @@ def _row(
         "Exact": f"{_exact(truth, answers):.1%}",
         "Right but unsure": sum(answer == (text, False) for text, answer in pairs),
         "Misread": sum(sure and read != text for text, (read, sure) in pairs),
-        "Time": f"{seconds:.2f} s",
+        "Time a picture": f"{1000 * seconds / len(truth):.1f} ms",
     }
 
 
@@ -162,10 +230,54 @@ def _display_sets(folder: Path, count: int) -> Iterator[tuple[str, list[str], li
             photo = photograph(*draw_segments(number, rng), rng, slant=rng.uniform(0, 0.2))
         photo.save(path)
     yield "made-up displays", numbers, paths
-    if os.environ.get("NNRECALL_DATA"):
-        photos = outside("data/displays").resolve()
-        table = [line.split("\t") for line in (photos / "truth.tsv").read_text().splitlines()[1:]]
-        yield "display photos", [row[1] for row in table], [photos / row[0] for row in table]
+    truth, paths = _labelled("displays")
+    yield "nine photos", truth, paths
+    changed = [each for path in paths for each in _changed(Image.open(path).convert("RGB"))]
+    for index, each in enumerate(changed):
+        each.save(folder / f"changed{index}.png")
+    paths = [folder / f"changed{index}.png" for index in range(len(changed))]
+    yield "the same halved, blurred or turned", np.repeat(truth, 4).tolist(), paths
+    yield (
+        "LED and pressure",
+        *map(list.__add__, _labelled("displays-led"), _labelled("displays-pressure")),
+    )
+    yield "single digits", *_labelled("displays-digits")
+
+
+def _changed(photo: Image.Image) -> Iterator[Image.Image]:
+    yield photo.reduce(2)
+    yield photo.filter(ImageFilter.GaussianBlur(photo.height / 70))
+    for degrees in 3, -3:
+        yield photo.rotate(
+            degrees, Image.Resampling.BICUBIC, True, fillcolor=photo.getpixel((0, 0))
+        )
+
+
+def _labelled(name: str) -> tuple[list[str], list[Path]]:
+    folder = outside(f"data/{name}").resolve()
+    table = [line.split("\t") for line in (folder / "truth.tsv").read_text().splitlines()[1:]]
+    return [row[1] for row in table], [folder / row[0] for row in table]
+
+
+def _our_displays(paths: list[Path]) -> list[Answer]:
+    """The labels leave out blank digits."""
+    readings = nnrecall.read(paths, font="seven-segment")
+    return [(each.text.replace(" ", ""), each.status == "match") for each in readings]
+
+
+def _rapidocr(paths: list[Path], alphabet: str) -> list[Answer]:
+    """Recognition only, with other characters stripped."""
+    results = (_recogniser()(str(path), use_det=False, use_cls=False) for path in paths)
+    texts = ["".join(each for each in result.txts[0] if each in alphabet) for result in results]
+    return [(text, bool(text)) for text in texts]
+
+
+@cache
+def _recogniser() -> Any:
+    from rapidocr import RapidOCR
+
+    threads = {f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")}
+    return RapidOCR(params=threads | {"Global.log_level": "error"})
 
 
 def _run(*command: object, folder: Path | None = None, given: str = "") -> str:

@@ -10,9 +10,10 @@ CASES = json.loads((ROOT / "tests/cases/cases.json").read_text())
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, cli, tmp_path, monkeypatch):
-    case, model = CASES[name], ("-m", tmp_path / "model.nnr")
+    case = CASES[name]
+    model = ("-m", tmp_path / "model.nnr") if case["train"] else ()
     monkeypatch.chdir(ROOT / "tests/cases" / name)
-    assert cli(*case["train"], *model).code == 0
+    assert not model or cli(*case["train"], *model).code == 0
     records = {
         each["input"]: each for each in cli(*case["ask"], *model, "--format", "json").records
     }

@@ -60,6 +60,40 @@ def test_blanks_and_noise_say_nothing():
     assert read([noise])[0][1] == "unknown"
 
 
+def test_rows_are_read_from_the_top_with_their_boxes():
+    rows = [drawn("120"), drawn("8.5", seed=1)]
+    picture = Image.new("L", (max(each.width for each in rows), sum(each.height for each in rows)))
+    picture.paste(rows[0]), picture.paste(rows[1], (0, rows[0].height))
+    (reading,) = nnrecall.read([picture], font="seven-segment")
+    assert (reading.text, reading.status) == ("120\n8.5", "match")
+    covered = np.zeros(picture.size[::-1], dtype=bool)
+    for x, y, width, height in (each.box for each in reading.glyphs):
+        covered[y : y + height, x : x + width] = True
+    assert covered[np.asarray(picture) > 0].mean() > 0.8
+    assert covered.mean() < 0.5
+
+
+@pytest.mark.parametrize("degrees", [-10, 0, 10])
+def test_small_digits_at_a_tilt(degrees):
+    number = drawn("-47.06")
+    picture = ImageOps.expand(number, (60, 155)).rotate(degrees, Image.Resampling.BICUBIC)
+    assert read([picture]) == [("-47.06", "match")]
+
+
+def test_digits_twice_as_wide_as_tall():
+    assert read([drawn("358.9").resize((260, 31))]) == [("358.9", "match")]
+
+
+@pytest.mark.parametrize("text", ["374", "25.0", "1908.6"])
+def test_upside_down_is_never_sure(text):
+    assert read([drawn(text).rotate(180)])[0][1] != "match"
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 2)])
+def test_pictures_of_any_shape(shape):
+    assert read([np.zeros(shape, dtype=np.uint8)]) == [("", "unknown")]
+
+
 def test_real_photos():
     folder = outside("data/displays")
     truth = [line.split("\t")[:2] for line in (folder / "truth.tsv").read_text().splitlines()[1:]]

@@ -96,6 +96,31 @@ def test_a_scan_comes_out_better_than_filtered_and_is_not_sure(font, share):
     assert np.count_nonzero(light != scan) < filter_errors(noisy, scan)
 
 
+@pytest.mark.parametrize("share", [0, 0.1, 0.45])
+def test_a_dark_page_is_no_enlarged_hyphen(font, share):
+    (result,) = font.restore([dark := speckled(~CLEAN[20:-30, 20:-20], share)])
+    assert result.label is None
+    assert font.classify([dark])[0].status != "match"
+    assert np.mean(result.image) == pytest.approx(
+        np.mean(~CLEAN[20:-30, 20:-20] if share < 0.4 else dark), abs=0.01
+    )
+
+
+@pytest.mark.parametrize("model", ["font", "memory"])
+def test_a_clean_margin_and_a_scratch_do_little_harm(request, model):
+    noisy, known = speckled(CLEAN, 0.1), np.ones_like(CLEAN)
+    known[:, ::41] = False
+    padded, mask = (np.pad(each, 150, constant_values=True) for each in (noisy, known))
+    _, light = restored(request.getfixturevalue(model), padded, mask=mask)
+    assert np.count_nonzero(light[150:-150, 150:-150] != CLEAN) < filter_errors(noisy, CLEAN) / 2
+
+
+def test_dithering_is_no_noise(memory):
+    dithered = Image.linear_gradient("L").convert("1")
+    (result,) = memory.restore([dithered])
+    assert (result.status, result.flipped) == ("unsure", 0)
+
+
 def test_patches_doubt_what_is_unlike_their_training(memory):
     random = np.random.default_rng(0)
     squares = (random.random((30, 30)) < 0.4).repeat(6, 0).repeat(6, 1)

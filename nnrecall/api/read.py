@@ -11,14 +11,13 @@ from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import Picture
 from nnrecall.model.trained import TrainedModel
-from nnrecall.reading.font import font_of
 from nnrecall.reading.glyphs import Glyph, Text
-from nnrecall.reading.pages import read_pages
 from nnrecall.running.batches import Item
 from nnrecall.running.outputs import Outputs
 from nnrecall.running.records import Result
 from nnrecall.running.regions import Regions
 from nnrecall.settings import check_choice, parse_numbers, parse_threshold
+from nnrecall.vision.colour import on_paper
 from nnrecall.vision.coverage import grey_levels
 
 FONTS = ("seven-segment",)
@@ -62,7 +61,7 @@ class Reader:
     spaces do not. With `draw`, each reading's `image` is the picture with labelled boxes.
     """
 
-    any_size = True  # a batch may mix pictures of all sizes
+    any_size = in_colour = True
 
     def __init__(
         self,
@@ -76,25 +75,28 @@ class Reader:
         self._length = None if length is None else parse_numbers("length", "N", str(length), 1)[0]
         self._draw = draw
         self._threshold = parse_threshold(threshold)
-        self._font = None
+        self._pages = None
         if font is not None:
             check_choice("font", font, FONTS)
         elif model is None:
             raise NnrecallError("reading needs a model, or a built-in font such as seven-segment")
         else:
-            self._threshold = model.settings.overridden(None, threshold).threshold
-            self._font = font_of(model)
+            from nnrecall.reading.pages import PageReader
+
+            self._pages = PageReader(model, model.settings.overridden(None, threshold).threshold)
 
     def __call__(self, items: list[Item]) -> list[Reading]:
-        """Read the pictures together, which is several times faster for small ones."""
-        greys = [item.picture.grey for item in items]
-        if self._font:
-            texts = read_pages(self._font, greys, self._threshold)
-        else:
-            from nnrecall.reading.displays import read_display
+        pictures = [item.picture for item in items]
+        pixels = [each.pixels for each in pictures]
+        texts = self._pages(pixels) if self._pages else map(self._on_display, pictures)
+        return list(map(self._reading, pictures, texts))
 
-            texts = [read_display(grey_levels(grey, self._threshold)) for grey in greys]
-        return [self._reading(item.picture, text) for item, text in zip(items, texts, strict=True)]
+    def _on_display(self, picture: Picture) -> Text:
+        from nnrecall.reading.displays import read_display
+
+        if picture.colours is None or self._threshold is not None:
+            return read_display(grey_levels(picture.grey, self._threshold))
+        return read_display(on_paper(picture.colours))
 
     def _reading(self, picture: Picture, found: Text) -> Reading:
         glyphs = found.glyphs

@@ -16,7 +16,7 @@ from nnrecall.recognition.painting import painted, with_examples, with_leftovers
 from nnrecall.recognition.pictures import Pictures, check_mask, keep_their_size
 from nnrecall.recognition.recogniser import MATCHING, Answer, Recogniser
 from nnrecall.recognition.search import WORKING_PIXELS
-from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT, RIVAL, restoration_status
+from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT, restoration_status
 from nnrecall.running.batches import Item, by_depth, greys_of, read_mask
 from nnrecall.running.outputs import Packer, Parcel
 from nnrecall.running.records import sole
@@ -54,6 +54,7 @@ class Restorer:
         self.in_colour = not self._mends and (self._restorer.in_colour or self._toned)
 
     def __call__(self, items: list[Item]) -> list[Restoration]:
+        check_mask(self._known, items[0].picture.shape)
         results = by_depth(items, self._mended if self._mends else self._as_one_or_many)
         for result in results:
             result.frames = result.frames if self._animate else ()
@@ -62,7 +63,6 @@ class Restorer:
     def _mended(self, items: list[Item]) -> list[Restoration]:
         from nnrecall.api.restore_whole import mended
 
-        check_mask(self._known, items[0].picture.shape)
         engine, lights = self._model.network(self._engine), self._light(items)
         return [
             mended(item.picture.name, light, self._known, engine, self._engine)
@@ -94,14 +94,14 @@ class Restorer:
     @cached_property
     def _may_be_pages(self) -> bool:
         """An engine that does more than find the nearest example is run on the whole picture."""
-        plain = self._known is None and self._settings.match in ("auto", "aligned")
+        plain = self._settings.match in ("auto", "aligned")
         searches = self._model.engine(self._engine).finds_nearest
         return plain and searches and not self._toned and self._model.stencils is not None
 
     def _as_page(self, item: Item) -> Restoration:
         from nnrecall.api.restore_whole import page_restored
 
-        return page_restored(item.picture.name, self._light([item])[0], self._model)
+        return page_restored(item.picture.name, self._light([item])[0], self._known, self._model)
 
     def _light(self, items: list[Item]) -> Mask:
         return two_level(greys_of(items), self._settings.threshold)

@@ -7,6 +7,7 @@ import numpy as np
 from nnrecall.api.restoration import Restoration
 from nnrecall.arrays import Mask
 from nnrecall.engines.base import Engine
+from nnrecall.engines.patches import MOST_FLIPS, flip_rate
 from nnrecall.io.pictures import as_image
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.pages.page import Copy, Page
@@ -24,10 +25,12 @@ def mended(name: str, light: Mask, known: Mask | None, engine: Engine, by: str) 
     return _record(name, light, restored, verdict(1, Evidence(misfit=misfit), MENDING), by=by)
 
 
-def page_restored(name: str, light: Mask, model: TrainedModel) -> Restoration:
+def page_restored(name: str, light: Mask, known: Mask | None, model: TrainedModel) -> Restoration:
     """Paint every copy of an example. The record is sure only if those are all that there is."""
     paper = is_mostly_light(light)
-    page = Page(model, light != paper)
+    if flip_rate(ink := light != paper, known) > MOST_FLIPS:
+        return _record(name, light, light, verdict(0, Evidence(), Limits()), by=MATCHING)
+    page = Page(model, ink, known)
     # Classes that share one stencil tie, but leave no doubt about what to paint.
     doubts = (each._replace(examples=[0]).verdict for each in page.copies)
     whole = verdict(1, Evidence(unexplained=len(page.leftovers.left)), Limits(unexplained=0))

@@ -24,7 +24,9 @@ from nnrecall.model.trained import Settings, Trace
 from nnrecall.running.batches import (
     Failure,
     Item,
+    T,
     Watch,
+    Work,
     all_or_nothing,
     by_depth,
     greys_of,
@@ -55,8 +57,13 @@ class Plan(NamedTuple):
     text: str | None = None
     grid: Any = None
     grey: bool = False
+    transcripts: bool = False
     whole: bool = False
     """Keep every level and colour, however large the pictures."""
+
+    @property
+    def teaches_font(self) -> bool:
+        return self.text is not None or self.transcripts
 
 
 def train(
@@ -71,6 +78,7 @@ def train(
     text: str | None = None,
     grid: Any = None,
     grey: bool = False,
+    transcripts: bool = False,
     add_to: Model | None = None,
     remove: Sequence[str] | str = (),
     jobs: int = 1,
@@ -81,11 +89,13 @@ def train(
     `labels` has one label for each item of `images`; without it, labels come from the paths.
     `engines` are names or engine objects, and further keywords are their options. `size` is
     (width, height). With `add_to`, the new model also holds all of that one's examples, but for
-    the classes in `remove`. `text` (with `grid`, for a sheet) teaches a font. With `grey`,
-    colour is no evidence.
+    the classes in `remove`. `text` (with `grid`, for a sheet) teaches a font, as do lines with
+    `transcripts` in STEM.gt.txt. With `grey`, colour is no evidence.
     """
     removed = list(map(str, listed(remove)))
-    plan = Plan(listed(engines), options, match, size, threshold, removed, text, grid, grey)
+    plan = Plan(
+        listed(engines), options, match, size, threshold, removed, text, grid, grey, transcripts
+    )
     inputs = Inputs(images)
     return Training(plan, inputs, Labels.for_inputs(inputs, labels, label_from), jobs).run(add_to)
 
@@ -127,8 +137,8 @@ class Training:
         watch: Watch = iter,
         trace: Trace | None = None,
     ) -> None:
-        if plan.text is not None and (labels.label or labels.table or labels.each or labels.source):
-            raise NnrecallError("--text gives the labels, so no others can be given")
+        if plan.teaches_font and (labels.label or labels.table or labels.each or labels.source):
+            raise NnrecallError("the text gives the labels, so no others can be given")
         self.plan, self.inputs, self.labels = plan, labels.complete(inputs), labels
         self.inputs.pass_over_non_examples()
         self._jobs, self._watch, self._trace = jobs, watch, trace
@@ -136,14 +146,16 @@ class Training:
         """A model keeps only the end of each path. This holds the whole of the new ones."""
         self.relabelled: list[tuple[str, str, str]] = []
         """The name, the old label and the new one of each stored picture that was added again."""
+        self.passed_over: list[str] = []
+        """The lines that could not be aligned with their transcripts, and why."""
 
     def run(self, old: Model | None) -> Model:
         self._engines, self._settings = _engines(self.plan, old), _settings(self.plan, old)
         if self._trace and not any(engine.traces for engine in self._engines.values()):
             raise NnrecallError(f"--trace has no steps to show for {' or '.join(self._engines)}")
         kept = self._kept_examples(old)
-        self.in_colour = self.plan.text is None and self._settings.match != "pixels"
-        found = all_or_nothing(self._watch(process(self.inputs, self, self._jobs)))
+        self.in_colour = self.plan.teaches_font or self._settings.match != "pixels"
+        found = self._transcribed() if self.plan.transcripts else self._gathered(self)
         if not kept and not found:
             raise NnrecallError(
                 "that would leave no class" if old else "there are no pictures to learn"
@@ -157,6 +169,17 @@ class Training:
 
             font_of(model)  # has the classifier learn the glyphs, so that `read` need not
         return model
+
+    def _gathered(self, work: Work[T]) -> list[T]:
+        return all_or_nothing(self._watch(process(self.inputs, work, self._jobs)))
+
+    def _transcribed(self) -> list[tuple[Origin, list[Example]]]:
+        from nnrecall.api.transcribing import Transcriber
+
+        self.inputs.pass_over_transcripts()
+        transcriber = Transcriber(self._settings.threshold)
+        self.passed_over = transcriber.passed_over
+        return transcriber.examples(self._gathered(transcriber))
 
     @property
     def _clusters(self) -> bool:
@@ -212,16 +235,16 @@ class Training:
     def _glyphs(self, item: Item, text: str) -> list[Example]:
         from nnrecall.reading.teach import sheet_examples, strip_examples
 
-        name, grey, threshold = item.picture.name, item.picture.grey, self._settings.threshold
+        name, pixels, threshold = item.picture.name, item.picture.pixels, self._settings.threshold
         if self.plan.grid is None:
-            return strip_examples(name, grey, text, threshold)
+            return strip_examples(name, pixels, text, threshold)
         columns, rows = parse_numbers("grid", "COLSxROWS", self.plan.grid, least=1)
-        return sheet_examples(name, grey, text, columns, rows, threshold)
+        return sheet_examples(name, pixels, text, columns, rows, threshold)
 
     def _named(self, found: list[tuple[Origin, list[Example]]], labels: Labels) -> list[Example]:
         origins = [origin for origin, _ in found]
         texts = [""] * len(found)
-        if found and self.plan.text is None:
+        if found and not self.plan.teaches_font:
             nameless = not any(origin.is_file for origin in origins)
             whole = all(engine.any_size for engine in self._engines.values())
             unasked = not (labels.label or labels.each)
@@ -257,7 +280,7 @@ class Training:
     def _not_relabelled(self, kept: list[Example], new: list[Example]) -> list[Example]:
         """A stored picture takes a label that it is given, or that of a folder it has moved to."""
         stated = bool(self.labels.label or self.labels.table or self.labels.each)
-        if not kept or self.plan.text is not None:  # two characters may well share a glyph
+        if not kept or self.plan.teaches_font:  # two characters may well share a glyph
             return kept
 
         def key(example: Example) -> tuple[Any, ...]:
@@ -327,6 +350,8 @@ def _name_of(engine: Engine) -> str:
 def _settings(plan: Plan, old: Model | None) -> Settings:
     if not isinstance(plan.text, str | None):
         raise NnrecallError(f"text must be a string, not {plan.text!r}")
+    if plan.transcripts and plan.text is not None:
+        raise NnrecallError("--transcripts takes the text from files, so --text cannot be given")
     if plan.grid is not None and plan.text is None:
         raise NnrecallError("--grid needs --text, which says what the cells hold")
     settings = (old.settings if old else Settings()).overridden(plan.match, plan.threshold)
@@ -336,8 +361,8 @@ def _settings(plan: Plan, old: Model | None) -> Settings:
         if max(width, height) > MAX_SIDE:
             raise NnrecallError(f"size may be at most {MAX_SIDE}x{MAX_SIDE}")
         settings = settings._replace(size=(height, width))
-    if plan.text is not None and settings.size:
-        raise NnrecallError("--size cannot be used with --text: glyphs keep the size they have")
+    if plan.teaches_font and settings.size:
+        raise NnrecallError("--size cannot be used for a font: glyphs keep the size they have")
     if old and settings.size != old.settings.size:
         raise NnrecallError("--size cannot change in a trained model: train a new one")
     return settings

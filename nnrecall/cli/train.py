@@ -77,6 +77,9 @@ def _flag(name: str, helps: dict[str, list[str]], is_switch: bool) -> click.Opti
 @options.labels
 @click.option("--text", metavar="TEXT", help="Learn a font from a strip that shows this text.")
 @click.option("--grid", metavar="COLSxROWS", help="With --text: the picture is a sheet of cells.")
+@click.option(
+    "--transcripts", is_flag=True, help="Learn a font from lines whose text is in STEM.gt.txt."
+)
 @click.option("--grey", is_flag=True, help="Colour is no evidence, now and later.")
 @options.trace("each correction of perceptron or rosenblatt")
 @options.pictures
@@ -131,6 +134,7 @@ def train(
     model = train_file(model_path, training, add=add or bool(plan.remove), force=force)
     for name, old, new in [] if quiet else training.relabelled:
         say([f"{training.full_names.get(name, '-')}: relabelled from {old} to {new}"])
+    say(f"warning: {each}" for each in training.passed_over)
     say(f"warning: {each}" for each in ([] if quiet else warnings(model, training.full_names)))
     if form == "json":
         write(as_json({"model": model_path} | summary(model, closest_pairs=False)) + "\n")

@@ -44,6 +44,7 @@ CAUTION = 10  # pixels of evidence against each change to the trust in a vote or
 SAMPLE = 1 << 18  # pixels on which that trust is learned
 MOST_FLIPS = 0.35  # with more, a picture is noise or dithered, and is left alone
 MISSED = 0.2  # of the flips count as misfit, since they lead the search astray
+EVEN_NOISE = 0.01  # flips that any square counts for, which matters where they are few
 ROUNDS = 5
 FILLS = 4  # sweeps that fill in missing pixels
 
@@ -101,7 +102,11 @@ class Patches(Engine):
             for _ in range(FILLS):
                 ink = np.where(known, ink, memory.votes(ink)[0] >= LEVELS // 2)
         votes, misfit = memory.votes(ink)
-        return Mended((_decided(ink, votes, rate, known) if rate else ink) != paper, misfit)
+        clean = _decided(ink, votes, rate, known) if rate else ink
+        if not _are_scattered(clean != ink, rate):
+            return Mended(light, math.inf)
+        too_wide = known is not None and (_contexts(~known, RING) == 255).any()
+        return Mended(clean != paper, math.inf if too_wide else misfit)
 
     def cleaned(self, ink: Mask, rate: float) -> Mask:
         """Return ink without its flips, where their rate is known."""
@@ -113,12 +118,28 @@ class Patches(Engine):
 
 
 def flip_rate(ink: Mask, known: Mask | None = None) -> float:
-    """Return the share of ink among pixels that have only paper around them."""
-    thinned = slice(None, None, 1 + ink.size // (8 * SAMPLE))
-    alone = _contexts(ink, RING)[thinned] == 0
-    if known is not None:
-        alone &= known[thinned]
-    return min(float(ink[thinned][alone].mean()), 0.45) if alone.any() else 0.45
+    """Return the share of ink among pixels with only paper around them.
+
+    Each square counts by the flips in the one below it, so that a clean margin does not.
+    """
+    alone = _contexts(ink, RING) == 0
+    alone = alone if known is None else alone & known
+    if not alone.any():
+        return 0.5
+    lone, quiet = (_square_sums(each) for each in (ink & alone, alone))
+    weights = np.roll(lone, -1, axis=0) + EVEN_NOISE
+    return float((weights * lone).sum() / (weights * quiet).sum())
+
+
+def _are_scattered(flips: Mask, rate: float) -> bool:
+    """Flips often fall side by side. The dots of dithering avoid that."""
+    expected = rate * np.count_nonzero(flips)
+    return bool(np.count_nonzero(flips[:, 1:] & flips[:, :-1]) >= expected / 2 - 20)
+
+
+def _square_sums(pixels: Mask) -> Array:
+    octets = np.bitwise_count(np.packbits(pixels, axis=1))
+    return np.add.reduceat(octets, np.arange(0, len(octets), 8), dtype=np.int32)
 
 
 class _Memory:

@@ -17,6 +17,7 @@ from nnrecall.io.in_memory import area, as_items, picture_of
 from nnrecall.io.pictures import Picture, decode, format_of, read_file
 
 STDIN = "-"
+TRANSCRIPT = ".gt.txt"
 UNKNOWN_SIZE = 1 << 40
 DOUBT_FOLDERS = ("_unsure", "_tie", "_unknown")
 
@@ -73,8 +74,8 @@ class Inputs:
         self.files_from = files_from
         self.passed_over: list[str] = []
         """Output folders, which a walk does not enter."""
-        self.output_tags: tuple[str, ...] = (".restored",)
-        """Endings of the stems of our own outputs, which a walk passes over."""
+        self.output_tags: tuple[str, ...] = (".restored", ".gt")
+        """Endings of the stems of our own outputs and of transcripts, which a walk passes over."""
         self._folder_names_passed_over: tuple[str, ...] = ()
         self.watches_outputs = False
         """Set by a job that writes files: only then need listed files be remembered."""
@@ -91,6 +92,10 @@ class Inputs:
         """For training: walk past damaged copies, and what `--sort-into` could not name."""
         self.output_tags += (".distorted",)
         self._folder_names_passed_over = DOUBT_FOLDERS
+
+    def pass_over_transcripts(self) -> None:
+        """A shell's `*` names them too."""
+        self.items = [i for i in self.items if not (isinstance(i, str) and i.endswith(TRANSCRIPT))]
 
     def arrivals(self) -> Iterator[Iterable[Source]]:
         """Yield runs of sources. Only the step from one run to the next may have to wait."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from nnrecall.errors import FileError, NnrecallError
 
 MAX_TABLE_BYTES = 200_000_000
+MAX_TEXT_BYTES = 20_000
 
 
 class Row(NamedTuple):
@@ -24,6 +25,15 @@ def as_text(data: bytes, errors: str = "strict") -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise NnrecallError(f"line {line} is not UTF-8 text: save the file as UTF-8") from None
+
+
+def read_text(path: str) -> str:
+    try:
+        if Path(path).stat().st_size > MAX_TEXT_BYTES:
+            raise NnrecallError(f"a transcript may have at most {MAX_TEXT_BYTES:,} bytes")
+        return as_text(Path(path).read_bytes())
+    except (OSError, NnrecallError) as error:
+        raise FileError(path, error) from None
 
 
 def read_table(path: str, delimiters: str = "\t;,") -> list[Row]:

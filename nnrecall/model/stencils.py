@@ -13,7 +13,7 @@ from nnrecall.vision.windows import TILE
 RIM = 1  # pixels of paper around the ink
 FAINTEST, HALF = 40, 128  # coverage; no threshold makes ink of less than the first
 MOST_PIXELS = 1 << 22  # of all stencils
-TOUCH = 1  # pixels by which neighbours in a row may overlap
+TOUCH = 3  # rows in which neighbours may share a pixel
 TUCK = 0.4  # of the window's height: kerning and italics reach no further over a neighbour
 
 
@@ -73,7 +73,8 @@ class Stencils:
         columns, boxes = np.arange(self.width, dtype=np.int16), self.boxes
         ends = np.where(self.ink, columns + 1, -self.width).max(axis=2)
         starts = np.where(self.ink, columns, 2 * self.width).min(axis=2)
-        clear = np.array([(each - starts).max(axis=1) for each in ends]) - TOUCH
+        reaches = np.array([np.sort(each - starts)[:, [-1, -1 - TOUCH]] for each in ends])
+        clear = np.maximum(reaches[..., 0] - 1, reaches[..., 1])
         narrower = np.minimum.outer(boxes.width, boxes.width)
         tuck = np.minimum(TUCK * boxes.height.max(), 0.8 * narrower).astype(int)
         return np.asarray(np.maximum(clear, boxes.right[:, None] - boxes.left - tuck).clip(1))

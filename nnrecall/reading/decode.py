@@ -3,7 +3,9 @@
 Lines are handled side by side in batches, so that a short one costs no more than its pixels.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +27,7 @@ SMALL_TEXT = 12  # pixels in a capital, below which a point can join its neighbo
 GLYPH_COST = 6  # one glyph is a plainer explanation than two
 CUT_COST = 0.35  # times a glyph's own bits, for a side that is cut over its whole height
 OVERLAP_COST = 100  # a unit, where glyphs reach over each other further than kerning does
+CLEARANCE = 0.1  # units, between the room that a glyph claims and its neighbour
 SWALLOW_COST = 20  # for a loose fit that takes in a mark standing beside it
 RIVALRY = 10  # another text that costs no more than this over the best is a rival
 
@@ -46,6 +49,7 @@ class Found(NamedTuple):
     code: Mask
     contested: bool
     """Whether other cuts give another text here that fits almost as well."""
+    ink: Callable[[], Array]
 
 
 class Decoding(NamedTuple):
@@ -56,10 +60,17 @@ class Decoding(NamedTuple):
     glyphs: list[Found]
     cost: float
     """The misfit of the whole line."""
+    baseline: float = 0.0
+    origin: tuple[float, float] = 0.0, 0.0
+    """What to add to its columns and rows, to measure along and across the lines of its page."""
 
     @property
     def forms(self) -> list[int]:
         return [found.forms[0] for found in self.glyphs]
+
+    @property
+    def text(self) -> list[str]:
+        return list(self.font.labels[self.forms])
 
     @property
     def mere_marks(self) -> bool:
@@ -94,18 +105,22 @@ def decode(font: Font, lines: Sequence[Line]) -> list[Decoding]:
     return best
 
 
-def decode_as_set(font: Font, line: Line, unit: float, baseline: float) -> Decoding:
-    """Read a line whose height and baseline are known."""
-    settings = Settings(*np.array([[unit], [baseline], [1.0]]))
-    return _best_of(font, Pieces.of([line]), [settings])[0]
+def decode_as_set(font: Font, line: Line, settings: Settings) -> list[Decoding]:
+    """Read one line in each of these settings."""
+    return _best_of(font, _pieces(font, [line] * len(settings.unit)), [settings])
 
 
 def _decode_upright(font: Font, lines: Sequence[Line]) -> list[Decoding]:
     found: dict[int, Decoding] = {}
     for batch in similar_batches(lines):
-        pieces = Pieces.of([lines[index] for index in batch])
+        pieces = _pieces(font, [lines[index] for index in batch])
         found.update(zip(batch, _best_of(font, pieces, likely_settings(font, pieces)), strict=True))
     return [found[index] for index in range(len(lines))]
+
+
+def _pieces(font: Font, lines: Sequence[Line]) -> Pieces:
+    pieces, (unit, bar, length) = Pieces.of(lines), font.habits
+    return pieces.tiled(bar, length, font.spacing.pitch * unit) if bar else pieces
 
 
 def _best_of(font: Font, pieces: Pieces, attempts: Iterable[Settings]) -> list[Decoding]:
@@ -167,9 +182,18 @@ def _cheapest(
         runs.right,
         pieces.on_page(runs).for_records(),
     )
-    glyphs = zip(*(each.tolist() for each in fields), scores.codes, contested.tolist(), strict=True)
+    inks = map(partial, repeat(pieces.cut_out), runs.first.tolist(), runs.stop.tolist())
+    columns = *(each.tolist() for each in fields), scores.codes, contested.tolist(), inks
+    glyphs = zip(*columns, strict=True)
     found = {
-        each: Decoding(font, float(settings.unit[each]), [], float(cost[each]))
+        each: Decoding(
+            font,
+            float(settings.unit[each]),
+            [],
+            float(cost[each]),
+            float(settings.baseline[each]),
+            pieces.origin(each),
+        )
         for each in set(line.tolist())
     }
     for each, speck, glyph in zip(line.tolist(), scores.speck.tolist(), glyphs, strict=True):
@@ -215,20 +239,29 @@ def _candidates(font: Font, pieces: Pieces, settings: Settings, wanted: Mask) ->
 def _score(font: Font, pieces: Pieces, runs: Runs, settings: Settings) -> _Scores:
     """Have the Hamming net name every run, and price it. `settings` has an entry for each."""
     codes, outside = font.encode(pieces, runs, settings)
-    distances, forms = font.index.nearest(pack(codes), 4, font.tolls)
-    tolls = font.tolls[forms[:, 0]]
+    distances, forms = font.index.nearest(pack(codes), 4)
     bits = codes[:, :-RISE_BITS].sum(axis=1, dtype=np.uint16) + outside
-    wrong = distances[:, 0] - tolls + outside
+    wrong = distances[:, 0] + outside
     misfit = wrong / (bits + font.bits[forms[:, 0]] + QUIET_BITS)
 
     cut = (pieces.joints[runs.first] + pieces.joints[runs.stop]) / runs.boxes.height
     mass = runs.mass / settings.unit**2
     tiny = (cut == 0) & ((mass < 0.4 * font.dot) | (runs.mass < 1.1))
     speck = tiny & ((misfit > 2 * CLOSE) | (mass < 0.4 * font.mass[forms[:, 0]]))
-    cost = np.where(speck, bits, wrong + tolls) + GLYPH_COST + CUT_COST * cut * (bits + QUIET_BITS)
+    cost = np.where(speck, bits, wrong) + GLYPH_COST + CUT_COST * cut * (bits + QUIET_BITS)
 
     overlaps = pieces.overlaps()
     cost += OVERLAP_COST * (overlaps[runs.first] / settings.unit - 0.1).clip(0)
+    # Nor do they stand in the room that a narrow one claims, as the halves of a " would.
+    room = font.claims[forms[:, 0]] * (-1, 1)
+    room = (room + CLEARANCE) * (room > 0.05)
+    for side, neighbour in enumerate((runs.first, runs.stop)):
+        inner = (neighbour > 0) & (neighbour < pieces.count) & (room[:, side] > 0)
+        cost += (
+            OVERLAP_COST
+            * inner
+            * (room[:, side] + overlaps[neighbour].clip(max=0) / settings.unit).clip(0)
+        )
     # A point has few bits, so a neighbour that fits loosely could swallow it unnoticed.
     apart = np.maximum(overlaps[runs.first], overlaps[runs.stop]) < 0.5 * runs.boxes.width
     single = runs.stop - runs.first == 1

@@ -8,14 +8,16 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask, bipolar, pack, spans
 from nnrecall.engines.base import Engine
-from nnrecall.engines.search import PatternIndex
+from nnrecall.engines.search import PatternIndex, distances
 from nnrecall.model.lessons import Lesson
 from nnrecall.model.trained import TrainedModel
 from nnrecall.reading.forms import Form, taught_forms
 from nnrecall.reading.guide import STROKE_LENGTH
+from nnrecall.reading.lines import Habits
 from nnrecall.reading.pieces import Pieces, Runs, thermometer, tone
 from nnrecall.reading.spacing import spacing_of
 from nnrecall.vision.coverage import SOLID
+from nnrecall.vision.inks import evened
 from nnrecall.vision.marks import is_blot
 
 CELLS = 12  # of a frame, in the height of a capital
@@ -24,6 +26,7 @@ RISE_BITS = 128  # for heights from half a capital below the baseline to one and
 QUIET_BITS = 40  # keep the misfit of a point from swinging on a few bits
 ROUGH_SLACK = 0.07  # of misfit, for a form whose edges are a guess
 MARK_HEIGHT = 0.4  # of a capital; points and dashes are lower
+BAR, TILES = 4, 0.8  # a form so flat, and so wide beside its cell, joins its like into a bar
 SHAPE = 14, 16  # the frame in which a glyph is compared without regard to its size
 
 
@@ -48,7 +51,6 @@ class Font:
         self.network: Engine | None = None
         """Names the glyphs in place of the Hamming net, which still cuts them apart."""
         unit, baseline, left, right, gap, rough = np.array([form.metrics for form in forms]).T
-        self.tolls = np.array([form.toll for form in forms])
         self.forms = forms
         self.slack = ROUGH_SLACK * rough
         self.unit = float(np.median(unit))
@@ -83,7 +85,22 @@ class Font:
         self.index = PatternIndex(self.words, self.classes)
         self._separation = np.full(len(forms), -1)
 
-        self.spacing = spacing_of(self.width + left + right, gap)
+        self.spacing = spacing_of(self.width + left + right, gap, np.char.isdigit(self.labels))
+        self.claims = np.column_stack([-left, right])
+        """What to add to each form's edges for the room that it takes, in units."""
+        self.tiles = tiles = np.flatnonzero(
+            (self.width > BAR * self.height) & (self.width > TILES * self.spacing.pitch)
+        )
+        self.slack[tiles] = 1.5 * ROUGH_SLACK  # in a row, their soft ends run together
+        bar, length = (self.unit * each[tiles].max(initial=0) for each in (self.height, self.width))
+        self.habits = Habits(self.unit, bar, length)
+
+    @cached_property
+    def evened(self) -> "Font":
+        """The font with each stroke at full strength."""
+        font = Font([form._replace(ink=evened(form.ink)) for form in self.forms])
+        font.spacing, font.claims, font.network = self.spacing, self.claims, self.network
+        return font
 
     @cached_property
     def shapes(self) -> tuple[PatternIndex, Array]:
@@ -118,10 +135,20 @@ class Font:
         deep = (wrong[:, 1:] & wrong[:, :-1]).sum(axis=(1, 2))
         return np.asarray(deep / (2 * self.bits[forms] + QUIET_BITS))
 
+    def worn_distances(self, code: Mask, lost: float) -> Array:
+        """Return each form's least distance at any sideways shift, with lost ink counting less."""
+        planes, rise = code[:-RISE_BITS].reshape(-1, self._frame[1]), code[-RISE_BITS:]
+        shifted = [
+            np.append(np.roll(planes, each, axis=1), rise)
+            for each in range(-CELLS // 3, CELLS // 3 + 1)
+        ]
+        apart, surplus = distances(pack(np.array(shifted)), self.words), self.bits - planes.sum()
+        return np.asarray((apart * (1 + lost) / 2 - surplus * (1 - lost) / 2).min(axis=0))
+
     def tied_labels(self, code: Mask) -> list[str]:
         """Return every nearest class of a code, sorted."""
-        (distances,), (forms,) = self.index.leaders(pack(code[None]))
-        return sorted(self.labels[forms[distances == distances[0]]].tolist())
+        (apart,), (forms,) = self.index.leaders(pack(code[None]))
+        return sorted(self.labels[forms[apart == apart[0]]].tolist())
 
     def network_labels(self, codes: Mask) -> list[list[str]]:
         """Return the network's winners for each code, or nothing if there is no network."""

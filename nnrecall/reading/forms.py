@@ -9,11 +9,10 @@ import numpy as np
 from nnrecall.arrays import Array
 from nnrecall.errors import NnrecallError
 from nnrecall.model.examples import Example
-from nnrecall.reading.guide import capital_height, guide
+from nnrecall.reading.guide import capital_height, guide, unlike_guide
 from nnrecall.reading.spacing import DEEPEST, USUAL_GAP
 from nnrecall.vision.coverage import SOLID, ink_layers
-
-UNREAD = "\ufffd"  # stands for a glyph that has no name
+from nnrecall.vision.paper import surrounds
 
 
 class Metrics(NamedTuple):
@@ -38,24 +37,49 @@ class Form(NamedTuple):
     label: str
     ink: Array
     metrics: Metrics
-    toll: int = 0
-    """Bits charged for using it, where it could pass for part of another glyph."""
+    example: int = -1
 
 
 def taught_forms(examples: Sequence[Example]) -> list[Form]:
     """Return a model's examples as forms, all measured against its fullest strip."""
     strips: dict[object, list[Form]] = defaultdict(list)
-    for example in examples:
+    loose: list[Form] = []
+    for number, example in enumerate(examples):
         grey = np.uint8(255) * example.pattern if example.tones is None else example.tones
         if example.metrics:
             metrics = Metrics(*example.metrics)
-            strips[example.name, metrics.unit].append(Form(example.label, ~grey, metrics))
-        elif (ink := next(ink_layers(grey), None)) is not None:
-            strips[ink.shape].append(Form(example.label, ink, Metrics(0, 0)))
+            strips[example.name, metrics.unit].append(Form(example.label, ~grey, metrics, number))
+        else:
+            loose.append(Form(example.label, grey, Metrics(0, 0), number))
+    for form in _inked(loose):
+        strips[len(form.ink)].append(form)
     if not strips:
         raise NnrecallError("the model holds no glyphs; teach it with train STRIP --text TEXT")
     main, *others = sorted(map(_placed, strips.values()), key=len, reverse=True)
     return main + [form for strip in others for form in _in_step(strip, main)]
+
+
+def _inked(pictures: list[Form]) -> list[Form]:
+    """Turn grey into ink. A tight crop does not show its paper, but its label does."""
+    guesses = [(each, [*ink_layers(each.ink)]) for each in pictures]
+    forms = [each._replace(ink=inks[0]) for each, inks in guesses if inks]
+    if all(surrounds(each.ink[None] < SOLID)[0] for each in forms):
+        return forms
+    ways = [
+        [
+            each._replace(ink=min(inks, key=lambda ink: sign * _likeness(ink, each.ink)))
+            for each, inks in guesses
+            if inks
+        ]
+        for sign in (1, -1)
+    ]
+    return min(
+        forms, *ways, key=lambda way: sum(unlike_guide(each.label, each.ink) for each in way)
+    )
+
+
+def _likeness(one: Array, other: Array) -> float:
+    return float(((one - one.mean()) * other).sum())
 
 
 def _placed(strip: list[Form]) -> list[Form]:
@@ -65,9 +89,13 @@ def _placed(strip: list[Form]) -> list[Form]:
     guides = [guide(form.label) for form in strip]
     tops, bottoms = np.array([_extent(form) for form in strip]).T
     unit = capital_height([form.label for form in strip], bottoms - tops)
+    widths = np.array([(form.ink >= SOLID).any(axis=0).sum() for form in strip]) / unit
+    digits = np.array([form.label.isdigit() for form in strip])
+    # Most fonts give all digits one width, so that a 1 has room to spare.
+    rooms = digits * (widths[digits].max(initial=0) - widths) / 4 - DEEPEST / 2
     return [
-        form._replace(metrics=Metrics(unit, bottom + each.bottom * unit))
-        for form, each, bottom in zip(strip, guides, bottoms, strict=True)
+        form._replace(metrics=Metrics(unit, bottom + each.bottom * unit, room, room))
+        for form, each, bottom, room in zip(strip, guides, bottoms, rooms, strict=True)
     ]
 
 

@@ -14,6 +14,7 @@ from nnrecall.arrays import Array
 from nnrecall.vision.coverage import SOLID
 
 SIZE = 40
+COMPARED = 6, 9  # columns and rows
 TELLING = 0.7  # of the tallest glyph; the heights of lower ones vary too much between fonts
 STROKE_LENGTH = 2.6  # of all the strokes of a typical glyph, in heights of a capital
 
@@ -61,6 +62,27 @@ def _draw(character: str) -> tuple[Array, tuple[int, int, int, int]]:
     ink = np.asarray(picture)
     rows, columns = np.nonzero(ink >= 128)
     return ink, (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
+
+
+def unlike_guide(label: str, ink: Array) -> float:
+    """Compare ink with a character's usual form, both stretched over one box: 0 to 2."""
+    if not guide(label).known:
+        return 1.0
+    return 1 - float(_boxed(ink) @ _boxed_guide(label))
+
+
+@cache
+def _boxed_guide(label: str) -> Array:
+    return _boxed(guide(label).ink)
+
+
+def _boxed(ink: Array) -> Array:
+    box = Image.fromarray(ink >= min(SOLID, ink.max())).getbbox()
+    cells = np.asarray(
+        Image.fromarray(ink).resize(COMPARED, Image.Resampling.BILINEAR, box), float
+    ).ravel()
+    cells -= cells.mean()
+    return np.asarray(cells / (np.linalg.norm(cells) + 1e-9))
 
 
 def capital_height(labels: Sequence[str], heights: Array) -> float:

@@ -1,20 +1,36 @@
 """Finding the lines of text on a page."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, Mask, median
 from nnrecall.vision.boxes import Boxes, enclose
 from nnrecall.vision.components import Components, stretches
 from nnrecall.vision.coverage import SOLID, shrink, stretch
-from nnrecall.vision.filters import running
+from nnrecall.vision.filters import dilated, running
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.slant import slant_of, straighten
 
 TALLEST = 64  # rows; a taller line is shrunk, since no glyph needs more
+ABOVE, BELOW = 1.3, 0.5  # capitals from a baseline, within which lie the middles of its parts
+LOOSEST = 2.6  # capitals from one baseline to the next
 BATCH = 1 << 17  # pixels
+
+
+class Habits(NamedTuple):
+    """What a font leads one to expect, in pixels."""
+
+    unit: float = 0
+    """The height of a capital: bars and dots within that, as of =, are one line."""
+    bar: float = 0
+    length: float = 0
+    """The thickness and the width of a glyph, such as _, of which a row looks like a rule."""
+
+
+UNTAUGHT = Habits()
 
 
 class Line(NamedTuple):
@@ -32,11 +48,8 @@ class Line(NamedTuple):
         return Line(ink, self.pose @ back) if ink.max() >= SOLID else None
 
 
-def split_lines(ink: Array, unit: float = 0) -> Iterator[Line]:
-    """Yield the lines from top to bottom, without frames, rules and distant specks.
-
-    `unit` is the expected height of a capital: bars and dots within that, as of =, are one line.
-    """
+def split_lines(ink: Array, habits: Habits = UNTAUGHT) -> Iterator[Line]:
+    """Yield the lines from top to bottom, without frames, rules and distant specks."""
     solid = ink >= SOLID
     counts = solid.sum(axis=1)
     rows = np.flatnonzero(counts).tolist()
@@ -50,19 +63,75 @@ def split_lines(ink: Array, unit: float = 0) -> Iterator[Line]:
         yield _line(ink, top, bottom)
         return
     parts = Components(solid)
-    rules, letters = _sort_parts(parts)
+    rules, letters = _sort_parts(parts, habits, ink.shape[1])
     if not letters.any():
         return
     if rules.any():
         ink = ink * ~running(np.maximum, parts.paint(rules)[None], 3)[0]
-    bands = _join_bands(_bands(parts.boxes.take(letters), parts.area[letters]), unit)
-    for top, bottom in _with_margins(bands, len(ink)):
-        factor = -(-(bottom - top) // (3 * TALLEST))
-        band = shrink(ink[top:bottom], factor)
+    owners = _owners(parts, letters, habits.unit)
+    numbered = parts.paint(np.where(rules, 0, owners + 1).astype(np.int16))
+    boxes = enclose(owners[letters], parts.boxes.take(letters))
+    for number, (top, bottom) in enumerate(
+        zip(boxes.top.tolist(), boxes.bottom.tolist(), strict=True)
+    ):
+        margin = (bottom - top) // 2 + 2  # for dots and soft edges
+        around, top = slice(max(top - margin, 0), bottom + margin), max(top - margin, 0)
+        own = numbered[around] == number + 1
+        near, others = dilated(np.stack([own, (numbered[around] > 0) & ~own]), 1)
+        factor = -(-len(own) // (2 * TALLEST + TALLEST // 2))
+        band = shrink(ink[around] * (own | (near & ~solid[around]) | ~others), factor)
         band = stretch(band, 0, band.max())
         if len(used := np.flatnonzero((band >= SOLID).any(axis=1))):
             line = _line(band, used[0], used[-1] + 1)
             yield Line(line.ink, Pose.upright((0, top), factor) @ line.pose)
+
+
+def _owners(parts: Components, letters: Mask, unit: float) -> Array:
+    """Return each part's line. Brackets, accents and underscores reach too far to define one."""
+    boxes, middles = parts.boxes, parts.boxes.middle[:, 1]
+    usual = weighted_median(boxes.height[letters], np.sqrt(parts.area[letters]))
+    ordinary = letters & (boxes.height > 0.6 * usual) & (boxes.height < 1.3 * usual)
+    bands = _join_bands(_bands(boxes.take(ordinary), parts.area[ordinary]), unit)
+    band = np.searchsorted([top for top, _ in bands], boxes.top[ordinary], "right") - 1
+    feet = np.array(
+        [_foot(boxes.bottom[ordinary][band == i], *each) for i, each in enumerate(bands)]
+    )
+    capital = (
+        unit if 0.65 * unit < usual < 1.1 * unit else max(bottom - top for top, bottom in bands)
+    )
+    feet, pitch = _with_gaps_filled(feet, capital)
+    below = min(BELOW * capital, 0.3 * pitch)
+    line = (feet + below).searchsorted(middles).clip(max=len(feet) - 1)
+    lost = (middles > feet[line] + below) | (middles < feet[line] - ABOVE * capital)
+    if (lost & letters).any():
+        more = _join_bands(_bands(boxes.take(lost & letters), parts.area[lost & letters]), unit)
+        line[lost] = len(feet) + abs(middles[lost, None] - np.mean(more, axis=1)).argmin(axis=1)
+        feet = np.append(feet, np.mean(more, axis=1))
+    used = np.flatnonzero(np.bincount(line[letters]))
+    numbers = np.full(len(feet), -1)
+    numbers[used[feet[used].argsort()]] = np.arange(len(used))
+    return np.asarray(numbers[line])
+
+
+def _foot(bottoms: Array, top: int, bottom: int) -> float:
+    """Return where most parts of a band stand; or its bottom, if they lie above one another."""
+    foot = median(bottoms) if len(bottoms) else bottom
+    return foot if foot > top + 0.65 * (bottom - top) else bottom
+
+
+def _with_gaps_filled(feet: Array, capital: float) -> tuple[Array, float]:
+    """Add the baselines that evenly spaced lines leave out, on which a ^ and a _ may stand."""
+    if len(feet) < 2:
+        return feet, np.inf
+    if (pitch := float(np.diff(feet).min())) > LOOSEST * capital or pitch < capital:
+        return feet, max(pitch, capital)
+    ends = np.r_[feet[0] - 2 * pitch, feet, feet[-1] + 2 * pitch]
+    steps = np.maximum((np.diff(ends) / pitch + 0.25).astype(int), 1)
+    filled = [
+        np.linspace(*pair, count, endpoint=False)
+        for pair, count in zip(pairwise(ends), steps, strict=True)
+    ]
+    return np.concatenate(filled)[1:], pitch
 
 
 def similar_batches(lines: Sequence[Line]) -> Iterator[list[int]]:
@@ -86,13 +155,21 @@ def _line(ink: Array, top: int, bottom: int) -> Line:
     return Line(ink[top : bottom + 2], Pose.upright((0, top)))
 
 
-def _sort_parts(parts: Components) -> tuple[Array, Array]:
-    """Flag the parts that are far too long for glyphs, and those large enough to found a line."""
+def are_rules(parts: Components, usual: float) -> Mask:
+    """Tell the thin parts that are far too long for glyphs of this height."""
+    width, height = parts.boxes.width, parts.boxes.height
+    rules = (height > 5 * usual) | ((width > 6 * usual) & (width > 12 * parts.area / width))
+    thin = (parts.area < 0.15 * width * height) | (np.minimum(width, height) < 0.4 * usual)
+    return np.asarray(rules & thin)
+
+
+def _sort_parts(parts: Components, habits: Habits, columns: int) -> tuple[Array, Array]:
+    """Flag the rules, and the parts that are large enough to found a line."""
     width, height = parts.boxes.width, parts.boxes.height
     size = np.sqrt(parts.area)
     usual = weighted_median(np.maximum(height, np.minimum(width, 4 * height)), size - 0.9)
-    rules = (height > 5 * usual) | ((width > 6 * usual) & (width > 12 * parts.area / width))
-    rules &= (parts.area < 0.15 * width * height) | (np.minimum(width, height) < 0.4 * usual)
+    written = (abs(height - habits.bar) <= 1) & (width < columns) & bool(habits.bar)
+    rules = are_rules(parts, usual) & ~written
     return rules, ~rules & (size >= min(0.1 * usual + 0.6, size[~rules].max(initial=0)))
 
 
@@ -129,14 +206,6 @@ def _join_bands(bands: list[tuple[int, int, bool]], unit: float) -> list[tuple[i
         (upper, middle, first), (inner, lower, second) = bands[pair : pair + 2]
         bands[pair : pair + 2] = [(min(upper, inner), max(middle, lower), first and second)]
     return [(top, bottom) for top, bottom, _ in bands]
-
-
-def _with_margins(bands: list[tuple[int, int]], rows: int) -> Iterator[tuple[int, int]]:
-    """Widen each band for its dots and soft edges, at most halfway to its neighbours."""
-    for index, (top, bottom) in enumerate(bands):
-        above = (bands[index - 1][1] + top) // 2 if index else 0
-        below = (bottom + bands[index + 1][0]) // 2 if index + 1 < len(bands) else rows
-        yield max(above, 2 * top - bottom - 2), min(below, 2 * bottom - top + 2)
 
 
 def weighted_median(values: Array, weights: Array) -> float:

@@ -1,33 +1,148 @@
-"""Reading pages in a taught font."""
+"""Reading pages in a taught font: each guess at the ink is read until one gives a sure text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
-from nnrecall.arrays import Grey
-from nnrecall.reading.decode import GOOD, decode
-from nnrecall.reading.font import Font
-from nnrecall.reading.glyphs import Text, Tolerance, text_of
-from nnrecall.reading.lines import split_lines
-from nnrecall.vision.coverage import ink_layers
+import numpy as np
 
-TOLERANCE = Tolerance(alone=0.05, misfit=0.075, blemish=0.003, never_sure=0.17, known=0.25)
+from nnrecall.arrays import Array, Mask, in_groups
+from nnrecall.io.pixels import Pixels
+from nnrecall.model.stencils import HALF
+from nnrecall.model.trained import TrainedModel
+from nnrecall.reading.decode import GOOD, Decoding, decode
+from nnrecall.reading.font import Font, font_of
+from nnrecall.reading.glyphs import Text
+from nnrecall.reading.leftovers import left_over
+from nnrecall.reading.lines import Line, split_lines
+from nnrecall.reading.naming import named
+from nnrecall.reading.punctuation import with_marks_settled
+from nnrecall.reading.second_look import looked_at_again
+from nnrecall.reading.writing import written
+from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT
+from nnrecall.vision.flips import speckled_ink
+from nnrecall.vision.inks import Layer, layers
+from nnrecall.vision.slant import levelled, tilt_of
+
+PARAGRAPH = 4  # capitals; the tilt of a taller picture is measured before it is read
 
 
-def read_pages(font: Font, greys: Sequence[Grey], threshold: int | None) -> list[Text]:
-    """Read each page in its likelier polarity, and in the other if that fits badly."""
-    layers = [ink_layers(grey, threshold) for grey in greys]
-    texts, costs = [Text("", [])] * len(greys), [math.inf] * len(greys)
-    while pages := {
-        index: list(split_lines(ink, font.unit))
-        for index, each in enumerate(layers)
-        if costs[index] > GOOD and (ink := next(each, None)) is not None
-    }:
-        decoded = iter(decode(font, [line for lines in pages.values() for line in lines]))
-        for index, lines in pages.items():
-            found = [each for each in islice(decoded, len(lines)) if each.glyphs]
-            fits = [each.cost + 2 * GOOD * each.mere_marks for each in found]
-            if found and (cost := sum(fits) / len(fits)) < costs[index]:
-                costs[index] = cost
-                texts[index] = Text.join(text_of(each, TOLERANCE) for each in found)
-    return texts
+class _Attempt(NamedTuple):
+    layer: Layer
+    font: Font
+    lines: list[Line]
+
+
+class _Reading(NamedTuple):
+    cost: float
+    """0 if no other need be tried."""
+    text: Text
+    layer: Layer | None
+
+
+class PageReader:
+    """Reads pictures together, which is several times faster for small ones."""
+
+    def __init__(self, model: TrainedModel, threshold: int | None) -> None:
+        self._model, self._font, self._threshold = model, font_of(model), threshold
+
+    def __call__(self, pictures: Sequence[Pixels]) -> list[Text]:
+        inks = [speckled_ink(each.grey, self._threshold) for each in pictures]
+        speckled = [ink is not None and self._model.stencils is not None for ink in inks]
+        clean = [each for each, flipped in zip(pictures, speckled, strict=True) if not flipped]
+        texts = map(self._checked, self._by_lines(clean, self._threshold))
+        return [
+            self._among_flips(ink) if flipped and ink is not None else next(texts)
+            for ink, flipped in zip(inks, speckled, strict=True)
+        ]
+
+    def _among_flips(self, ink: Mask) -> Text:
+        """Glyphs that are no copies are cleaned and then read, which may lose a point."""
+        from nnrecall.reading.copies import text_of
+        from nnrecall.recognition.pages.page import Page
+
+        if text := text_of(self._model, self._font, page := Page(self._model, ink)):
+            return text
+        cleaned = Pixels(~page.restored * np.uint8(255))
+        return self._by_lines([cleaned], None)[0].text.doubted(POOR_FIT)
+
+    def _checked(self, reading: _Reading) -> Text:
+        """No cut parts glyphs that reach over each other, as italics do. Their copies still fit."""
+        text, layer = reading.text, reading.layer
+        if (
+            text.status in ("match", "tie")
+            or not layer
+            or self._font.network
+            or not self._model.stencils
+        ):
+            return text
+        from nnrecall.reading.copies import text_of
+        from nnrecall.recognition.pages.page import Page
+
+        page = Page(self._model, layer.ink >= HALF, clean=True)
+        copied = text_of(self._model, self._font, page)
+        if (
+            copied
+            and copied.status == "match"
+            and not left_over(layer, copied.glyphs, self._font.unit, self._font)
+        ):
+            return copied
+        return text
+
+    def _by_lines(self, pictures: Sequence[Pixels], threshold: int | None) -> list[_Reading]:
+        attempts = [_attempts(self._font, each, threshold) for each in pictures]
+        best = [_Reading(math.inf, Text("", []), None)] * len(pictures)
+        while pages := {
+            index: attempt
+            for index, each in enumerate(attempts)
+            if best[index].cost > 0 and (attempt := next(each, None))
+        }:
+            readings = in_groups(
+                [each.font for each in pages.values()], partial(self._read, [*pages.values()])
+            )
+            for index, reading in zip(pages, readings, strict=True):
+                best[index] = min(best[index], reading, key=lambda each: each.cost)
+        return best
+
+    def _read(self, attempts: list[_Attempt], places: Array) -> Iterator[_Reading]:
+        """Read those of the attempts that have one font."""
+        some = [attempts[place] for place in places]
+        decoded = iter(decode(some[0].font, [line for each in some for line in each.lines]))
+        for attempt in some:
+            lines = with_marks_settled(attempt.lines, [*islice(decoded, len(attempt.lines))])
+            yield _judged(
+                attempt, [looked_at_again(self._model, each) for each in lines if each.glyphs]
+            )
+
+
+def _attempts(font: Font, picture: Pixels, threshold: int | None) -> Iterator[_Attempt]:
+    for layer in layers(picture.grey, picture.colours, threshold):
+        variant, ink = font.evened if layer.evened else font, layer.ink
+        tall = len(ink) > PARAGRAPH * font.unit
+        tilt = tilt_of(ink) if tall else 0
+        if not tilt:
+            yield _Attempt(layer, variant, list(split_lines(ink, font.habits)))
+        if tilt := tilt if tall else tilt_of(ink):
+            level, pose = levelled(ink, tilt)
+            lines = [Line(each.ink, pose @ each.pose) for each in split_lines(level, font.habits)]
+            yield _Attempt(layer, variant, lines)
+            if tall:
+                yield _Attempt(layer, variant, list(split_lines(ink, font.habits)))
+
+
+def _judged(attempt: _Attempt, lines: list[Decoding]) -> _Reading:
+    if not lines:
+        return _Reading(math.inf, Text("", []), None)
+    text = written(attempt.font, list(map(named, lines)))
+    sizes = np.array([len(each.glyphs) for each in lines])
+    cost = sizes @ [each.cost for each in lines] / sizes.sum()
+    cost += 2 * GOOD * all(each.mere_marks for each in lines)
+    sure, cost = (
+        text.status == "match" and cost <= GOOD,
+        cost + GOOD / sizes.sum(),
+    )  # one may fit by luck
+    if dropped := left_over(attempt.layer, text.glyphs, lines[sizes.argmax()].unit, attempt.font):
+        return _Reading(cost + GOOD + dropped, text.doubted(LEFT_OVER), attempt.layer)
+    return _Reading(0 if sure else cost, text, attempt.layer)

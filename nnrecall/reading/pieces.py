@@ -123,17 +123,32 @@ class Pieces:
         joint = self._joint(piece, column)
         cuts = (column > self.boxes.left[piece]) & (joint <= thickest * unit[piece])
         cuts &= (column - self.boxes.left[piece]) % np.ceil(unit[piece] / FINEST) == 0
-        width = self.ink.shape[1]
-        cut_places = (piece * width + column)[cuts]
-        starts = np.sort(np.concatenate([np.arange(self.count) * width, cut_places]))
-        owners = starts.searchsorted(self.owners * width + self.columns, side="right")
-        slices = Pieces(self._sheet, self.rows, self.columns, owners)
+        slices, after = self._cut(piece[cuts], column[cuts])
         # Another part, such as the dot of an i, may come between two slices in the new order.
-        after = starts.searchsorted(cut_places, side="right")
         np.add.at(slices.joints, slices._rank[after - 1] + 1, joint[cuts])
         np.add.at(slices.joints, slices._rank[after] + 1, -joint[cuts])
         slices.joints = slices.joints.cumsum().round(3)
         return slices
+
+    def tiled(self, thickness: float, width: float, pitch: float) -> "Pieces":
+        """Part the bars that a row of one flat glyph makes, which have no thin places to cut at."""
+        counts = np.rint((self.boxes.width - width) / pitch).astype(int) + 1
+        counts[abs(self.boxes.height - thickness) > 1] = 1
+        if counts.max() < 2:
+            return self
+        piece, step = ranges(np.ones_like(counts), counts)
+        column = self.boxes.left[piece] + np.rint(step * self.boxes.width[piece] / counts[piece])
+        return self._cut(piece, column.astype(int))[0]
+
+    def _cut(self, piece: Array, column: Array) -> tuple["Pieces", Array]:
+        """Cut before these columns. Also return the owner of what follows each cut."""
+        width = self.ink.shape[1]
+        places = piece * width + column
+        starts = np.sort(np.concatenate([np.arange(self.count) * width, places]))
+        owners = starts.searchsorted(self.owners * width + self.columns, side="right")
+        return Pieces(self._sheet, self.rows, self.columns, owners), starts.searchsorted(
+            places, "right"
+        )
 
     def runs(self, first: Array, stop: Array) -> Runs:
         """Measure the runs named."""
@@ -184,9 +199,20 @@ class Pieces:
         """Return the box of each run on its page."""
         return self.poses[self.line[runs.first]].around(runs.boxes)
 
+    def origin(self, line: int) -> tuple[float, float]:
+        """Return how far the sheet's corner lies from the page's, along a line and across it."""
+        (cos, _, x), (sin, _, y), _ = self.poses.matrix[line].tolist()
+        return (cos * x + sin * y) / (cos**2 + sin**2), (cos * y - sin * x) / (cos**2 + sin**2)
+
+    def columns_of(self, first: int, stop: int) -> slice:
+        """Return those that a run covers, with its soft edges."""
+        columns = self.columns[(self.owners >= first) & (self.owners < stop)]
+        return slice(int(columns.min()), int(columns.max()) + 1)
+
     def cut_out(self, first: int, stop: int) -> Array:
-        """Return the line's ink with nothing but one run left in it."""
-        return np.asarray(self.ink * ((self._owner_map >= first) & (self._owner_map < stop)).T)
+        """Return the columns of one run, with nothing else left in them."""
+        owners = self._owner_map[columns := self.columns_of(first, stop)]
+        return np.asarray(self.ink[:, columns] * ((owners >= first) & (owners < stop)).T)
 
     def frames(self, runs: Runs, x_cell: Array, y_cell: Array, shape: tuple[int, int]) -> Array:
         """Draw each run alone, its centre of mass in the middle of a frame of this shape.

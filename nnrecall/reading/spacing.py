@@ -4,37 +4,52 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, Mask, median
 
 USUAL_GAP = 0.26  # between the apparent edges of two letters, in most fonts
 DEEPEST = 0.12  # how far into a glyph the eye counts paper as part of the gap
+DOUBTFUL = 0.04  # beyond the least space; and half as much short of it
+UNSPACED = -1.0  # stands for the gap, where transcripts leave out even the widest spaces
+BODY, HOOK = 0.72, 0.1  # the height of small letters, and how far an overhang counts
 SPACE = 0.37  # of a proportional font
 SPREAD_OUT = 0.48  # gaps as wide as this may be spaces, whatever the text of the strip says
 
 
-def apparent_margins(ink: Array, unit: float) -> tuple[float, float]:
-    """Return how far inside its box a glyph seems to start and end: A and T are kerned by it.
+def apparent_edges(ink: Mask, unit: float, baseline: float, slant: float) -> list[float]:
+    """Return a glyph's left and right when set upright, and where it seems to start and end.
 
-    `ink` holds the glyph's solid pixels, cut to its box.
+    The eye puts those further in, which is why A and T are kerned. What hangs below the line, as
+    the tail of a j, or rises above the small letters, does not keep a neighbour away.
     """
-    depths = np.where(ink.any(axis=1), [ink.argmax(axis=1), ink[:, ::-1].argmax(axis=1)], unit)
-    beside = max(unit - len(ink), 0)  # rows of the line that a small glyph leaves empty
-    inside = np.minimum(depths / unit, DEEPEST).sum(axis=1) + beside * DEEPEST / 2
-    left, right = inside / (len(ink) + beside)
-    return float(left), float(right)
+    rows = np.flatnonzero(ink.any(axis=1))
+    lean = slant * (rows + 0.5 - baseline + unit / 3)
+    starts, stops = (
+        ink[rows].argmax(axis=1) - lean,
+        ink.shape[1] - ink[rows, ::-1].argmax(axis=1) - lean,
+    )
+    if (body := (rows < baseline) & (rows >= baseline - BODY * unit)).sum() > unit / 2:
+        hook = HOOK * unit
+        starts, stops = (
+            starts.clip(starts[body].min() - hook),
+            stops.clip(max=stops[body].max() + hook),
+        )
+    left, right = starts.min(), stops.max()
+    span = rows[-1] + 1 - rows[0]
+    beside = max(unit - span, 0)  # rows of the line that a small glyph leaves empty
+    depths = np.minimum([starts - left, right - stops], DEEPEST * unit).sum(axis=1)
+    inside = (depths + (span - len(rows) + beside / 2) * DEEPEST * unit) / (span + beside)
+    return [left, right, left + inside[0], right - inside[1]]
 
 
-def bearings(
-    left: Array, right: Array, margins: Array, joined: Array, neighbours: Array
-) -> tuple[Array, float]:
-    """Return the room that each glyph of a strip claims on its two sides, and the usual gap.
+def bearings(edges: Array, joined: Array, neighbours: Array, digits: Mask) -> tuple[Array, float]:
+    """From the `apparent_edges` in a strip, return the room claimed beyond them, and the usual gap.
 
     A narrow 1 or point in a wide cell claims the paper around it, so that makes no space.
     For each glyph but the last, `neighbours` tells whether the next is in the same line, and
     `joined` whether the text has no space before it.
     """
-    claims, width = -margins, right - left
-    gaps = left[1:] + margins[1:, 0] - right[:-1] + margins[:-1, 1]
+    left, right, start, end = edges.T
+    claims, width, gaps = np.zeros((len(edges), 2)), right - left, start[1:] - end[:-1]
     if neighbours.sum() < 3:
         return claims, USUAL_GAP
     spaced = joined[neighbours].mean() < 0.5
@@ -45,13 +60,16 @@ def bearings(
     steps = np.diff(left + right)[joined] / 2
     if width.max() > 1.45 * cell and np.ptp(steps) < 0.5 * cell and usual > SPREAD_OUT:
         return claims, gap  # a proportional font on a grid: the gaps say nothing about it
+    telling = ~(digits[1:] & digits[:-1])[joined]
+    if spaced and telling.any() and np.mean(abs(steps[telling] / median(steps) - 1) < 0.13) >= 0.75:
+        gap = usual - float(steps.mean()) / 2  # the font is monospaced, so a space is half a step
     lack = np.maximum(cell - width, 0) + 0.01
     excess = np.where(joined, np.minimum(gaps - usual, lack[:-1] + lack[1:]).clip(0), np.nan)
     room = np.full((len(width), 2), np.nan)
     room[1:, 0] = excess * lack[1:] / (lack[:-1] + lack[1:])
     room[:-1, 1] = excess * lack[:-1] / (lack[:-1] + lack[1:])
     room = np.where(np.isnan(room), room[:, ::-1], room)
-    return claims + np.where(np.isnan(room), lack[:, None] / 2, room), gap
+    return np.where(np.isnan(room), lack[:, None] / 2, room), gap
 
 
 class Spacing(NamedTuple):
@@ -59,25 +77,41 @@ class Spacing(NamedTuple):
 
     gap: float
     pitch: float
-    least_space: float
+    monospaced: bool
+    unspaced: bool
 
 
-def spacing_of(widths: Array, gaps: Array) -> Spacing:
+def spacing_of(widths: Array, gaps: Array, digits: Mask) -> Spacing:
     """Sum up the widths that a font's glyphs claim, and the gaps of their strips."""
-    gap = float(np.median(gaps))
+    gap = median(gaps)
     advances = widths + (gap if gap < SPREAD_OUT else _without_space(gap))
-    pitch = float(np.median(advances))
-    monospaced = np.quantile(abs(advances / pitch - 1), 0.9) < 0.16
-    return Spacing(gap, pitch, 0.22 if monospaced else 0.14)
+    pitch = median(advances)
+    even = abs(advances / pitch - 1) < 0.16
+    # Digits are of one width in most fonts, so only other glyphs can show that all are.
+    shown = not digits.all() and bool(even[~digits].mean() >= 0.8)
+    return Spacing(gap, pitch, shown and bool(even.mean() >= 0.8), gap == UNSPACED)
 
 
-def spaces_between(gaps: list[float], spacing: Spacing, unit: float) -> list[int]:
-    """Count the spaces in each gap of a line whose capitals are `unit` pixels high."""
+def cell_pitch(steps: Array, pitch: float) -> float:
+    """Fit the width of a cell to the steps between glyphs, from the short ones up."""
+    for longest in 1, 3, np.inf:
+        cells = (steps / pitch).round()
+        if (short := (cells >= 1) & (cells <= longest)).any():
+            pitch = float((steps[short].sum() + 0.3 * pitch) / (cells[short].sum() + 0.3))
+    return pitch
+
+
+def spaces_between(gaps: list[float], spacing: Spacing, unit: float) -> tuple[list[int], bool]:
+    """Count the spaces in each gap of a line, and say whether one is in doubt."""
     usual = spacing.gap if spacing.gap < SPREAD_OUT else _without_space(spacing.gap)
-    if gaps:  # the line may be set looser than that
-        usual = min(max(sorted(gaps)[len(gaps) // 3], usual), max(usual + 0.1, spacing.gap))
-    least = usual + spacing.least_space + min(0.8 / unit, 0.1)  # glyphs snap to whole pixels
-    return [max(round((gap - usual) / spacing.pitch), 1) if gap > least else 0 for gap in gaps]
+    if ranked := sorted(gaps):  # the line may be set looser, or show by its length to be tighter
+        tightest = (
+            max(min(usual, ranked[len(gaps) // 2]), usual - 0.08) if len(gaps) > 15 else usual
+        )
+        usual = min(max(ranked[len(gaps) // 3], tightest), max(usual + 0.1, spacing.gap))
+    least = usual + (0.22 if spacing.monospaced else 0.14) + min(0.8 / unit, 0.1)
+    counts = [max(round((gap - usual) / spacing.pitch), 1) if gap > least else 0 for gap in gaps]
+    return counts, any(-DOUBTFUL / 2 < gap - least < DOUBTFUL for gap in gaps)
 
 
 def _without_space(gap: float) -> float:

@@ -1,72 +1,69 @@
 """Teaching a font: a strip of glyphs or a sprite sheet, and the text that it shows."""
 
 import unicodedata
-from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey
+from nnrecall.arrays import Array
 from nnrecall.errors import FileError, NnrecallError
+from nnrecall.io.pixels import Pixels
 from nnrecall.model.examples import Example
-from nnrecall.reading.forms import Metrics
-from nnrecall.reading.guide import capital_height, guide
 from nnrecall.reading.lines import Line, split_lines
+from nnrecall.reading.order import misplaced
 from nnrecall.reading.pieces import Pieces
-from nnrecall.reading.spacing import apparent_margins, bearings
+from nnrecall.reading.samples import Sample, example_of, measured, on_one_canvas, samples_of
 from nnrecall.reading.transcript import Transcript, transcribe
-from nnrecall.vision.boxes import Boxes, ink_boxes
 from nnrecall.vision.components import Components
 from nnrecall.vision.coverage import SOLID, ink_layers
+from nnrecall.vision.inks import layers
 from nnrecall.vision.paper import surrounds
 from nnrecall.vision.pose import IN_PLACE
 
-
-class Sample(NamedTuple):
-    """A glyph in its line."""
-
-    label: str
-    row: int
-    left: int
-    """The column of the line at which `ink` starts."""
-    ink: Array
-    after_space: bool
-    cut: bool = False
+PLAINER = 0.85  # times the cost: only so much better a fit outweighs a plainer guess at the ink
 
 
-def strip_examples(name: str, grey: Grey, text: str, threshold: int | None) -> list[Example]:
-    """Return an example for each character of `text`, which `grey` shows in one or more lines."""
-    words = [_characters(word) for word in text.split()]
+def strip_examples(name: str, picture: Pixels, text: str, threshold: int | None) -> list[Example]:
+    """Return an example for each character of `text`, which is shown in one or more lines."""
+    words = words_of(text)
     labels = [label for word in words for label in word]
     if not labels:
         raise NnrecallError("the text is empty: give the characters that the picture shows")
-    layers = []
-    for ink in ink_layers(grey, threshold):
-        if lines := _lines(ink, len(labels)):
-            layers.append(lines)
-        if surrounds(ink[None] < SOLID)[0]:
-            break
-    if not layers:
+    if (found := best_transcript(picture, labels, threshold)) is None:
         raise FileError(name, f"found no glyphs, but the text has {len(labels)}")
-    found = min((transcribe(lines, labels) for lines in layers), key=lambda each: each.cost)
     if not found.complete:
-        raise FileError(name, _mismatch(found, labels))
-    starts = [place == 0 for word in words for place in range(len(word))]
-    samples = []
-    for label, start, (row, first, stop) in zip(labels, starts, found.glyphs, strict=True):
-        ink = found.pieces[row].cut_out(first, stop)
-        cut = bool(found.pieces[row].joints[[first, stop]].any())
-        columns = np.flatnonzero(ink.any(axis=0))
-        samples.append(
-            Sample(label, row, columns[0], ink[:, columns[0] : columns[-1] + 1], start, cut)
-        )
-    return _on_one_canvas(name, samples, _measure(samples))
+        raise FileError(name, mismatch(found, labels))
+    samples = samples_of(found, words)
+    if wrong := misplaced(samples):
+        hints = ", ".join(f"{given!r} looks like {seen!r}" for given, seen in wrong[:4])
+        raise FileError(name, f"the text seems to be in another order than the picture: {hints}")
+    return on_one_canvas(name, samples, measured(samples))
+
+
+def best_transcript(picture: Pixels, labels: list[str], threshold: int | None) -> Transcript | None:
+    best, plain_paper = None, False
+    for layer in layers(picture.grey, picture.colours, threshold):
+        settled = best is not None and best.complete
+        if (settled and plain_paper and not layer.rimmed) or (settled and layer.evened):
+            continue
+        plain_paper = plain_paper or bool(surrounds(layer.ink[None] < SOLID)[0])
+        if lines := _lines(layer.ink, len(labels)):
+            found = transcribe(lines, labels)
+            if best is None or found.cost < best.cost * (
+                PLAINER if layer.rimmed or layer.evened else 1
+            ):
+                best = found
+    return best
+
+
+def words_of(text: str) -> list[list[str]]:
+    return [_characters(word) for word in text.split()]
 
 
 def sheet_examples(
-    name: str, grey: Grey, text: str, columns: int, rows: int, threshold: int | None
+    name: str, picture: Pixels, text: str, columns: int, rows: int, threshold: int | None
 ) -> list[Example]:
     """Return an example for each character of `text`, row by row. A space passes over a cell."""
-    labels = _characters(text.replace("\r", "").replace("\n", ""))
+    grey, labels = picture.grey, _characters(text.replace("\r", "").replace("\n", ""))
     if min(columns, rows) < 1 or grey.shape[1] % columns or len(grey) % rows:
         size = f"{grey.shape[1]}x{len(grey)}"
         raise FileError(name, f"{size} pixels do not divide into {columns}x{rows} equal cells")
@@ -92,8 +89,8 @@ def sheet_examples(
         samples.append(Sample(label, 0, len(samples) * width, cells[place], after_space=False))
     if not samples:
         raise NnrecallError("the text is empty: give the characters that the picture shows")
-    measured = zip(samples, _measure(samples), strict=True)
-    return [_example(name, sample.label, sample.ink, metrics) for sample, metrics in measured]
+    pairs = zip(samples, measured(samples), strict=True)
+    return [example_of(name, sample.label, sample.ink, metrics) for sample, metrics in pairs]
 
 
 def _lines(ink: Array, count: int) -> list[Line]:
@@ -118,61 +115,7 @@ def _characters(text: str) -> list[str]:
     return characters
 
 
-def _measure(samples: list[Sample]) -> list[Metrics]:
-    """Find the height of a capital, the baseline of each row, and the room that glyphs claim."""
-    solids = [sample.ink >= SOLID for sample in samples]
-    boxes = _boxes(solids)
-    depths = np.array([guide(sample.label).bottom for sample in samples])
-    unit = capital_height([sample.label for sample in samples], boxes.height)
-    rows = np.array([sample.row for sample in samples])
-    baselines = {row: np.median((boxes.bottom + depths * unit)[rows == row]) for row in set(rows)}
-    margins = [
-        apparent_margins(solid[top:bottom, left:right], unit)
-        for solid, left, top, right, bottom in zip(solids, *boxes, strict=True)
-    ]
-    start = np.array([sample.left for sample in samples])
-    claims, gap = bearings(
-        (start + boxes.left) / unit,
-        (start + boxes.right) / unit,
-        np.array(margins),
-        joined=np.array([not sample.after_space for sample in samples[1:]], dtype=bool),
-        neighbours=np.diff(rows) == 0,
-    )
-    return [
-        Metrics(unit, float(baselines[sample.row]), left, right, gap, float(sample.cut))
-        for sample, (left, right) in zip(samples, claims.tolist(), strict=True)
-    ]
-
-
-def _boxes(inks: list[Array]) -> Boxes:
-    return Boxes(*np.hstack([ink_boxes(ink[None]) for ink in inks]))
-
-
-def _on_one_canvas(name: str, samples: list[Sample], measures: list[Metrics]) -> list[Example]:
-    """Give all glyphs one size and baseline, so that a point and a dash differ as pictures too."""
-    margin = 1 + round(measures[0].unit / 10)
-    _, tops, _, bottoms = _boxes([sample.ink > 0 for sample in samples])
-    baselines = np.array([round(metrics.baseline) for metrics in measures])
-    above, below = (baselines - tops).max() + margin, (bottoms - baselines).max() + margin
-    width = max(sample.ink.shape[1] for sample in samples) + 2 * margin
-    examples = []
-    for sample, metrics, top, bottom in zip(samples, measures, tops, bottoms, strict=True):
-        canvas = np.zeros((above + below, width), dtype=np.uint8)
-        down, left = int(above - round(metrics.baseline)), (width - sample.ink.shape[1]) // 2
-        canvas[top + down : bottom + down, left : left + sample.ink.shape[1]] = sample.ink[
-            top:bottom
-        ]
-        moved = metrics._replace(baseline=metrics.baseline + down)
-        examples.append(_example(name, sample.label, canvas, moved))
-    return examples
-
-
-def _example(name: str, label: str, ink: Array, metrics: Metrics) -> Example:
-    soft = ((ink > 0) & (ink < 255)).any()
-    return Example(label, name, ink < SOLID, ~ink if soft else None, tuple(metrics))
-
-
-def _mismatch(found: Transcript, labels: list[str]) -> str:
+def mismatch(found: Transcript, labels: list[str]) -> str:
     """Say what was found and where, and where picture and text seem to part."""
     places = [_place(found.lines[row], found.pieces[row], *run) for row, *run in found.glyphs]
     listed = " ".join(places[:40]) + (" ..." if len(places) > 40 else "")

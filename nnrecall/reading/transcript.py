@@ -4,11 +4,12 @@ No font is known yet, so glyphs that touch or fall into parts are settled by how
 candidates agree with the usual shape, size and place of each character.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, pack
+from nnrecall.arrays import Array, median, pack
 from nnrecall.engines.search import distances
 from nnrecall.reading.guide import STROKE_LENGTH, Guide, guide
 from nnrecall.reading.lines import Line, weighted_median
@@ -18,6 +19,7 @@ from nnrecall.vision.coverage import SOLID
 
 UNMATCHED = 1.3  # the cost of a character without a glyph, or of a glyph without a character
 SPECK = 0.02  # the cost of passing over one
+DUST, DUST_COST = 2, 0.5  # the same for one as large as a point: square strokes, and cost
 TALL = 0.6  # of a capital; anything lower is a mark
 
 Step = tuple[int, int]
@@ -55,14 +57,17 @@ class _Candidates(NamedTuple):
     """The cost of leaving the run out."""
 
 
-def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
-    """Match the characters to runs of ink, in order."""
+def transcribe(
+    lines: list[Line], labels: list[str], learned: Mapping[str, Guide] | None = None
+) -> Transcript:
+    """Match the characters to runs of ink, in order. `learned` guides replace the usual ones."""
+    guides = [(learned or {}).get(label) or guide(label) for label in labels]
     whole = [Pieces.of([line]) for line in lines]
     stacks = [pieces.stacks() for pieces in whole]
     seen = Runs(*map(np.concatenate, zip(*stacks, strict=True)))
-    heights, height = np.array([guide(label).height for label in labels]), seen.boxes.height
+    heights, height = np.array([each.height for each in guides]), seen.boxes.height
     unit = weighted_median(height, height**2.0) / weighted_median(heights, heights**2)
-    styles = _likely_widths(labels, seen.boxes.width / unit)
+    styles = _likely_widths(guides, seen.boxes.width / unit)
     attempts: list[Transcript] = []
     placings: list[Transcript] = []
     for least in 0.6 * unit, 0:  # slices of narrow parts would mingle where a J hooks under an I
@@ -70,7 +75,7 @@ def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
             each.sliced(each.boxes.width > least, np.full(each.count, unit), thickest=0.6)
             for each in whole
         ]
-        runs = _all_candidates(pieces, unit, seen.mass.sum(), labels)
+        runs = _all_candidates(pieces, unit, seen.mass.sum(), guides)
         for widths in styles:
             surprise = np.log((runs.width[:, None] + 0.25) / (widths + 0.25)) ** 2
             # A mark is too easily cut from anything, so it is sooner believed to be missing.
@@ -93,12 +98,11 @@ def transcribe(lines: list[Line], labels: list[str]) -> Transcript:
     return Transcript(lines, whole, glyphs, [], [], best.cost)
 
 
-def _likely_widths(labels: list[str], seen: Array) -> list[Array]:
+def _likely_widths(guides: list[Guide], seen: Array) -> list[Array]:
     """Return the width of each character in a plain, a serifed and a monospaced font."""
-    guides = [guide(label) for label in labels]
     plain, heights = np.array([(each.width, each.height) for each in guides]).T
-    typical = max(1.1 * seen.sum() / len(labels), 0.85 * np.median(plain))  # even if many touch
-    if len(seen) <= len(labels) or any(each.known for each in guides):
+    typical = max(1.1 * seen.sum() / len(guides), 0.85 * np.median(plain))  # even if many touch
+    if len(seen) <= len(guides) or any(each.known for each in guides):
         typical = min(typical, np.median(seen))
     serifed, monospaced = plain.clip(0.42), plain.clip(0.55, 0.72)
     styles = [np.where(heights > TALL, each, plain) for each in (plain, serifed, monospaced)]
@@ -113,7 +117,7 @@ def _transcript(
     kept = [
         (run, place)
         for run, place in steps
-        if run >= 0 and (place >= 0 or runs.unmatched[run] > SPECK)
+        if run >= 0 and (place >= 0 or runs.unmatched[run] > DUST_COST)
     ]
     glyphs = [tuple(places[run].tolist()) for run, _ in kept]
     missing = [place for run, place in steps if run < 0]
@@ -121,20 +125,21 @@ def _transcript(
     return Transcript(lines, pieces, glyphs, missing, extra, cost)
 
 
-def _all_candidates(rows: list[Pieces], unit: float, mass: float, labels: list[str]) -> _Candidates:
+def _all_candidates(
+    rows: list[Pieces], unit: float, mass: float, guides: list[Guide]
+) -> _Candidates:
     offsets = np.cumsum([0] + [each.count for each in rows])
     found = [
-        _candidates(row, each, offsets[row], unit, mass, labels) for row, each in enumerate(rows)
+        _candidates(row, each, offsets[row], unit, mass, guides) for row, each in enumerate(rows)
     ]
     return _Candidates(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def _candidates(
-    row: int, pieces: Pieces, offset: int, unit: float, mass: float, labels: list[str]
+    row: int, pieces: Pieces, offset: int, unit: float, mass: float, guides: list[Guide]
 ) -> _Candidates:
     """Price every run of a line as each character. `mass` is the ink of the whole strip."""
     runs = pieces.with_parts(pieces.runs_within(2 * unit))
-    guides = [guide(label) for label in labels]
     stroke = np.median(pieces.stacks().mass) / (STROKE_LENGTH * unit)
     speck = runs.mass < max(0.4 * stroke**2, 1.1)
     columns = np.count_nonzero(pieces.ink >= SOLID, axis=0)
@@ -160,7 +165,15 @@ def _candidates(
         _unlikeness(pieces, runs, guides, unit, mass) + joining + (cutting + 0.2 * speck)[:, None]
     )
     uncut = joint + pieces.joints[runs.stop] == 0
-    unmatched = np.where(uncut, np.where(speck, SPECK, UNMATCHED + 3 * gaps), np.inf)
+    dust = runs.mass < DUST * (mass / len(guides) / (STROKE_LENGTH * unit)) ** 2
+    dust &= abs(np.log(runs.x_spread / runs.y_spread)) < np.log(1.4)
+    if any(each.height < TALL / 2 for each in guides):  # on the baseline, it may be one of those
+        dust &= abs(runs.bottom - median(pieces.stacks().bottom)) > 0.15 * unit
+    unmatched = np.where(
+        uncut,
+        np.where(speck | dust, np.where(speck, SPECK, DUST_COST), UNMATCHED + 3 * gaps),
+        np.inf,
+    )
     rows, width = np.full(len(speck), row), runs.boxes.width / unit
     return _Candidates(
         rows, runs.first + offset, runs.stop + offset, costs, halving, width, unmatched

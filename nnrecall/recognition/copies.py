@@ -13,12 +13,14 @@ from nnrecall.recognition.pictures import Inks, Views
 from nnrecall.recognition.placements import Guesses, pose_bits
 from nnrecall.recognition.verdict import Evidence, Limits
 from nnrecall.vision.description import damage_bits, own_bits
+from nnrecall.vision.marks import is_blot
 from nnrecall.vision.pose import IN_PLACE
 
 NEGATIVE_BITS = 8
 COPY_BITS = 1  # the evidence for a copy, beyond the bits that name the stored picture
 SURE_BITS = 5.5  # a sure winner is 45 times as likely as all other accounts together
 REMAINING = 1.25  # a lost patch may be this many times the ink that is left
+BLOT_ZOOM = 2
 PATCH_SHARE = 0.25  # patches fit much, so they must gain this share of the shape's own bits
 
 LIMITS = Limits(lead=SURE_BITS, misfit=-SURE_BITS, unexplained=leftovers.MARK_BITS)
@@ -130,6 +132,9 @@ class Copies:
         if self._exact[best := guesses[0]]:  # only another exact copy can rival it
             rivals = guesses[self._exact[guesses] & (self._target[guesses] != self._target[best])]
             return Evidence(lead=float(self._bits[rivals].min(initial=np.inf) - self._bits[best]))
+        zoomed = self._guesses.pose[best].scale.max() > BLOT_ZOOM
+        if zoomed and is_blot(self._index.ink(self._guesses.example[best, None]))[0]:
+            return Evidence(lead, misfit=0)  # enlarged and damaged, a dash is any dark page
         patch = (ranking.best.distance or 0) * self._patchy[best]
         seen = np.count_nonzero(self._inks.ink[self._guesses.ink[best]]) if patch else 0
         remaining = REMAINING * seen / ranking.best.pose.scale.prod() if patch else 0

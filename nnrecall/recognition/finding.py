@@ -13,12 +13,11 @@ from nnrecall.recognition.objects import Object, objects, overlapping
 from nnrecall.recognition.verdict import POOR_FIT, RIVAL
 from nnrecall.vision import colour
 from nnrecall.vision.boxes import Boxes
+from nnrecall.vision.flips import speckled_ink
 from nnrecall.vision.ink import despeckle
-from nnrecall.vision.paper import is_mostly_light
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.scene import Scene
-from nnrecall.vision.sheets import Habits, Sheet, is_sheet, is_speckled
-from nnrecall.vision.threshold import two_level
+from nnrecall.vision.sheets import Habits, Sheet, is_sheet
 
 SAMPLED_SIDE = 256
 TRIED = 40  # shapes tell what kind of page it is
@@ -55,9 +54,8 @@ class Finder:
         """Flips hide the edges that the probes test."""
         from nnrecall.recognition.pages.page import Page
 
-        model, light = self._model, two_level(colour.brightness(pixels)[None])[0]
-        ink = light != is_mostly_light(light)
-        if self._poses != Poses() or model.stencils is None or not is_speckled(ink):
+        model, ink = self._model, speckled_ink(colour.brightness(pixels))
+        if ink is None or self._poses != Poses() or model.stencils is None:
             return []
         if not (page := Page(model, ink)).is_exact:
             return []

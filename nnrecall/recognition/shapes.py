@@ -109,6 +109,8 @@ class Shapes:
             return list(map(Evidence, leads.tolist(), distances.tolist()))
         clean = inks.clean[rows]
         leads[is_blot(clean)] = 0  # blank paper with a blot on it is as good an account
+        if self._model.shapes.has_small_classes:  # and a dash has no strokes to tell it by
+            leads[is_blot(index.ink(found.best))] = 0
         # Its size may be meant in pixels, or as a share of the picture.
         sizes, zoom = self.boxes.size[shapes].max(axis=1), alignment.fitted(index.frame, inks.shape)
         either = np.stack([sizes, sizes / zoom.scale[0]])

@@ -169,7 +169,9 @@ class Outputs:
         key = _path_key(path)
         while _path_key(path) in self._taken:
             if not parcel.renamable:
-                raise FileError(path, "one file cannot hold several pictures: name a folder")
+                raise FileError(
+                    path, "one file cannot hold several pictures: name a folder or a .tif"
+                )
             self._taken[key] += 1
             path = f"{stem}-{self._taken[key]}{parcel.ending}"
         self._taken[_path_key(path)] = 1

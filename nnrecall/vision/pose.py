@@ -41,9 +41,9 @@ class Pose:
         return cls(np.moveaxis(np.array(rows), (0, 1), (-2, -1)))
 
     @classmethod
-    def sheared(cls, slant: float, tilt: float = 0.0) -> "Pose":
-        """Move points right by `slant` for each row down, and down by `tilt` for each column."""
-        return cls(np.array([[1, slant, 0], [tilt, 1, 0], [0, 0, 1]], dtype=float))
+    def sheared(cls, slant: float) -> "Pose":
+        """Move points right by `slant` for each row down."""
+        return cls(np.array([[1, slant, 0], [0, 1, 0], [0, 0, 1]], dtype=float))
 
     @classmethod
     def join(cls, poses: Iterable["Pose"]) -> "Pose":

@@ -8,13 +8,13 @@ from nnrecall.arrays import Array, Grey, Mask, Shape
 from nnrecall.vision.boxes import Boxes, enclose
 from nnrecall.vision.components import Components, ranges
 from nnrecall.vision.filters import dilated, window_counts
+from nnrecall.vision.flips import NOISY, flip_rate
 from nnrecall.vision.levels import histograms, otsu
 from nnrecall.vision.paper import is_mostly_light
 from nnrecall.vision.threshold import divided
 
 PAPER = 0.6  # of a sheet, at the least
 TWO_LEVELS = 0.25  # the overlap of ink and paper up to which a picture may be a sheet
-NOISY = 0.002  # the rate of flips from which parts are told by the density of their ink
 WINDOW = 9
 EDGE, PEAK = 2.5, 4.5  # standard deviations above the noise: a part's outline, and its heart
 ROOM = 1.15  # times the largest example: parts are joined up to this size
@@ -93,19 +93,9 @@ def is_sheet(grey: Grey) -> bool:
     return bool(max(share, 1 - share) >= PAPER and otsu(histograms(levels)).overlap[0] < TWO_LEVELS)
 
 
-def is_speckled(ink: Mask) -> bool:
-    return _flip_rate(ink[None]) >= NOISY
-
-
-def _flip_rate(ink: Mask) -> float:
-    around = window_counts(ink, 3)
-    lone = np.count_nonzero(ink & (around == 1))
-    return lone / (lone + np.count_nonzero(around == 0) + 1)
-
-
 def _marked(ink: Mask) -> tuple[Mask, bool]:
     """Return the ink or, among flips, the places where it is dense."""
-    if (rate := _flip_rate(ink)) < NOISY:
+    if (rate := flip_rate(ink[0])) < NOISY:
         return ink[0], False
     counts, pixels = window_counts(ink, WINDOW)[0], WINDOW**2
     usual, spread = pixels * rate + 1, np.sqrt(pixels * rate * (1 - rate))

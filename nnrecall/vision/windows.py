@@ -18,7 +18,8 @@ NEVER = 1 << 20
 class Windows:
     """Those of a two-level picture. One is named by the (x, y) of its corner."""
 
-    def __init__(self, ink: Mask, shape: Shape) -> None:
+    def __init__(self, ink: Mask, shape: Shape, hidden: Mask | None = None) -> None:
+        self._hidden = None if hidden is None else Windows(hidden, shape)
         self._tiles, self._width = _tiles(ink), ink.shape[1]
         rows, columns = np.mgrid[: shape[0] : TILE, : shape[1] : TILE].reshape(2, -1)
         self._offsets = rows * self._width + columns
@@ -27,6 +28,9 @@ class Windows:
         """Return shape (windows, stencils), for stencils that are `packed`."""
         table = np.empty((len(x), stencils.shape[1]), np.int32)
         self._run(stencils, np.zeros(stencils.shape[1], np.int64), x, y, table)
+        if self._hidden:  # those pixels have counted as paper, and should not count
+            sizes = np.bitwise_count(stencils[:, 1:]).sum(axis=0, dtype=np.int32)
+            table[:, 1:] += (self._hidden.gains(stencils, x, y) + sizes) // 2
         return table[:, 1:]
 
     def best_gains(self, stencils: Array, tolls: Array, x: Array, y: Array) -> Array:

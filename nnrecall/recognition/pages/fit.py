@@ -7,7 +7,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask, grouped, median
 from nnrecall.recognition.pages.spots import LEAST_RATE, Spots, Surface
-from nnrecall.vision.filters import dilated
+from nnrecall.vision.filters import dilated, window_counts
 
 EXACT = 0.04  # of a glyph's pixels differ from its stencil, flips apart, on a page of copies
 ALIKE = 0.45  # and in a scan, at the most
@@ -27,6 +27,8 @@ class Fit(NamedTuple):
     """The bits by which it has too many wrong pixels."""
     marked: Mask
     """Whether its wrong pixels lie together, as a stroke too many or too few would."""
+    stray: Mask
+    """Ink anywhere on the page that lies so together, such as a point that was not taught."""
 
     @classmethod
     def of(cls, surface: Surface, spots: Spots) -> "Fit":
@@ -34,8 +36,10 @@ class Fit(NamedTuple):
         stencils, count = surface.stencils, len(spots.x)
         painted, halos = surface.painted(spots), dilated(stencils.ink, 1)
         wrong, sizes = surface.ink ^ painted, stencils.sizes[spots.stencil]
+        wrong = wrong if surface.hidden is None else wrong & ~surface.hidden
         areas = np.count_nonzero(halos, axis=(1, 2))[spots.stencil]
-        errors = np.count_nonzero(surface.under(spots, wrong) & halos[spots.stencil], axis=(1, 2))
+        wrongs = surface.under(spots, wrong)
+        errors = np.count_nonzero(wrongs & halos[spots.stencil], axis=(1, 2))
         beyond = (errors - surface.rate * areas) / (1 - 2 * surface.rate) / sizes
         alike = beyond < ALIKE + 3 * np.sqrt(surface.rate * areas) / sizes
         # A dot or a dash fits into any stroke, so it counts only if it stands free.
@@ -47,12 +51,20 @@ class Fit(NamedTuple):
         alike[marks] &= joints.sum(axis=(1, 2)) <= CORNER
         typical = _typical(beyond[beyond < ALIKE], spots.stencil[beyond < ALIKE])
         if count and typical > EXACT + _chance(surface.rate, areas, sizes):
-            return cls(False, alike, np.full(count, np.inf), np.zeros(count, dtype=bool))
-        rate, lost = max(surface.rate, LEAST_RATE), (sizes - spots.gain) / 2
+            return cls(
+                False, alike, np.full(count, np.inf), np.zeros(count, dtype=bool), painted & False
+            )
+        rate = max(surface.rate, LEAST_RATE)
+        lost = np.count_nonzero(wrongs & stencils.ink[spots.stencil], axis=(1, 2))
         surprise = np.maximum(_surprise(errors, areas, rate), _surprise(lost, sizes, rate))
         dense = _dense(wrong, rate, stencils.boxes.size.prod(axis=1)[spots.stencil].sum())
         marked = surface.touches(spots, dense, stencils.extents)
-        return cls(True, alike, surprise - math.log2(count + 1) - CHANCE_BITS + SLACK_BITS, marked)
+        stray = window_counts(wrong[None], 3)[0] > _most_flips(
+            9, rate, 2.0**-CHANCE_BITS / wrong.size
+        )
+        stray = dilated(stray[None], 1)[0] & wrong & surface.ink if stray.any() else stray
+        misfits = surprise - math.log2(count + 1) - CHANCE_BITS + SLACK_BITS
+        return cls(True, alike, misfits, marked, stray)
 
     @property
     def good(self) -> Mask:

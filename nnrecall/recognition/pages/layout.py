@@ -13,6 +13,7 @@ from nnrecall.vision.windows import TILE
 
 LARGE, STRIPS = 1 << 20, 4  # pixels, from which only one strip in so many is searched at first
 SUPPORT = 3  # seeds that make a row more than chance
+ONE_LINE = 2  # pixels between baselines
 MOST_LOST = 0.25  # of a stencil's ink, beyond flips; with more it is no such glyph at all
 
 
@@ -43,9 +44,22 @@ def laid_out(surface: Surface, seeds: Spots) -> Layout:
     order = np.lexsort([-spots.gain, ~supported])
     order = order[lost[order] < MOST_LOST + 2 * rate]
     kept = order[surface.apart(spots.take(order))]
-    heights = np.array([median(chain.y) for chain, _ in found])[numbers]
-    kept = kept[np.lexsort([spots.x[kept], numbers[kept], heights[kept]])]
-    return Layout(every.take(kept), np.cumsum(np.diff(numbers[kept], prepend=-1) != 0) - 1)
+    lines = _lines([chain for chain, _ in found])[numbers]
+    kept = kept[np.lexsort([spots.x[kept], lines[kept]])]
+    return Layout(every.take(kept), np.cumsum(np.diff(lines[kept], prepend=-1) != 0) - 1)
+
+
+def _lines(found: list[Spots]) -> Array:
+    """Number the chains from the top. Those on one baseline, as across a table, share a number."""
+    longest = max(found, key=lambda chain: len(chain.x), default=Spots.join([]))
+    slope = (
+        np.polyfit(longest.x, longest.y, 1)[0] if len(set(longest.x.tolist())) > 2 * SUPPORT else 0
+    )
+    heights = np.array([median(chain.y - slope * chain.x) for chain in found])
+    order = np.argsort(heights, kind="stable")
+    return np.asarray(
+        np.cumsum(np.diff(heights[order], prepend=-np.inf) > ONE_LINE)[order.argsort()]
+    )
 
 
 def _strips(surface: Surface) -> Mask:

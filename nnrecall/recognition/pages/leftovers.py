@@ -22,11 +22,13 @@ MEMORY, GLYPH_PIXELS = 24_000, 200_000  # the patches kept, and the pixels they 
 Despeckler = Callable[[Mask, Mask], Mask]
 
 
-def despeckled(rate: float, stencils: Stencils, ink: Mask, expected: Mask) -> Mask:
-    """Return the parts that are more than flips, or that lie where ink is `expected`, cleaned."""
+def despeckled(rate: float, stencils: Stencils, ink: Mask, expected: Mask, sparse: bool) -> Mask:
+    """Return the ink cleaned. If it is `sparse`, keep only the `expected` and the unlikely."""
     if not rate or not ink.any():
         return ink
     clean = _memory(stencils).cleaned(ink, rate) | (expected & ink)
+    if not sparse:
+        return np.asarray(clean)
     parts = Components(dilated(clean[None], BRIDGE)[0])
     owners = parts.paint(np.arange(len(parts.area), dtype=np.int32))[clean]
     bits = np.bincount(owners, bipolar(ink[clean]) * math.log2(1 / rate - 1) - SHAPE_BITS)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Mask
-from nnrecall.engines.patches import flip_rate
+from nnrecall.engines.patches import MOST_FLIPS, flip_rate
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
 from nnrecall.recognition.pages.fit import Fit
@@ -50,25 +50,29 @@ class Copy(NamedTuple):
 
 
 class Page:
-    """Takes a model that has `stencils`, and a picture's ink."""
+    """Takes a model that has `stencils`, and a picture's ink, which has no flips if `clean`."""
 
-    def __init__(self, model: TrainedModel, ink: Mask) -> None:
+    def __init__(
+        self, model: TrainedModel, ink: Mask, known: Mask | None = None, *, clean: bool = False
+    ) -> None:
         assert model.stencils is not None
         self._targets, margin = model.index.targets, np.array(model.stencils.ink.shape[1:])
+        rate = 0 if clean else min(flip_rate(ink, known), MOST_FLIPS)
         self._corner, self._inside = margin[::-1], tuple(map(slice, margin, margin + ink.shape))
-        padded = np.pad(ink, np.transpose([margin, margin + np.negative(ink.shape) % TILE]))
-        surface = Surface(padded, flip_rate(ink), model.stencils, self._targets)
+        pads = np.transpose([margin, margin + np.negative(ink.shape) % TILE])
+        ink, hidden = (ink, None) if known is None else (ink & known, np.pad(~known, pads))
+        surface = Surface(np.pad(ink, pads), rate, model.stencils, self._targets, hidden)
         surface, seeds = at_its_threshold(surface, first_seeds(surface))
         layout = laid_out(surface, seeds)
         fit = Fit.of(surface, layout.glyphs.spots)
         self.is_exact = fit.exact
-        """Whether its glyphs are copies of the examples. If not, none is named with confidence."""
-        if not fit.exact:
+        """Whether its glyphs are copies of the examples. If not, none is sure."""
+        if not (fit.exact or clean):
             surface = with_its_hinting(surface, layout.glyphs.spots.take(fit.alike))
             layout = laid_out(surface, seeds)
             fit = Fit.of(surface, layout.glyphs.spots)
         self._surface, (self._glyphs, self._rows), self._fit = surface, layout, fit
-        cleaned = partial(despeckled, surface.rate, model.stencils)
+        cleaned = partial(despeckled, rate, model.stencils, sparse=bool(fit.good.any()))
         self._retouched = Retouched.of(surface, layout, fit, cleaned)
 
     @cached_property

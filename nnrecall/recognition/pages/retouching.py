@@ -38,9 +38,11 @@ class Retouched(NamedTuple):
             surface.painted(spots.take(each))
             for each in (trusted, fit.good & ~trusted, fit.alike & ~fit.good)
         )
-        rest = despeckled(surface.ink & ~painted, misfitting)
+        rest = despeckled(surface.ink & ~painted, misfitting | fit.stray)
         foreign, painted = rest & ~dilated(tentative[None], 1)[0], painted | tentative
         foreign &= ~dilated(misfitting[None], 2)[0]
+        if foreign.any():  # where two soft edges meet, they can add up to a pixel or two
+            foreign &= (window_counts(foreign[None], 3)[0] > 2) | ~dilated(painted[None], 1)[0]
         if foreign.any():
             parts = Components(painted | rest | misfitting)
             owners = parts.paint(np.arange(len(parts.area), dtype=np.int32))[foreign]
@@ -49,7 +51,8 @@ class Retouched(NamedTuple):
             if attached.any():
                 painted, near = painted & ~joined, dilated(joined[None], CONTEXT)[0]
                 again = despeckled(
-                    surface.ink & ~painted & dilated(near[None], CONTEXT)[0], misfitting & ~joined
+                    surface.ink & ~painted & dilated(near[None], CONTEXT)[0],
+                    (misfitting & ~joined) | fit.stray,
                 )
                 rest = np.where(near, again, rest)
         rest &= ~dilated((tentative & painted)[None], 1)[0]

@@ -120,7 +120,12 @@ def _with_rivals(surface: Surface, spots: Spots, chosen: Array, bits: Array, beh
         nearest = ((middles[chosen[1:]] + middles[chosen[:-1]]) / 2).searchsorted(middles)
         own, kinds = chosen[nearest], surface.kinds[spots.stencil]
         same = (kinds == kinds[own]) & (abs(middles - middles[own]) <= 2)
-        others = np.flatnonzero(~same & (behind < RIVALRY))
+        # One more glyph, which displaces none, needs room of its own and stands beside the others.
+        widths = surface.stencils.boxes.width[spots.stencil]
+        gaps = abs(middles - middles[own]) - (widths + widths[own]) / 2
+        added = np.isclose(behind, -bits) & (bits < 0)
+        unlikely = added & ((gaps < 1) | (gaps > surface.stencils.height / 2))
+        others = np.flatnonzero(~same & ~unlikely & (behind < RIVALRY))
         np.minimum.at(leads, nearest[others], behind[others])
     return Row(spots.take(chosen), leads, spots.take(others), nearest[others], behind[others])
 

@@ -42,7 +42,10 @@ class Spots(NamedTuple):
 class Surface:
     """A page's ink, with a margin of paper, and the stencils that are tried on it."""
 
-    def __init__(self, ink: Mask, rate: float, stencils: Stencils, targets: Array) -> None:
+    def __init__(
+        self, ink: Mask, rate: float, stencils: Stencils, targets: Array, hidden: Mask | None = None
+    ) -> None:
+        self.hidden = hidden
         self.ink, self.rate, self.stencils, self._targets = ink, rate, stencils, targets
         self.kinds = targets[[each[0] for each in stencils.examples]]
         """The class of each stencil."""
@@ -53,12 +56,13 @@ class Surface:
         self._inks, self._both = packed(stencils.ink), packed(np.concatenate([stencils.ink, halos]))
 
     def using(self, stencils: Stencils) -> "Surface":
-        return Surface(self.ink, self.rate, stencils, self._targets)
+        return Surface(self.ink, self.rate, stencils, self._targets, self.hidden)
 
     def band(self, top: int, bottom: int, left: int, right: int) -> Windows:
         """Return the windows whose corners lie in this box. They count from its corner."""
         shape = self.stencils.height, self.stencils.width
-        return Windows(self.ink[top : bottom + shape[0], left : right + shape[1]], shape)
+        box = np.s_[top : bottom + shape[0], left : right + shape[1]]
+        return Windows(self.ink[box], shape, None if self.hidden is None else self.hidden[box])
 
     def gains(self, windows: Windows, x: Array, y: Array) -> Array:
         """Return each stencil's gain in each window. One that lies in a blot gains nothing."""

@@ -1,0 +1,52 @@
+"""Training on lines whose text is in STEM.gt.txt, as for tesstrain and kraken."""
+
+import os
+
+from nnrecall.errors import NnrecallError
+from nnrecall.io.inputs import TRANSCRIPT
+from nnrecall.io.text import read_text
+from nnrecall.model.examples import Example
+from nnrecall.reading.transcripts import Lesson, transcribed
+from nnrecall.running.batches import Item
+from nnrecall.running.labels import Origin, normal_label
+
+
+class Transcriber:
+    """Gathers each picture with its text, and then learns from all together."""
+
+    in_colour = True
+
+    def __init__(self, threshold: int | None) -> None:
+        self._threshold = threshold
+        self.passed_over: list[str] = []
+
+    def __call__(self, items: list[Item]) -> list[tuple[Origin, Lesson]]:
+        lessons = []
+        for source, picture in items:
+            if not (origin := Origin.of(source)).is_file or picture.part is not None:
+                raise NnrecallError("a transcript belongs to a file that holds one picture")
+            path = _transcript_of(source.name)
+            text = normal_label(read_text(path)) if os.path.exists(path) else ""
+            lessons.append((origin, Lesson(picture.name, picture.pixels, text)))
+        return lessons
+
+    def examples(self, lines: list[tuple[Origin, Lesson]]) -> list[tuple[Origin, list[Example]]]:
+        found, results = [], transcribed([lesson for _, lesson in lines], self._threshold)
+        for (origin, lesson), result in zip(lines, results, strict=True):
+            if isinstance(result, str):
+                why = (
+                    result
+                    if lesson.labels
+                    else f"{_transcript_of(lesson.name)} is missing or empty"
+                )
+                self.passed_over.append(f"{lesson.name} is passed over: {why}")
+            else:
+                found.append((origin, result))
+        if lines and not found:
+            raise NnrecallError(f"no line fits a transcript; {self.passed_over[0]}")
+        return found
+
+
+def _transcript_of(path: str) -> str:
+    """The tools that cut such lines may put .bin or .nrm before the extension."""
+    return os.path.splitext(path)[0].removesuffix(".bin").removesuffix(".nrm") + TRANSCRIPT

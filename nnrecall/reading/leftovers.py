@@ -1,0 +1,44 @@
+"""What a reading leaves out. Only frames, rules and specks may be left out of a sure one."""
+
+import numpy as np
+
+from nnrecall.arrays import Mask
+from nnrecall.reading.font import Font
+from nnrecall.reading.glyphs import Glyph
+from nnrecall.reading.lines import are_rules
+from nnrecall.vision.components import Components
+from nnrecall.vision.coverage import SOLID
+from nnrecall.vision.inks import Layer
+
+PLAIN_TO_SEE, FAINT = 40, 10  # levels
+RIPPLE = 9  # pixels from a glyph, within which compression leaves faint marks
+RIM = 0.2  # of a capital: the reach of a shadow or an outline
+SPECK = 0.4  # of a point
+
+
+def left_over(layer: Layer, glyphs: list[Glyph], unit: float, font: Font) -> float:
+    """Return the share of what is visible that lies outside all glyphs."""
+    seen = layer.ink >= SOLID
+    if layer.visible is not None:
+        seen |= layer.visible >= PLAIN_TO_SEE
+    rest = _outside(seen, glyphs, 1 + round(unit * (RIM if layer.rimmed else RIM / 4)))
+    if (
+        layer.visible is not None
+        and (faint := _outside(layer.visible >= FAINT, glyphs, RIPPLE)).any()
+    ):
+        grainy = np.count_nonzero(layer.visible) > 0.7 * seen.size
+        rest |= faint & (not grainy)
+    if not rest.any():
+        return 0
+    parts = Components(rest)
+    marks = (parts.area > max(SPECK * font.dot * unit**2, 1)) & ~are_rules(parts, unit)
+    return float(parts.area[marks].sum() / np.count_nonzero(seen | rest))
+
+
+def _outside(pixels: Mask, glyphs: list[Glyph], margin: int) -> Mask:
+    pixels = pixels.copy()
+    for x, y, width, height in (each.box for each in glyphs):
+        pixels[
+            max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin
+        ] = 0
+    return pixels

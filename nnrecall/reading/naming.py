@@ -1,0 +1,60 @@
+"""From a decoded line to its glyphs, each with its verdict."""
+
+import numpy as np
+
+from nnrecall.reading.decode import Decoding, Found
+from nnrecall.reading.glyphs import Glyph
+from nnrecall.reading.writing import Row
+from nnrecall.recognition.verdict import Evidence, Limits, verdict
+
+SAME_ZOOM = 0.25
+WITNESSES = 2  # other shapes that show a line to be text
+LEAST_LEAD = 0.25  # of the distance from the winning form to the nearest one of another class
+
+# Misfits.
+EXACT = 0.012  # of a glyph that is only enlarged
+ALONE, IN_TEXT = 0.05, 0.075  # allowed without other glyphs that show the line to be text, and with
+NEVER_SURE, KNOWN = 0.17, 0.25
+BLEMISH = 0.003
+
+
+def named(line: Decoding) -> Row:
+    font = line.font
+    usual = sorted(found.misfit for found in line.glyphs)[(len(line.glyphs) - 1) // 2]
+    shapes = {font.labels[form] for form in line.forms if not font.is_blot[form]}
+    support = min(max(len(shapes) - 1, 0) / WITNESSES, 1)
+    # At some zoom, any speck is a point and any box a bar. Only the bar's proportions can tell.
+    zoomed = not shapes and abs(line.unit / font.unit - 1) > SAME_ZOOM
+    rivalled = zoomed and (line.mere_marks or usual > EXACT)
+    by_network = font.network_labels(np.array([found.code for found in line.glyphs]))
+    glyphs = []
+    for place, found in enumerate(line.glyphs):
+        nearest = _nearest_labels(line, found)
+        labels = by_network[place] if by_network else nearest
+        if not (winners := len(labels) if found.misfit <= KNOWN else 0):
+            labels = sorted({font.forms[each].label for each in found.forms[:3]})
+        alone = labels == nearest and not found.contested and not rivalled
+        evidence = Evidence(found.lead * alone, found.misfit, unexplained=found.blemish)
+        limits = _limits(usual, support, font.slack[found.forms[0]])
+        (status, doubt), (left, top, width, height) = verdict(winners, evidence, limits), found.box
+        label = labels[0] if winners == 1 else None
+        glyphs.append(Glyph(label, labels, status, (left, top, width, height), doubt))
+    edges = np.array([(found.left, found.right) for found in line.glyphs])
+    return Row(
+        glyphs,
+        line.forms,
+        (edges + line.origin[0]) / line.unit,
+        (line.baseline + line.origin[1]) / line.unit,
+    )
+
+
+def _limits(usual: float, support: float, slack: float) -> Limits:
+    """Those of a line of text grow with its usual misfit, which is damage."""
+    misfit = min(ALONE + support * (IN_TEXT + 2.5 * usual - ALONE) + slack, NEVER_SURE)
+    return Limits(LEAST_LEAD, misfit, BLEMISH + 0.2 * support * usual + slack / 2)
+
+
+def _nearest_labels(line: Decoding, found: Found) -> list[str]:
+    if found.distances.count(found.distances[0]) > 1:
+        return line.font.tied_labels(found.code)
+    return [line.font.forms[found.forms[0]].label]

@@ -1,0 +1,48 @@
+"""Noticing a text that gives the characters of a strip in another order."""
+
+import numpy as np
+
+from nnrecall.arrays import Array, Words
+from nnrecall.engines.search import distances
+from nnrecall.reading.guide import guide
+from nnrecall.reading.samples import Sample
+from nnrecall.vision import strokes
+
+# Shares of a stroke code's bits, chosen on two hundred fonts.
+USUAL = 0.125  # in which most glyphs of an ordinary font differ from the nearest guide, at the most
+CLEARER = 0.045  # by which another guide must be nearer than a glyph's own
+TALL = 0.5  # of a capital; the shapes of marks tell nothing
+
+
+def misplaced(samples: list[Sample]) -> list[tuple[str, str]]:
+    """Return the labels of glyphs that are plainly each other's, with what each looks like."""
+    tall = [each for each in samples if guide(each.label).known and guide(each.label).height > TALL]
+    if len(labels := sorted({each.label for each in tall})) < 2:
+        return []
+    seen, usual = _codes([each.ink for each in tall]), _codes([guide(each).ink for each in labels])
+    apart = distances(seen, usual) / strokes.CODE_BITS
+    if apart.min(axis=1).mean() > USUAL:
+        return []
+    looks = {
+        each.label: labels[row.argmin()]
+        for each, row in zip(tall, apart, strict=True)
+        if row.min() < row[labels.index(each.label)] - CLEARER
+    }
+    # One odd glyph is the font's own design. In a wrong order, the one it looks like is odd too.
+    swapped = [(label, best) for label, best in looks.items() if _leads_back(looks, label)]
+    return swapped or [*looks.items()] * (len(looks) > max(len(labels) / 2, 2))
+
+
+def _leads_back(looks: dict[str, str], label: str) -> bool:
+    seen = looks[label]
+    for _ in looks:
+        if seen == label:
+            return True
+        seen = looks.get(seen, "")
+    return False
+
+
+def _codes(inks: list[Array]) -> Words:
+    return strokes.codes(
+        np.concatenate([strokes.standard_drawings(ink[None] / 255) for ink in inks])
+    )

@@ -1,0 +1,52 @@
+"""Where a font has many forms of each glyph, as from scans, a loose fit gets a second look."""
+
+import numpy as np
+
+from nnrecall.arrays import Array
+from nnrecall.model.trained import TrainedModel
+from nnrecall.reading.decode import CLOSE, Decoding, Found
+from nnrecall.reading.font import Font
+from nnrecall.reading.naming import KNOWN
+from nnrecall.vision import strokes
+
+LOST = 0.3  # what lost ink counts for beside added ink: worn print breaks up
+LEAD = 0.25  # the share by which a sure glyph costs less than the next class
+WORN = 0.4  # the misfit up to which a glyph is still named
+# What fits nothing is dirt if so light beside the lightest form, or so many capitals off the line.
+CRUMB, OFF_LINE = 0.6, 0.3
+
+
+def looked_at_again(model: TrainedModel, line: Decoding) -> Decoding:
+    loose = [place for place, each in enumerate(line.glyphs) if each.misfit > CLOSE]
+    if not loose or model.shapes.has_small_classes:
+        return line
+    font, inks = line.font, [line.glyphs[place].ink() / np.float32(255) for place in loose]
+    squares = np.concatenate([strokes.standard_drawings(each[None]) for each in inks])
+    found = model.shapes.shortlist(squares, len(model.classes), np.full(len(loose), -1))
+    by_strokes = np.full((len(loose), len(model.classes)), np.inf)
+    places = np.arange(len(loose))[:, None], model.index.targets[found.examples]
+    np.minimum.at(by_strokes, places, found.distances)
+    targets = model.index.targets[[form.example for form in font.forms]]
+    glyphs: list[Found | None] = list(line.glyphs)
+    for place, ink, distances in zip(loose, inks, by_strokes, strict=True):
+        glyph = line.glyphs[place]
+        crumb = ink.sum() < CRUMB * font.mass.min() * line.unit**2
+        rise = (
+            line.baseline - np.average(np.arange(len(ink)), weights=ink.sum(axis=1))
+        ) / line.unit
+        stray = glyph.misfit > KNOWN and (crumb or abs(rise - font.rise).min() > OFF_LINE)
+        glyphs[place] = None if stray else _renamed(font, glyph, distances[targets])
+    return line._replace(glyphs=[each for each in glyphs if each] or line.glyphs)
+
+
+def _renamed(font: Font, glyph: Found, by_strokes: Array) -> Found:
+    costs = (font.worn_distances(glyph.code, LOST) + 1) * by_strokes
+    best = int(costs.argmin())
+    second = costs[font.classes != font.classes[best]].min(initial=np.inf)
+    agreed = font.classes[best] == font.classes[glyph.forms[0]]
+    return glyph._replace(
+        forms=glyph.forms if agreed else [best, *glyph.forms[:-1]],
+        distances=[glyph.distances[0] - 1, *glyph.distances[1:]],  # this look has broken any tie
+        misfit=KNOWN if KNOWN < glyph.misfit < WORN else glyph.misfit,
+        contested=bool(glyph.contested or not agreed or costs[best] > (1 - LEAD) * second),
+    )
