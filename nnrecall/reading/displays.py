@@ -12,7 +12,7 @@ from nnrecall.reading.glyphs import Glyph, Text
 from nnrecall.recognition.verdict import Evidence, Limits, verdict
 
 ROWS = 40  # of the net's usual view
-DIGIT = 29  # rows, at which it reads best
+DIGIT, LEGIBLE = 29, 17  # rows at which it reads best, and from which it misses no row
 BROADEST = 0.9  # of their height; wider digits are squeezed for the second look
 WIDEST, MOST_PIXELS = 2048, 60_000  # of a view, and of one at a high zoom
 ZOOMS = 1, 2, 4  # at which digits are looked for
@@ -67,13 +67,23 @@ Row = list[Sighting]
 def read_display(pixels: Array) -> Text:
     """Take 8-bit RGB or grey."""
     picture = Image.fromarray(pixels).convert("RGB")
+    rows, scale = _survey(picture)
+    lines = [_text(_pooled(row, _closer(picture, row), scale)) for row in rows]
+    return Text.join(lines) if lines else Text("", [])
+
+
+def _survey(picture: Image.Image) -> tuple[list[Row], float]:
+    """Zoom in until digits show large enough that no other row of them can have been missed."""
+    found: tuple[list[Row], float] = [], 1
     for zoom in ZOOMS:
         scale = zoom * ROWS / picture.height
         if zoom > 2 and scale**2 * picture.width * picture.height > MOST_PIXELS:
             break
         if rows := _rows(_sightings(picture, 0, picture.height, scale)):
-            return Text.join(_text(_pooled(row, _closer(picture, row), scale)) for row in rows)
-    return Text("", [])
+            found = rows, scale
+            if max(each.height for row in rows for each in row) * scale >= LEGIBLE:
+                break
+    return found
 
 
 def _sightings(

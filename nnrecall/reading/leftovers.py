@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnrecall.arrays import Mask
+from nnrecall.arrays import Array, Mask
 from nnrecall.reading.font import Font
 from nnrecall.reading.glyphs import Glyph
 from nnrecall.reading.lines import are_rules
@@ -12,6 +12,8 @@ from nnrecall.vision.inks import Layer
 
 PLAIN_TO_SEE, FAINT = 40, 10  # levels
 RIPPLE = 9  # pixels from a glyph, within which compression leaves faint marks
+CREST = 14  # times their mean, which none of those marks reaches
+GRAINY = 0.7  # of a picture differs from its paper, so that faint marks mean nothing
 RIM = 0.2  # of a capital: the reach of a shadow or an outline
 SPECK = 0.4  # of a point
 
@@ -21,18 +23,28 @@ def left_over(layer: Layer, glyphs: list[Glyph], unit: float, font: Font) -> flo
     seen = layer.ink >= SOLID
     if layer.visible is not None:
         seen |= layer.visible >= PLAIN_TO_SEE
-    rest = _outside(seen, glyphs, 1 + round(unit * (RIM if layer.rimmed else RIM / 4)))
-    if (
-        layer.visible is not None
-        and (faint := _outside(layer.visible >= FAINT, glyphs, RIPPLE)).any()
-    ):
-        grainy = np.count_nonzero(layer.visible) > 0.7 * seen.size
-        rest |= faint & (not grainy)
+    beside = _outside(
+        np.ones_like(seen), glyphs, 1 + round(unit * RIM / (1 if layer.rimmed else 4))
+    )
+    rest = seen & beside
+    if layer.visible is not None and np.count_nonzero(layer.visible) < GRAINY * seen.size:
+        rest |= _faint_marks(layer.visible, beside, _outside(beside, glyphs, RIPPLE))
     if not rest.any():
         return 0
     parts = Components(rest)
     marks = (parts.area > max(SPECK * font.dot * unit**2, 1)) & ~are_rules(parts, unit)
     return float(parts.area[marks].sum() / np.count_nonzero(seen | rest))
+
+
+def _faint_marks(visible: Array, beside: Mask, far: Mask) -> Mask:
+    """Near a glyph, a mark must be neither its pale end nor a ripple of compression."""
+    near = beside & ~far
+    ripple = CREST * visible[near].sum() / max(np.count_nonzero(near), 1)
+    if (marks := near & (visible >= FAINT + ripple)).any():
+        parts = Components(visible >= FAINT)
+        numbers = parts.paint(np.arange(len(parts.area)))
+        marks &= ~np.isin(numbers, numbers[~beside & (visible >= FAINT)])
+    return np.asarray(marks | (far & (visible >= FAINT)))
 
 
 def _outside(pixels: Mask, glyphs: list[Glyph], margin: int) -> Mask:

@@ -5,17 +5,38 @@ import numpy as np
 from nnrecall.arrays import Array, Words
 from nnrecall.engines.search import distances
 from nnrecall.reading.guide import guide
-from nnrecall.reading.samples import Sample
+from nnrecall.reading.samples import Sample, measured
 from nnrecall.vision import strokes
+from nnrecall.vision.coverage import SOLID
 
 # Shares of a stroke code's bits, chosen on two hundred fonts.
 USUAL = 0.125  # in which most glyphs of an ordinary font differ from the nearest guide, at the most
 CLEARER = 0.045  # by which another guide must be nearer than a glyph's own
-TALL = 0.5  # of a capital; the shapes of marks tell nothing
+TALL = 0.5  # of a capital; the shapes of marks tell nothing, but their places do
+NEARER = 0.18  # of a capital, by which a mark must stand nearer to another's place than to its own
 
 
 def misplaced(samples: list[Sample]) -> list[tuple[str, str]]:
     """Return the labels of glyphs that are plainly each other's, with what each looks like."""
+    return _by_shape(samples) or _by_place(samples)
+
+
+def _by_place(samples: list[Sample]) -> list[tuple[str, str]]:
+    known = {each.label for each in samples if guide(each.label).known}
+    marks = sorted(label for label in known if guide(label).height <= TALL)
+    if not 2 <= len(marks) < len(known):
+        return []
+    usual = np.array([guide(label).bottom + guide(label).height / 2 for label in marks])
+    looks = {}
+    for each, metrics in zip(samples, measured(samples), strict=True):
+        if each.label in marks and len(rows := np.flatnonzero((each.ink >= SOLID).any(axis=1))):
+            apart = abs(usual - (metrics.baseline - (rows[0] + rows[-1] + 1) / 2) / metrics.unit)
+            if apart.min() < apart[marks.index(each.label)] - NEARER:
+                looks[each.label] = marks[apart.argmin()]
+    return [(label, best) for label, best in looks.items() if _leads_back(looks, label)]
+
+
+def _by_shape(samples: list[Sample]) -> list[tuple[str, str]]:
     tall = [each for each in samples if guide(each.label).known and guide(each.label).height > TALL]
     if len(labels := sorted({each.label for each in tall})) < 2:
         return []

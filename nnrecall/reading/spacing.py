@@ -106,7 +106,7 @@ def spaces_between(gaps: list[float], spacing: Spacing, unit: float) -> tuple[li
     usual = spacing.gap if spacing.gap < SPREAD_OUT else _without_space(spacing.gap)
     if ranked := sorted(gaps):  # the line may be set looser, or show by its length to be tighter
         tightest = (
-            max(min(usual, ranked[len(gaps) // 2]), usual - 0.08) if len(gaps) > 15 else usual
+            max(min(usual, ranked[len(gaps) // 2]), usual - 0.08) if len(gaps) > 11 else usual
         )
         usual = min(max(ranked[len(gaps) // 3], tightest), max(usual + 0.1, spacing.gap))
     least = usual + (0.22 if spacing.monospaced else 0.14) + min(0.8 / unit, 0.1)

@@ -97,8 +97,9 @@ def _off_panels(planes: Array, apart: Array, depth: int) -> Array:
     filled = (parts.area > PANEL * boxes.width * boxes.height) & (
         boxes.size.min(axis=1, initial=99) > 6
     )
-    for left, top, right, bottom in np.transpose(boxes.take(filled & bool(depth))).tolist():
-        inner, outer = planes[:, top:bottom, left:right], apart[top:bottom, left:right]
+    for box in np.transpose(boxes.take(filled & bool(depth))).tolist():
+        rows, columns = _body(apart, *box)
+        inner, outer = planes[:, rows, columns], apart[rows, columns]
         if np.mean(border(outer[None]) > FLAT / 3) < 0.8 or (paper := _paper(inner)) is None:
             continue
         if np.mean((_apart(inner, paper) <= FLAT) & (outer > FLAT / 3)) < PANEL:
@@ -108,6 +109,14 @@ def _off_panels(planes: Array, apart: Array, depth: int) -> Array:
         if _is_panel(outer, within):
             outer[:] = within
     return apart
+
+
+def _body(apart: Array, left: int, top: int, right: int, bottom: int) -> tuple[slice, slice]:
+    """Leave out of a wide box what only touches it, as a descender from the row above does."""
+    if right - left > 2 * (bottom - top):
+        rows = np.flatnonzero(np.mean(apart[top:bottom, left:right] > FLAT / 3, axis=1) >= PANEL)
+        top, bottom = top + rows[0], top + rows[-1] + 1
+    return slice(top, bottom), slice(left, right)
 
 
 def _hull(pixels: Mask) -> Mask:
