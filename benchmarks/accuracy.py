@@ -66,25 +66,25 @@ def recognition():
         yield _row(
             work, target, f"{_percent(np.mean(shares))} (worst font {_percent(min(shares))})"
         )
-    yield _scored("Omniglot, the 20 one-shot runs", 0.93, *_omniglot())
+    yield scored("Omniglot, the 20 one-shot runs", 0.93, *_omniglot())
     mnist = data.data_set("mnist/mnist")
     model = nnrecall.train(
         mnist["train_x"], mnist["train_y"], engines=["hamming", "perceptron", "mlp"]
     )
     for engine, target in (("hamming", 0.992), ("perceptron", 0.991), ("mlp", 0.992)):
         results = model.classify(mnist["test_x"], engine=engine)
-        yield _scored(f"MNIST, `{engine}`", target, results, mnist["test_y"])
+        yield scored(f"MNIST, `{engine}`", target, results, mnist["test_y"])
     results = model.classify(mnist["test_x"], engine="mlp", match="pixels")
-    yield _scored("MNIST, `mlp --match pixels`", 0.977, results, mnist["test_y"])
+    yield scored("MNIST, `mlp --match pixels`", 0.977, results, mnist["test_y"])
     digits = data.data_set("optdigits/optdigits_orig")
     known = (np.concatenate([digits[f"train_{v}"], digits[f"cv_{v}"]]) for v in "xy")
     results = nnrecall.train(*known).classify(digits["test_x"])
-    yield _scored("optdigits, unseen writers", 0.992, results, digits["test_y"])
+    yield scored("optdigits, unseen writers", 0.992, results, digits["test_y"])
     faces = data.data_set("orl/orl")
     first = faces["shot"] <= 5
     model = nnrecall.train(faces["images"][first], faces["labels"][first])
     results = model.classify(faces["images"][~first])
-    yield _scored(
+    yield scored(
         "ORL faces, five photos train and five test", 0.96, results, faces["labels"][~first]
     )
 
@@ -155,7 +155,7 @@ def _right(results, truths):
     return np.array([r.label == str(truth) for r, truth in zip(results, truths, strict=True)])
 
 
-def _scored(work, target, results, truths):
+def scored(work, target, results, truths):
     right, sure = _right(results, truths), np.array([each.status == "match" for each in results])
     return _row(
         work, target, f"{right.mean():.2%}", _percent(sure.mean()), f"{(sure & ~right).mean():.2%}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from nnrecall.arrays import Array, Grey, in_groups
@@ -19,10 +20,13 @@ from nnrecall.vision.strokes import CODE_BITS
 @dataclass(kw_only=True, eq=False)
 class Classification(Named):
     COLUMNS = ("input", "status", "label", "distance", "margin", "by")
-    ALSO_IN_JSON = ("labels", "negative", "doubt", "example")
+    ALSO_IN_JSON = ("labels", "negative", "doubt", "example", "angle", "mirrored")
     IF_SET = ("top", "output", "error")
 
     distance: int | None = None
+    angle: float | None = None
+    """The degrees by which the example is turned anticlockwise, after it is `mirrored`."""
+    mirrored: bool = False
     top: list[dict[str, Any]] | None = None
     details: dict[str, Any] | None = None
     """The engine's own fields, such as a map's `unit`."""
@@ -102,6 +106,13 @@ class Classifier:
     def bits_compared(self, by: str | None) -> int:
         return CODE_BITS if by == "strokes" else self._model.index.units
 
+    @cached_property
+    def _unit_names(self) -> dict[tuple[int, ...], str]:
+        from nnrecall.model.grouping import unit_names
+
+        network = self._model.network(self._recogniser.engine)
+        return unit_names(network, self._model.settings.grouped)
+
     def _record(self, name: str, answer: Answer) -> Classification:
         match, ranking, classes = answer.match, answer.ranking, self._model.examples.classes
         distance = ranking.best.distance if ranking.candidates else None
@@ -109,7 +120,7 @@ class Classifier:
         if distance and (distance > bits or distance / self.bits_compared(match.by) > share):
             answer = answer._replace(ranking=ranking._replace(winners=0))
         if answer.details and not self._model.classes:  # a map without labels
-            labels, ranking = [",".join(map(str, answer.details["unit"]))], Ranking()
+            labels, ranking = [self._unit_names[tuple(answer.details["unit"])]], Ranking()
         else:
             labels = [classes[target] for target in answer.ranking.targets]
         status, doubt = answer.verdict
@@ -126,6 +137,13 @@ class Classifier:
             negative=match.negative,
             details=answer.details,
         )
+        if ranking.winners and self._model.shapes.upright:
+            result.angle = 0.0
+        elif ranking.winners:
+            result.angle, result.mirrored = (
+                round(float(match.pose.angle), 1) + 0.0,
+                bool(match.pose.mirrored),
+            )
         if self._top:
             best = ranking.candidates[: self._top]
             result.top = [

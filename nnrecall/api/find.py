@@ -79,7 +79,8 @@ class Seeker:
         for unknown in sorted(self._wanted - set(map(normal_label, model.classes))):
             raise NnrecallError(f"there is no class {unknown!r} to find")
         self._model, self._draw = model, draw
-        self._finder = Finder(model, Poses(*parse_scales(scale), parse_turn(turn)))
+        degrees = model.settings.turn if turn is None else parse_turn(turn)
+        self._finder = Finder(model, Poses(*parse_scales(scale), degrees, model.settings.mirror))
 
     def plain_classes(self) -> list[str]:
         """Return the classes with an example that is all of one colour."""

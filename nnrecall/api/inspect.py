@@ -9,6 +9,7 @@ import numpy as np
 from nnrecall.arrays import Array
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import check_extension, encode
+from nnrecall.model.poses import lie_at_any_angle
 from nnrecall.model.trained import TrainedModel
 from nnrecall.running.outputs import Outputs
 
@@ -30,10 +31,13 @@ def summary(model: TrainedModel, closest_pairs: bool = True) -> dict[str, Any]:
         "paper": "dark" if index.dark_paper else "light",
         "colour": model.has_colours and model.looks.in_colour,
         "match": settings.match,
+        "turn": "any" if settings.turn == 180 else settings.turn,
+        "mirror": settings.mirror,
         "resizes": settings.size is not None,
         "threshold": "auto" if settings.threshold is None else settings.threshold,
         "label_from": settings.label_from,
         "limits": _limits(model) if model.compares_shapes else None,
+        "descriptors": _descriptors(model) if model.compares_shapes else None,
         "format_version": model.format_version,
         "engines": {
             name: {"options": engine.settings(), **engine.report()}
@@ -62,6 +66,16 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
         first = first_with.setdefault(hash((pattern.tobytes(), colours)), i)
         if examples.targets[first] != examples.targets[i]:
             yield f"one bitmap has two labels, so it will tie: {named(first)} and {named(i)}"
+    if model.compares_shapes and model.classes:
+        if pairs := [" and ".join(model.classes[i] for i in pair) for pair in model.limits.alike]:
+            some = ", ".join(pairs[:MOST_NAMED])
+            yield f"in some pose these look alike, so they are never sure: {some}"
+        if (
+            not model.settings.turn
+            and not examples.metrics
+            and lie_at_any_angle(model.shapes.index)
+        ):
+            yield "the examples of a class lie at all angles: train with --turn any"
     for name, engine in model.engines.items():
         if len(lost := engine.unheld()):
             listed = ", ".join(map(named, lost[:MOST_NAMED])) + ", ..." * (len(lost) > MOST_NAMED)
@@ -84,7 +98,13 @@ def save_drawing(
 def _limits(model: TrainedModel) -> dict[str, Any]:
     """Return how near a redrawn shape must be to each class, and the sizes that are usual."""
     distances = dict(zip(model.examples.classes, model.limits.distances, strict=True))
-    return {"distance": distances, "sizes": list(model.limits.sizes)}
+    alike = [[model.examples.classes[i] for i in pair] for pair in model.limits.alike]
+    return {"distance": distances, "sizes": list(model.limits.sizes), "alike": alike}
+
+
+def _descriptors(model: TrainedModel) -> dict[str, float]:
+    weights = {each.name: round(each.weight, 2) for each in model.shapes.metrics}
+    return {"strokes": round(1 - sum(weights.values()), 2)} | weights
 
 
 def _closest_pairs(model: TrainedModel) -> Iterator[dict[str, Any]]:

@@ -34,7 +34,14 @@ from nnrecall.running.batches import (
 )
 from nnrecall.running.labels import Labels, Origin, normal_label
 from nnrecall.running.outputs import Outputs
-from nnrecall.settings import DEFAULT_ENGINES, MAX_PATTERN_BITS, MAX_SIDE, listed, parse_numbers
+from nnrecall.settings import (
+    DEFAULT_ENGINES,
+    MAX_PATTERN_BITS,
+    MAX_SIDE,
+    listed,
+    parse_numbers,
+    parse_turn,
+)
 from nnrecall.vision import colour
 from nnrecall.vision.alignment import resized
 from nnrecall.vision.levels import as_levels
@@ -58,6 +65,8 @@ class Plan(NamedTuple):
     grid: Any = None
     grey: bool = False
     transcripts: bool = False
+    turn: float | str | None = None
+    mirror: bool = False
     whole: bool = False
     """Keep every level and colour, however large the pictures."""
 
@@ -79,6 +88,8 @@ def train(
     grid: Any = None,
     grey: bool = False,
     transcripts: bool = False,
+    turn: float | str | None = None,
+    mirror: bool = False,
     add_to: Model | None = None,
     remove: Sequence[str] | str = (),
     jobs: int = 1,
@@ -90,11 +101,23 @@ def train(
     `engines` are names or engine objects, and further keywords are their options. `size` is
     (width, height). With `add_to`, the new model also holds all of that one's examples, but for
     the classes in `remove`. `text` (with `grid`, for a sheet) teaches a font, as do lines with
-    `transcripts` in STEM.gt.txt. With `grey`, colour is no evidence.
+    `transcripts` in STEM.gt.txt. With `grey`, colour is no evidence. A shape that
+    is turned by up to `turn` degrees (or "any"), or with `mirror` is mirrored, is the same class.
     """
     removed = list(map(str, listed(remove)))
     plan = Plan(
-        listed(engines), options, match, size, threshold, removed, text, grid, grey, transcripts
+        listed(engines),
+        options,
+        match,
+        size,
+        threshold,
+        removed,
+        text,
+        grid,
+        grey,
+        transcripts,
+        turn,
+        mirror,
     )
     inputs = Inputs(images)
     return Training(plan, inputs, Labels.for_inputs(inputs, labels, label_from), jobs).run(add_to)
@@ -150,6 +173,8 @@ class Training:
         """The lines that could not be aligned with their transcripts, and why."""
 
     def run(self, old: Model | None) -> Model:
+        if self.labels.source == "none" and not (self.plan.engines or old):
+            self.plan = self.plan._replace(engines=["kohonen"])
         self._engines, self._settings = _engines(self.plan, old), _settings(self.plan, old)
         if self._trace and not any(engine.traces for engine in self._engines.values()):
             raise NnrecallError(f"--trace has no steps to show for {' or '.join(self._engines)}")
@@ -162,13 +187,20 @@ class Training:
             )
         new = self._named(found, self.labels)
         index = self._index(self._not_relabelled(kept, new) + new)
-        model = Model(index, self._settings, self._engines)
+        grouped = self._groups_units(old) and not any(index.examples.classes)
+        model = Model(index, self._settings._replace(grouped=grouped), self._engines)
         model.fit(self._trace)
         if model.examples.metrics and not model.engine(model.default_engine).stores_patterns:
             from nnrecall.reading.font import font_of
 
             font_of(model)  # has the classifier learn the glyphs, so that `read` need not
         return model
+
+    def _groups_units(self, old: Model | None) -> bool:
+        """Whoever chooses a map's lattice wants its units for answers."""
+        by_name = all(isinstance(each, str) for each in self.plan.engines)
+        chosen = "lattice" in (self.plan.options or {}) or not by_name
+        return not chosen and (old.settings.grouped if old else "kohonen" in self._engines)
 
     def _gathered(self, work: Work[T]) -> list[T]:
         return all_or_nothing(self._watch(process(self.inputs, work, self._jobs)))
@@ -356,6 +388,11 @@ def _settings(plan: Plan, old: Model | None) -> Settings:
         raise NnrecallError("--grid needs --text, which says what the cells hold")
     settings = (old.settings if old else Settings()).overridden(plan.match, plan.threshold)
     settings = settings._replace(grey=settings.grey or bool(plan.grey))
+    if plan.turn is not None:
+        settings = settings._replace(turn=parse_turn(plan.turn))
+    settings = settings._replace(mirror=settings.mirror or bool(plan.mirror))
+    if (settings.turn or settings.mirror) and (plan.teaches_font or settings.match == "pixels"):
+        raise NnrecallError("--turn and --mirror have no effect on a font or under --match pixels")
     if plan.size is not None:
         width, height = parse_numbers("size", "WxH", plan.size, least=1)
         if max(width, height) > MAX_SIDE:

@@ -49,6 +49,7 @@ def inspect(
         listed = [f"{label}: {limit}" for label, limit in classes[:MOST_LISTED]]
         held["distance limits"] = ", ".join(listed + ["..."] * (len(classes) > MOST_LISTED))
         held["shape sizes"] = "{} to {} pixels".format(*limits["sizes"])
+    held["descriptors"] = facts(held["descriptors"] or {})
     for name, learned in engines.items():
         held[name] = facts(learned.pop("options") | learned)
     rows = [{"property": name, "value": value} for name, value in held.items()]

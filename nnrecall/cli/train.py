@@ -80,6 +80,8 @@ def _flag(name: str, helps: dict[str, list[str]], is_switch: bool) -> click.Opti
 @click.option(
     "--transcripts", is_flag=True, help="Learn a font from lines whose text is in STEM.gt.txt."
 )
+@click.option("--turn", metavar="DEGREES|any", help="A shape turned this far is the same class.")
+@click.option("--mirror", is_flag=True, help="So is its mirror image.")
 @click.option("--grey", is_flag=True, help="Colour is no evidence, now and later.")
 @options.trace("each correction of perceptron or rosenblatt")
 @options.pictures
@@ -120,7 +122,9 @@ def train(
     given = {name.removeprefix("engine_"): v for name, v in flags.items() if v is not None}
     plan, labels = Plan(options=given, **asked), Labels(label, table, label_from)
     needs_no_pictures = (
-        table or plan.remove or (add and (plan.engines or given or plan.match or plan.grey))
+        table
+        or plan.remove
+        or (add and (plan.engines or given or plan.match or plan.grey or plan.turn or plan.mirror))
     )
     if needs_no_pictures and not paths and not files_from:
         inputs = Inputs()

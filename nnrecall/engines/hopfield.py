@@ -106,9 +106,9 @@ class Hopfield(Memory):
         return (net.weights if isinstance(net, rules.Graded) else net).energy(self._floats(states))
 
     def unheld(self) -> Array:
-        patterns = self.index_.patterns
         if self.finds_nearest:
             return super().unheld()
+        patterns = self.index_.patterns
         return np.flatnonzero((self._run(patterns).states != patterns).any(axis=1))
 
     def report(self) -> dict[str, Any]:

@@ -60,8 +60,12 @@ class Examples(Sequence[Example]):
             unique[
                 example.label, zlib.crc32(bits), shape, bits, tones, colours, example.metrics
             ] = example
-        keys = sorted(unique)
-        kept = [unique[key] for key in keys]
+        return cls.packed([unique[key] for key in sorted(unique)])
+
+    @classmethod
+    def packed(cls, kept: Sequence[Example]) -> Self:
+        """Keep the order given, which must be that of the labels."""
+        _, bits, tones, colours = zip(*(example.content for example in kept), strict=True)
         classes = sorted({example.label for example in kept})
         target_of = {label: target for target, label in enumerate(classes)}
         return cls(
@@ -70,13 +74,13 @@ class Examples(Sequence[Example]):
             {str(i): list(each.metrics) for i, each in enumerate(kept) if each.metrics},
             np.array([target_of[example.label] for example in kept], dtype=np.int32),
             np.array([example.pattern.shape for example in kept], dtype=np.int32),
-            np.frombuffer(b"".join(key[3] + bytes(-len(key[3]) % 8) for key in keys), np.uint64),
+            np.frombuffer(b"".join(each + bytes(-len(each) % 8) for each in bits), np.uint64),
             np.array([example.tones is not None for example in kept]),
-            np.frombuffer(b"".join(key[4] for key in keys), np.uint8),
+            np.frombuffer(b"".join(tones), np.uint8),
             np.array(
                 [(0, 0) if e.colours is None else e.colours.shape[:2] for e in kept], np.int32
             ),
-            np.frombuffer(b"".join(key[5] for key in keys), np.uint8),
+            np.frombuffer(b"".join(colours), np.uint8),
         )
 
     def __len__(self) -> int:
@@ -92,6 +96,9 @@ class Examples(Sequence[Example]):
             tuple(self.metrics.get(str(i), ())),
             self.pixels(i) if self.colour_shapes[i, 0] else None,
         )
+
+    def take(self, which: Array) -> "Examples":
+        return self if len(which) == len(self) else self.packed([self[i] for i in which])
 
     @property
     def ranks(self) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from nnrecall.arrays import Array
 from nnrecall.model.index import Index
+from nnrecall.model.poses import alike_classes
 from nnrecall.model.shape_index import ShapeIndex
 
 # Chosen on the training splits of the public sets, on ORL, and on drawn glyphs.
@@ -25,6 +26,8 @@ class ShapeLimits(NamedTuple):
     """For each class, the greatest elastic distance of a shape that fits."""
     sizes: tuple[int, int]
     """The longer sides of the smallest and the largest shape."""
+    alike: list[list[int]]
+    """The pairs of classes that a turn or a mirror makes hard to tell apart."""
 
     @classmethod
     def learned(cls, index: Index, shapes: ShapeIndex) -> "ShapeLimits":
@@ -37,7 +40,7 @@ class ShapeLimits(NamedTuple):
             trust = MOST_TRUST * _trust(index)
             limits = reach.clip(CLOSEST * usual, usual) ** trust * prior ** (1 - trust)
         sizes = int(index.ink_sizes.min()), int(index.ink_sizes.max())
-        return cls(limits.round().astype(int).tolist(), sizes)
+        return cls(limits.round().astype(int).tolist(), sizes, alike_classes(index, shapes))
 
     def strictness(self, index: Index, targets: Array, sizes: Array) -> Array:
         """Return how much more closely shapes of these sizes must fit these classes.
@@ -69,9 +72,10 @@ def _left_out(index: Index, shapes: ShapeIndex) -> Array:
     accompanied = np.flatnonzero(np.bincount(index.targets)[index.targets] > 1)
     asked = accompanied[np.argsort(examples.ranks[accompanied], kind="stable")[:MOST_MEASURED]]
     rows = [np.zeros((0, 3))]
-    for which in (asked[places] for places in examples.by_shape(asked)):
-        found = shapes.looked_again(shapes.shortlist(shapes.stored_squares(which), 1, skip=which))
+    for which, pictures in shapes.pictures(asked):
+        found = shapes.looked_again(shapes.shortlist(pictures, 1, skip=which))
         own = index.targets[found.examples] == index.targets[which, None]
-        distances = (np.where(part, found.distances, np.inf).min(axis=1) for part in (own, ~own))
+        misfits = shapes.misfits(found)
+        distances = (np.where(part, misfits, np.inf).min(axis=1) for part in (own, ~own))
         rows.append(np.column_stack([index.targets[which], *distances]))
     return np.concatenate(rows)

@@ -22,7 +22,9 @@ def _from_version_1(saved: dict[str, Any], arrays: dict[str, Array]) -> dict[str
     ]
     arrays["colour_shapes"], arrays["colours"] = 0 * arrays["shapes"], np.zeros(0, dtype=np.uint8)
     return saved | {
-        "settings": saved["settings"] | {"grey": False},
+        "settings": saved["settings"]
+        | {"grey": False, "turn": 0, "mirror": False, "grouped": False},
         "engines": engines,
         "limits": None,
+        "descriptors": {},
     }

@@ -1,59 +1,84 @@
 """A model's examples as shapes: a shortlist by stroke code, then an elastic comparison."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey, Mask, Words
+from nnrecall.arrays import Array, Grey, Mask, Words, grouped, pack, unpack
 from nnrecall.engines.search import PatternIndex
 from nnrecall.model.index import Index
-from nnrecall.vision import strokes
+from nnrecall.vision import strokes, turns
 from nnrecall.vision.elastic import elastic_distances
 from nnrecall.vision.ink import despeckle, shaded
 from nnrecall.vision.paper import has_dark_paper
+from nnrecall.vision.pose import Pose
+from nnrecall.vision.turns import Turns
+
+if TYPE_CHECKING:
+    from nnrecall.model.metric import Metric
 
 CODE_WORDS = -(-strokes.CODE_BITS // 64)
+CODE_SHAPE = len(strokes.THERMOMETER), strokes.DIRECTIONS, strokes.COARSE, strokes.COARSE
 SHORTLIST = 16
 VOTERS = 6  # examples of one class that can reach the shortlist
 SHARPNESS = 6  # examples vote with their distance to this negative power
 SECOND_LOOK_RATIO = 0.7  # a closer race is run again with the picture in other poses
 SECOND_LOOKS = 4  # examples that take part in it
+FLATTENING = 0.8  # a learned spread brings all distances nearer together, in their logarithms
+LEAST = 1.0  # elastic distance: no descriptor may cancel what the others see
 
 
 class Shortlist(NamedTuple):
-    """For each shape, the examples with the nearest codes: arrays of (shapes, places)."""
+    """For each shape, the nearest examples: arrays of (shapes, places)."""
 
     squares: Array
+    """The shape's own, one for each base of the turns."""
+    start: Array
+    """The angle from which those count."""
     codes: Words
-    """These two are the shapes' own, one a row."""
+    """The shape's own, in the pose of the nearest."""
     examples: Array
+    poses: Array
+    """The number of the turn in which the shape meets each."""
     bits: Array
     """Those in which the codes differ."""
     elastic: Array
+    factors: Array
+    """What the other descriptors make of each."""
     distances: Array
-    """Each class's elastic distance, in the place of its best example; elsewhere, infinity."""
+    """Each class's distance, in the place of its best example; elsewhere, infinity."""
 
     @property
     def best(self) -> Array:
-        best: Array = self.examples[np.arange(len(self.examples)), self.distances.argmin(axis=1)]
-        return best
+        return self.at_best(self.examples)
+
+    def at_best(self, values: Array) -> Array:
+        return np.asarray(values[np.arange(len(values)), self.distances.argmin(axis=1)])
 
     def take(self, rows: Array) -> "Shortlist":
         return Shortlist(*(each[rows] for each in self))
 
 
 class ShapeIndex:
-    def __init__(self, index: Index, codes: Words | None = None) -> None:
-        self._index, self._examples, self._codes = index, index.examples, codes
+    """`poses` says how far a shape may be turned either way, and whether it may be mirrored."""
+
+    def __init__(
+        self, index: Index, poses: tuple[float, bool] = (0, False), codes: Words | None = None
+    ) -> None:
+        self.index, self._examples, self.poses, self._codes = index, index.examples, poses, codes
+        self.upright, self._turns = not any(poses), Turns.of(*poses, self.has_small_classes)
+        self.metrics: Sequence[Metric] = ()
+        """The descriptors that count beside the strokes."""
 
     @property
     def codes(self) -> Words:
         """The examples' stroke codes."""
         if self._codes is None:
             codes = np.empty((len(self._examples), CODE_WORDS), dtype=np.uint64)
-            for batch in self._examples.by_shape(np.arange(len(codes))):
-                codes[batch] = strokes.codes(self.stored_squares(batch))
+            for which, pictures in self.pictures(np.arange(len(codes))):
+                codes[which] = strokes.codes(self.squares(pictures))
             self._codes = codes
         return self._codes
 
@@ -62,19 +87,50 @@ class ShapeIndex:
         """Whether examples are so few that other poses of a shape should stand in for more."""
         return len(self._examples) < VOTERS * len(self._examples.classes)
 
-    def squares(self, clean: Mask, ink: Mask, greys: Grey) -> Array:
-        """Bring pictures into the standard square. `clean` is their ink without the specks."""
-        if self._index.of_photographs:
-            return strokes.standard_photographs(greys)
-        return strokes.standard_drawings(shaded(clean, ink, greys))
+    def prepared(self, clean: Mask, ink: Mask, greys: Grey) -> Array:
+        """Return what is described: greys, or the density of the `clean` ink, without specks."""
+        return greys if self.index.of_photographs else shaded(clean, ink, greys)
 
-    def shortlist(self, squares: Array, classes: int, skip: Array) -> Shortlist:
-        """Compare shapes with the examples, of at least so many classes, but for those to skip."""
-        codes = strokes.codes(squares)
-        bits, examples = self._search.nearest(codes, max(SHORTLIST, VOTERS * classes), skip=skip)
-        elastic = self._elastic(squares, examples)
-        distances = _vote(self._examples.targets[examples], elastic)
-        return Shortlist(squares, codes, examples, bits, elastic, distances)
+    def pictures(self, which: Array) -> Iterator[tuple[Array, Array]]:
+        """Yield some examples in batches: their numbers, and their `prepared` pictures."""
+        for places in self._examples.by_shape(which):
+            ink = self.index.to_ink(self._examples.patterns(some := which[places]))
+            ink ^= has_dark_paper(~ink, border_share=1)[:, None, None]  # a negative among the rest
+            yield some, self.prepared(despeckle(ink)[0], ink, self._examples.greys(some))
+
+    def squares(self, pictures: Array) -> Array:
+        """Bring prepared pictures into the standard square, posed as the examples are."""
+        return self._turned_squares(pictures, np.zeros(1))[0][:, 0]
+
+    def described(self, name: str, which: Array) -> Array:
+        from nnrecall.vision.descriptors import descriptor
+
+        numbers, vectors = zip(
+            *((i, descriptor(name).describe(each)) for i, each in self.pictures(which)), strict=True
+        )
+        return np.concatenate(vectors)[np.concatenate(numbers).argsort()]
+
+    def shortlist(self, pictures: Array, classes: int, skip: Array) -> Shortlist:
+        """Compare prepared pictures with the examples of at least so many classes."""
+        squares, start = self._turned_squares(pictures, self._turns.bases)
+        codes, count = self._in_every_pose(squares), max(SHORTLIST, VOTERS * classes)
+        examples, poses, bits = self._nearest_codes(codes, count, skip)
+        factors = np.ones(examples.shape)
+        if self.metrics:
+            examples, factors = self._with_other_descriptors(pictures, examples, skip)
+            apart = np.array(
+                [
+                    np.bitwise_count(each[:, None] ^ self.codes[examples]).sum(axis=2)
+                    for each in codes
+                ]
+            )
+            poses, bits = apart.argmin(axis=0), apart.min(axis=0).astype(int)
+        elastic = self._elastic(self._planes_in(squares, poses), examples)
+        found = Shortlist(
+            squares, start, codes[0], examples, poses, bits, elastic, factors, elastic
+        )
+        found = found._replace(distances=self._voted(found, elastic))
+        return found._replace(codes=codes[found.at_best(poses), np.arange(len(examples))])
 
     def looked_again(self, found: Shortlist) -> Shortlist:
         """Where classes are small, run close races again with the shapes in other poses."""
@@ -83,27 +139,107 @@ class ShapeIndex:
         best, second = np.sort(found.distances, axis=1)[:, :2].T
         if not len(rows := np.flatnonzero(best > SECOND_LOOK_RATIO * second)):
             return found
-        close, distances = found.take(rows), found.distances.copy()
-        poses = strokes.other_poses(close.squares)
-        leading = close.elastic.argsort(axis=1).argsort(axis=1) < SECOND_LOOKS
-        looked_at = np.tile(np.where(leading, close.examples, -1), (len(poses), 1))
-        again = self._elastic(np.concatenate(poses), looked_at).reshape(-1, *leading.shape)
-        least = np.minimum(close.elastic, again.min(axis=0))
-        distances[rows] = _vote(self._examples.targets[close.examples], least)
-        return found._replace(distances=distances)
+        close, elastic = found.take(rows), found.elastic.copy()
+        leading = self._mixed(close, close.elastic).argsort(axis=1).argsort(axis=1) < SECOND_LOOKS
+        squares, numbers = self._in_poses(close.squares, close.poses * leading, directed=False)
+        others = strokes.other_poses(squares)
+        numbers = np.concatenate([numbers + len(squares) * each for each in range(len(others))])
+        looked_at = np.tile(np.where(leading, close.examples, -1), (len(others), 1))
+        again = self._elastic((strokes.planes(np.concatenate(others)), numbers), looked_at)
+        elastic[rows] = np.minimum(close.elastic, again.reshape(-1, *leading.shape).min(axis=0))
+        return found._replace(elastic=elastic, distances=self._voted(found, elastic))
 
-    def stored_squares(self, which: Array) -> Array:
-        """Return the squares of examples that have one shape."""
-        ink = self._index.to_ink(self._examples.patterns(which))
-        ink ^= has_dark_paper(~ink, border_share=1)[:, None, None]  # a negative among the rest
-        return self.squares(despeckle(ink)[0], ink, self._examples.greys(which))
+    def misfits(self, found: Shortlist) -> Array:
+        """Return the classes' distances by strokes alone.
+
+        The other descriptors have learned what parts the classes, not what a stranger looks like.
+        """
+        targets = self._examples.targets[found.examples]
+        return _vote(targets, found.elastic) if self.metrics else found.distances
+
+    def leads(self, first: Array, second: Array) -> Array:
+        """Return the share by which one distance is shorter, on the scale of the strokes."""
+        learned = sum(each.weight for each in self.metrics if len(each.spread.axes))
+        return np.asarray(1 - (first / np.maximum(second, 1e-9)) ** (1 + FLATTENING * learned))
+
+    def turns_of(self, found: Shortlist, places: Array) -> Pose:
+        """Return how the example in one place of each row is turned, to lie like the shape."""
+        rows = np.arange(len(places))
+        seen = Pose.turned(found.start) @ self._turns.pose(found.poses[rows, places])
+        return seen @ Pose.turned(
+            -self._stored(found.examples[rows, places])[1][found.examples[rows, places]]
+        )
 
     def posed_codes(self, which: Array) -> Words:
         """Return the stroke codes of some examples in other poses: (poses, examples, words)."""
-        batches = list(self._examples.by_shape(which))
-        poses = [strokes.other_poses(self.stored_squares(which[batch])) for batch in batches]
-        codes = np.array([strokes.codes(pose) for pose in np.concatenate(poses, axis=1)])
-        return codes[:, np.argsort(np.concatenate(batches))]
+        numbers, squares = zip(
+            *((i, self.squares(each)) for i, each in self.pictures(which)), strict=True
+        )
+        codes = np.array(
+            [strokes.codes(each) for each in strokes.other_poses(np.concatenate(squares))]
+        )
+        return codes[:, np.concatenate(numbers).argsort()]
+
+    def _turned_squares(self, pictures: Array, degrees: Array) -> tuple[Array, Array]:
+        turn, upright = self.poses[0], np.zeros(len(pictures))
+        if self.index.of_photographs:
+            squares = strokes.standard_photographs(pictures)
+            return turns.turned_squares(squares, degrees) if turn else squares[:, None], upright
+        if turn:
+            return turns.round_drawings(pictures, degrees, on_axis=turn >= 180)
+        return strokes.standard_drawings(pictures)[:, None], upright
+
+    def _in_every_pose(self, squares: Array) -> Words:
+        """Return codes of (poses, shapes, words)."""
+        codes = strokes.codes(np.concatenate(squares.swapaxes(0, 1)))
+        if not self.upright:
+            cells, ways = unpack(codes, *CODE_SHAPE), self._turns.table[:: squares.shape[1], :2]
+            codes = np.concatenate([pack(turns.reordered(cells, *way)) for way in ways])
+        return codes.reshape(-1, len(squares), CODE_WORDS)
+
+    def _nearest_codes(self, codes: Words, count: int, skip: Array) -> tuple[Array, Array, Array]:
+        """Return the nearest examples, each in its best pose, and the bits in which they differ."""
+        found = self._search.nearest(np.concatenate(codes), count, skip=np.tile(skip, len(codes)))
+        if self.upright:
+            return found.index, np.zeros_like(found.index), found.distance
+        bits, examples = (np.hstack(np.split(each, len(codes))) for each in found)
+        order = np.lexsort([bits, examples])
+        repeated = np.diff(np.take_along_axis(examples, order, axis=1), prepend=-2) == 0
+        np.put_along_axis(
+            examples, order, np.where(repeated, -1, np.take_along_axis(examples, order, 1)), 1
+        )
+        places = np.lexsort([bits, examples < 0])[:, : (width := found.index.shape[1])]
+        return (
+            np.take_along_axis(examples, places, 1),
+            places // width,
+            np.take_along_axis(bits, places, 1),
+        )
+
+    def _with_other_descriptors(
+        self, pictures: Array, examples: Array, skip: Array
+    ) -> tuple[Array, Array]:
+        """Give half of the list to their nearest examples, and say what they make of all."""
+        from nnrecall.vision.descriptors import descriptor
+
+        factors = np.ones((len(pictures), len(self._examples)))
+        for each in self.metrics:
+            factors *= (
+                each.distances(descriptor(each.name).describe(pictures)) + LEAST
+            ) ** each.weight
+        kept, rows = examples[:, : -(-examples.shape[1] // 2)], np.arange(len(pictures))[:, None]
+        wanted = np.pad(factors, ((0, 0), (0, 1)), constant_values=np.inf)  # for -1
+        wanted[rows, kept] = wanted[rows[:, 0], skip] = np.inf
+        more = wanted.argsort(axis=1, kind="stable")[:, : examples.shape[1]]
+        examples = np.hstack([kept, np.where(np.isfinite(wanted[rows, more]), more, -1)])
+        return examples, factors[rows, examples]
+
+    def _mixed(self, found: Shortlist, elastic: Array) -> Array:
+        return np.asarray(
+            elastic ** (1 - sum(each.weight for each in self.metrics)) * found.factors
+        )
+
+    def _voted(self, found: Shortlist, elastic: Array) -> Array:
+        return _vote(self._examples.targets[found.examples], self._mixed(found, elastic))
 
     @cached_property
     def _search(self) -> PatternIndex:
@@ -112,28 +248,44 @@ class ShapeIndex:
         share = self._examples.ranks * VOTERS // np.bincount(targets)[targets]
         return PatternIndex(self.codes, targets * VOTERS + share)
 
-    def _elastic(self, squares: Array, examples: Array) -> Array:
-        listed = examples >= 0
-        pairs = np.stack([np.nonzero(listed)[0], examples[listed]], axis=1)
-        stored, distances = self._planes(pairs[:, 1]), np.full(examples.shape, np.inf)
-        distances[listed] = elastic_distances(strokes.planes(squares), stored, pairs)
+    def _planes_in(self, squares: Array, poses: Array) -> tuple[Array, Array]:
+        planes = strokes.planes(squares.reshape(-1, *squares.shape[2:]))
+        return self._in_poses(planes.reshape(*squares.shape[:2], *planes.shape[1:]), poses)
+
+    def _in_poses(self, bases: Array, poses: Array, directed: bool = True) -> tuple[Array, Array]:
+        """Return each shape in each pose that is wanted of it, and where to find those."""
+        rows, table = np.arange(len(poses))[:, None], self._turns.table
+        if self.upright:
+            return bases[:, 0], np.broadcast_to(rows, poses.shape)
+        wanted, numbers = np.unique(rows * len(table) + poses, return_inverse=True)
+        (mirrored, quarters, base), row = table[wanted % len(table)].T, wanted // len(table)
+        posed = bases[row, base]
+        for places in grouped((mirrored + 2 * quarters).tolist()):
+            way = mirrored[places[0]], quarters[places[0]]
+            posed[places] = turns.reordered(posed[places], *way, directed)
+        return posed, numbers.reshape(poses.shape)
+
+    def _elastic(self, asked: tuple[Array, Array], examples: Array) -> Array:
+        (planes, numbers), listed = asked, examples >= 0
+        pairs = np.column_stack([numbers[listed], examples[listed]])
+        distances = np.full(examples.shape, np.inf)
+        distances[listed] = elastic_distances(planes, self._stored(pairs[:, 1])[0], pairs)
         return distances
 
-    def _planes(self, needed: Array) -> Array:
-        """Return the fine planes of all examples, of which those `needed` are surely filled in."""
-        planes, ready = self._plane_store
-        wanted = np.zeros(len(ready), dtype=bool)
+    def _stored(self, needed: Array) -> tuple[Array, Array]:
+        """Return the fine planes and the angles of all examples. Those `needed` are filled in."""
+        planes, angles = self._store
+        wanted = np.zeros(len(angles), dtype=bool)
         wanted[needed] = True
-        missing = np.flatnonzero(wanted & ~ready)
-        for places in self._examples.by_shape(missing):
-            planes[missing[places]] = strokes.planes(self.stored_squares(missing[places]))
-        ready[missing] = True
-        return planes
+        for which, pictures in self.pictures(np.flatnonzero(wanted & np.isnan(angles))):
+            squares, start = self._turned_squares(pictures, np.zeros(1))
+            planes[which], angles[which] = strokes.planes(squares[:, 0]), start
+        return planes, angles
 
     @cached_property
-    def _plane_store(self) -> tuple[Array, Mask]:
+    def _store(self) -> tuple[Array, Array]:
         shape = len(self._examples), strokes.DIRECTIONS, strokes.FINE, strokes.FINE
-        return np.empty(shape, dtype=np.uint8), np.zeros(shape[0], dtype=bool)
+        return np.empty(shape, dtype=np.uint8), np.full(shape[0], np.nan)
 
 
 def _vote(targets: Array, distances: Array) -> Array:

@@ -14,13 +14,15 @@ from nnrecall.io.model_file import encode_model, read_model
 from nnrecall.model.examples import Examples
 from nnrecall.model.index import Index
 from nnrecall.model.limits import ShapeLimits
+from nnrecall.model.metric import Metric, Spread
 from nnrecall.model.migration import migrated
 from nnrecall.model.trained import Settings, TrainedModel
-from nnrecall.model.validation import check_content, check_kinds, check_network
+from nnrecall.model.validation import check_content, check_kinds, check_metric, check_network
 
 M = TypeVar("M", bound=TrainedModel)
 
 _LISTS = ("classes", "names", "metrics")
+_PARTS = ("scales", "axes", "examples")
 _ARRAYS = ("targets", "shapes", "words", "has_tones", "tones", "colour_shapes", "colours")
 
 
@@ -30,6 +32,12 @@ def model_bytes(model: TrainedModel) -> bytes:
     arrays = {name: getattr(examples, name) for name in _ARRAYS}
     if model.compares_shapes:
         arrays["codes"] = model.shapes.codes
+    limits, descriptors = model.limits._asdict() if model.compares_shapes else None, {}
+    for name, weight, unit, spread, stored in model.shapes.metrics:
+        descriptors[name] = {"weight": weight, "unit": unit}
+        arrays |= {
+            f"{name}.{part}": each for part, each in zip(_PARTS, (*spread, stored), strict=True)
+        }
     engines = []
     for i, (name, engine) in enumerate(model.engines.items()):
         networks = {
@@ -42,7 +50,8 @@ def model_bytes(model: TrainedModel) -> bytes:
         "settings": model.settings._asdict(),
         "dark_paper": model.index.dark_paper,
         "photographs": model.index.of_photographs,
-        "limits": model.limits._asdict() if model.compares_shapes else None,
+        "limits": limits,
+        "descriptors": descriptors,
         "engines": engines,
     }
     return encode_model(settings | {name: getattr(examples, name) for name in _LISTS}, arrays)
@@ -74,6 +83,10 @@ def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
     model.format_version = saved["version"]
     if saved["limits"] is not None:
         model.limits = ShapeLimits(**saved["limits"])
+    if saved["descriptors"]:
+        model.shapes.metrics = [
+            _metric(model, name, each, arrays) for name, each in saved["descriptors"].items()
+        ]
     for each in saved["engines"]:
         name = each["name"]
         engine = engine_class(name)(**each["options"])
@@ -84,8 +97,18 @@ def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
                 check_network(network, units=None, classes=None)
             else:
                 check_network(network, model.lessons.units(features), len(model.classes) or None)
-        model.engines[name] = model.network(name)
+        if not model.can_wait(engine):
+            model.engines[name] = model.network(name)
     return model
+
+
+def _metric(
+    model: TrainedModel, name: str, saved: dict[str, Any], arrays: dict[str, Array]
+) -> Metric:
+    scales, axes, stored = (arrays[f"{name}.{part}"] for part in _PARTS)
+    metric = Metric(name, saved["weight"], saved["unit"], Spread(scales, axes), stored)
+    check_metric(metric, len(model.index))
+    return metric
 
 
 def _state(engine: Engine, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:

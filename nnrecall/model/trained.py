@@ -19,6 +19,7 @@ from nnrecall.model.examples import Examples
 from nnrecall.model.index import MIN_UNITS, Index
 from nnrecall.model.lessons import Features, Lesson, Lessons, pupil
 from nnrecall.model.limits import ShapeLimits
+from nnrecall.model.reduction import Reduction, is_oversized
 from nnrecall.model.shape_index import ShapeIndex
 from nnrecall.settings import MATCHES, check_choice, parse_threshold
 from nnrecall.vision.alignment import resized
@@ -38,6 +39,11 @@ class Settings(NamedTuple):
     label_from: str | None = None
     grey: bool = False
     """Colour is no evidence."""
+    turn: float = 0
+    mirror: bool = False
+    """The degrees to either side, and whether mirrored, in which a shape is the same class."""
+    grouped: bool = False
+    """A map without labels answers with groups of its units."""
 
     def overridden(self, match: str | None, threshold: int | str | None) -> Settings:
         return self._replace(
@@ -62,7 +68,11 @@ class TrainedModel:
         codes: Words | None = None,
     ) -> None:
         self.index, self.settings, self.engines = index, settings, engines
-        self.shapes = ShapeIndex(index, codes)
+        self.reduction = (
+            Reduction(index) if settings.match != "pixels" and is_oversized(index) else None
+        )
+        poses = settings.turn, settings.mirror
+        self.shapes = ShapeIndex(self.reduction.index if self.reduction else index, poses, codes)
         self.lessons = Lessons(index, self.shapes)
         self.networks: dict[tuple[str, Features], Engine] = {}
         self.format_version = FORMAT_VERSION
@@ -110,7 +120,18 @@ class TrainedModel:
 
     @cached_property
     def limits(self) -> ShapeLimits:
-        return ShapeLimits.learned(self.index, self.shapes)
+        """A file that lacks them lacks the descriptors too, so those are chosen first."""
+        if self.classes and not self.examples.metrics and self.index.units >= MIN_UNITS:
+            from nnrecall.model.weighing import chosen_metrics
+
+            self.shapes.metrics = chosen_metrics(self.shapes.index, self.shapes)
+        return ShapeLimits.learned(self.shapes.index, self.shapes)
+
+    def reduced(self) -> Self:
+        """Return a copy that is only for searching the shrunk examples."""
+        limits, other = self.limits, copy(self)
+        other.index, other.reduction, other.limits = self.shapes.index, None, limits
+        return other
 
     @property
     def default_engine(self) -> str:
@@ -162,13 +183,19 @@ class TrainedModel:
 
     def fit(self, trace: Trace | None = None) -> None:
         """Fit every network that the model's own matching needs. The main ones can be traced."""
-        for name in self.engines:
+        for name, engine in self.engines.items():
+            if self.can_wait(engine):
+                continue
             main, *others = self.features(name)
             if (name, main) not in self.networks:
                 self.networks[name, main] = self._fitted(name, main, trace=trace)
             self.engines[name] = self.networks[name, main]
             for features in others:
                 self.network(name, features)
+
+    def can_wait(self, engine: Engine) -> bool:
+        """An engine that only searches the full frame may never be needed, and is costly."""
+        return self.reduction is not None and engine.stores_patterns and engine.finds_nearest
 
     def with_engines(self, names: Iterable[str]) -> Self:
         """Return a copy that also has these engines, with their default options."""

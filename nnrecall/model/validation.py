@@ -9,6 +9,7 @@ import numpy as np
 from nnrecall.arrays import Array, has_layout
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
+from nnrecall.model.metric import Metric
 from nnrecall.model.shape_index import CODE_WORDS
 from nnrecall.settings import LABEL_SOURCES, MATCHES, MAX_PATTERN_BITS, MAX_SIDE
 
@@ -33,13 +34,36 @@ def check_content(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
     _require("label_from", settings["label_from"] in (None, *LABEL_SOURCES))
     _require("threshold", settings["threshold"] is None or _whole([settings["threshold"]], 0, 255))
     _require("size", settings["size"] is None or _whole(settings["size"], 1, MAX_SIDE, count=2))
-    _require("grey", isinstance(settings["grey"], bool))
+    for flag in "grey", "mirror", "grouped":
+        _require(flag, isinstance(settings[flag], bool))
+    _require("turn", type(settings["turn"]) in (int, float) and 0 <= settings["turn"] <= 180)
+    _require("descriptors", isinstance(saved["descriptors"], dict))
     _require("dark_paper", isinstance(saved["dark_paper"], bool))
     _require("photographs", isinstance(saved["photographs"], bool))
     if limits is not None:
         _require("limits", _whole(limits["distances"], 0, 1 << 30, count=len(saved["classes"])))
         _require("limits", _whole(limits["sizes"], 1, 1 << 30, count=2))
+        _require(
+            "limits",
+            all(_whole(pair, 0, len(saved["classes"]) - 1, count=2) for pair in limits["alike"]),
+        )
     _require("engines", bool(engines) and _texts([engine["name"] for engine in engines]))
+
+
+def check_metric(metric: Metric, examples: int) -> None:
+    from nnrecall.vision.descriptors import descriptor, names
+
+    _require(
+        "descriptors",
+        metric.name in names() and 0 < metric.weight < 1 and 0 < metric.unit < math.inf,
+    )
+    _require(
+        "descriptors", all(np.isfinite(each).all() for each in (*metric.spread, metric.stored))
+    )
+    _require(
+        "descriptors",
+        metric.distances(descriptor(metric.name).describe(np.eye(4)[None])).shape == (1, examples),
+    )
 
 
 def check_network(network: Engine, units: int | None, classes: int | None) -> None:

@@ -7,7 +7,6 @@ from nnrecall.model.trained import TrainedModel
 from nnrecall.reading.decode import CLOSE, Decoding, Found
 from nnrecall.reading.font import Font
 from nnrecall.reading.naming import KNOWN
-from nnrecall.vision import strokes
 
 LOST = 0.3  # what lost ink counts for beside added ink: worn print breaks up
 LEAD = 0.25  # the share by which a sure glyph costs less than the next class
@@ -21,8 +20,9 @@ def looked_at_again(model: TrainedModel, line: Decoding) -> Decoding:
     if not loose or model.shapes.has_small_classes:
         return line
     font, inks = line.font, [line.glyphs[place].ink() / np.float32(255) for place in loose]
-    squares = np.concatenate([strokes.standard_drawings(each[None]) for each in inks])
-    found = model.shapes.shortlist(squares, len(model.classes), np.full(len(loose), -1))
+    height, width = np.max([each.shape for each in inks], axis=0)
+    padded = [np.pad(each, ((0, height - len(each)), (0, width - each.shape[1]))) for each in inks]
+    found = model.shapes.shortlist(np.array(padded), len(model.classes), np.full(len(loose), -1))
     by_strokes = np.full((len(loose), len(model.classes)), np.inf)
     places = np.arange(len(loose))[:, None], model.index.targets[found.examples]
     np.minimum.at(by_strokes, places, found.distances)

@@ -11,6 +11,7 @@ from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Match
 from nnrecall.recognition.pictures import Pictures
 from nnrecall.vision import marks
+from nnrecall.vision.components import Components
 from nnrecall.vision.filters import dilated
 from nnrecall.vision.ink import despeckle
 from nnrecall.vision.pose import Pose
@@ -37,7 +38,7 @@ def beside_copies(
     return bits
 
 
-def beside_shapes(index: Index, ink: Mask, clean: Mask, alike: Array) -> Array:
+def beside_shapes(index: Index, ink: Mask, clean: Mask, alike: Array, turns: bool) -> Array:
     """Measure the ink that cleaning dropped from each shape, and pieces that its class lacks.
 
     `alike` holds, for each, some examples of its class.
@@ -46,7 +47,10 @@ def beside_shapes(index: Index, ink: Mask, clean: Mask, alike: Array) -> Array:
     for row in np.flatnonzero((counts > 1).any(axis=1) | (ink > clean).any(axis=(1, 2))):
         shape = clean[row, None]
         if counts[row].max() > 1:
-            expected = marks.piece_counts(despeckle(index.ink(alike[row]))[0]).max(axis=0)
+            examples = despeckle(index.ink(alike[row]))[0]
+            expected = marks.piece_counts(examples).max(axis=0)
+            if turns:  # at some angle, any two parts have a blank row between them
+                expected[:] = max(len(Components(each).area) for each in examples)
             shape = shape & ~marks.surplus_pieces(clean[row], expected)
         pen = float(min(marks.stroke_widths(shape)[0], marks.widest_pen(ink.shape[1:])))
         bits[row] = _marks(ink[row, None], shape, ~dilated(shape, _rim(pen)), pen)[0]

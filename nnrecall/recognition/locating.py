@@ -37,6 +37,7 @@ class Poses(NamedTuple):
     most_scale: float = 1.0
     turn: float = 0.0
     """Degrees to either side."""
+    mirror: bool = False
 
     def scales(self, size: int, breadth: float) -> Iterator[float]:
         """Step by halves, quarters or eighths and so on, for screens are scaled by those."""
@@ -48,9 +49,11 @@ class Poses(NamedTuple):
             scale = (scale // step + 1) * step
         yield self.most_scale
 
-    def angles(self, size: float) -> Array:
+    def turns(self, size: float) -> Pose:
         steps = math.ceil(math.radians(self.turn) * size / 2 / STEP)
-        return np.linspace(-self.turn, self.turn, 2 * steps + 1)[: -1 if self.turn == 180 else None]
+        angles = np.linspace(-self.turn, self.turn, 2 * steps + 1)
+        angles = angles[:-1] if self.turn == 180 else angles
+        return Pose.join(Pose.turned(angles, side) for side in range(1 + self.mirror))
 
 
 class Located(NamedTuple):
@@ -135,7 +138,7 @@ class Locator:
         for scale in self._poses.scales(template.size, template.breadth):
             size, breadth = template.size * scale, template.breadth * scale
             zoom = 1 if self._as_taught else _power_of_two(2 * (breadth - 1) / PROBED_SIZE)
-            turned = Pose.upright(scale=scale / zoom) @ Pose.turned(self._poses.angles(size / zoom))
+            turned = Pose.upright(scale=scale / zoom) @ self._poses.turns(size / zoom)
             drawn = template.scaled(scale / zoom)
             if not drawn.extent.any():  # it has shrunk to nothing
                 continue
@@ -171,7 +174,7 @@ class Locator:
         sizes = self._boxes.size.max(axis=1)[example] * pose.scale[:, 0]
         level = np.floor(np.log2(sizes)).clip(2)
         place = np.column_stack([boxes.middle // 2 ** (level[:, None] - 1), level])
-        own = np.column_stack([place, example, pose.angle // SECTOR])
+        own = np.column_stack([place, example, pose.angle // SECTOR, pose.mirrored])
         kept = order[_firsts(own[order])[1]]
         room = math.prod(scene.shape) / sizes[kept] ** 2 + 40
         if (np.bincount(example[kept])[example[kept]] > FLOOD * room).any():

@@ -64,7 +64,10 @@ class Namer:
         codes = {row: matches[row].code for row in rows}
         if lacking := [row for row, code in codes.items() if code is None]:
             ink = pictures.ink(index, np.array([match.negative for match in matches]))[lacking]
-            squares = self._model.shapes.squares(despeckle(ink)[0], ink, pictures.greys[lacking])
+            shapes = self._model.shapes
+            squares = shapes.squares(
+                shapes.prepared(despeckle(ink)[0], ink, pictures.greys[lacking])
+            )
             codes.update(zip(lacking, strokes.codes(squares), strict=True))
         return lessons.samples(features, np.array([*codes.values()]))
 

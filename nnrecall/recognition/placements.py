@@ -22,6 +22,7 @@ ONE_SIDED = 0.8  # how far a search for one-sided damage discounts lost or added
 SHIFT_BITS = 6
 BITS_A_DOUBLING = 2.2  # of the shift: twice as far, there are four times the places
 FITTED_BITS = 4
+TURNED_BITS = 7
 SCALED_BITS = 4  # beyond those of the box
 
 
@@ -53,6 +54,7 @@ def guess_placements(index: Index, inks: Inks, shapes: Shapes, nearest: Array) -
         stored = index.ink_boxes(shapes.best)
         for onto in (alignment.moved_onto, alignment.scaled_onto):
             on_shape.append(Guesses(shapes.rows, shapes.best, onto(stored, shapes.boxes)))
+        on_shape += (Guesses(*each) for each in shapes.turned_guesses())
     # Specks hide a shape's outline. A clean picture is searched too where that costs little.
     searched = np.ones(len(inks.ink), dtype=bool)
     if len(index) > FEW_EXAMPLES and inks.shape == index.frame and inks.known is None:
@@ -77,7 +79,8 @@ def pose_bits(frame: Shape, picture: Shape, poses: Pose) -> Array:
     moved = np.where(shift > 0, SHIFT_BITS + BITS_A_DOUBLING * np.log2(1 + shift), 0)
     fitted = poses.equals(alignment.fitted(frame, picture))
     scaled = np.where(fitted, FITTED_BITS, SCALED_BITS + box_bits(picture))
-    return np.where((poses.scale == 1).all(axis=1), moved, scaled)
+    turned = (poses.angle != 0) | poses.mirrored
+    return np.where((poses.scale == 1).all(axis=1) & ~turned, moved, scaled + TURNED_BITS * turned)
 
 
 def _likely_poses(index: Index, inks: Inks, rows: Array) -> Iterator[Pose]:

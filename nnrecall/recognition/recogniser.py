@@ -14,6 +14,7 @@ from nnrecall.recognition.painting import shared_pattern, with_examples
 from nnrecall.recognition.pictures import Pictures
 from nnrecall.recognition.recall import Run, recall
 from nnrecall.recognition.search import Search
+from nnrecall.recognition.shrinking import shrinking_search
 from nnrecall.recognition.verdict import TEXTBOOK, Verdict, verdict
 
 MATCHING = "matching"
@@ -65,7 +66,7 @@ class Recogniser:
         self._namer = Namer(model, engine, settings.match, top) if scores else None
         # The textbook's trained networks do without a search of the examples.
         searching = not scores or self._able.restores or settings.match != "pixels"
-        self._top, self._search = top, Search(model, settings.match, top * searching)
+        self._top, self._search = top, shrinking_search(model, settings.match, top * searching)
         self._masked: tuple[Mask, Search] | None = None
 
     def look(

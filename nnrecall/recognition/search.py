@@ -53,7 +53,19 @@ class Search:
             matches.update(zip(rows.tolist(), weighed, strict=True))
         found = [matches[row] for row in range(len(nearest))]
         faint = leftovers.below_threshold(self._model, pictures, found).tolist()
-        return list(map(Match.leaving, found, faint))
+        found = list(map(Match.leaving, found, faint))
+        return found if self._model.shapes.upright else list(map(self._unless_alike, found))
+
+    def _unless_alike(self, match: Match) -> Match:
+        """However well it fits, a 6 at any angle may be a 9."""
+        ranking = match.ranking
+        if ranking.winners != 1 or not any(
+            ranking.best.target in pair for pair in self._model.limits.alike
+        ):
+            return match
+        return match._replace(
+            ranking=ranking.with_evidence(ranking.evidence._replace(lead=-math.inf))
+        )
 
     def _may_copy(self, pictures: Pictures) -> bool:
         """Strokes cannot be compared where a mask hides some."""

@@ -1,13 +1,13 @@
 """A picture as a redrawn shape, compared on its strokes."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, Words
 from nnrecall.model.shape_index import Shortlist
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition import leftovers
+from nnrecall.recognition import leftovers, turning
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
 from nnrecall.recognition.pictures import Inks, Pictures
 from nnrecall.recognition.verdict import Evidence, Limits
@@ -20,6 +20,7 @@ from nnrecall.vision.pose import Pose
 LEAD = 0.35  # the share by which a sure winner is nearer than the next class
 LEAD_A_VOTE = 0.02  # each further example that beats that class counts for this much
 NEGATIVE, PAPERLESS = 1.25, 4  # times the distance: for a negative, and one with ink all round
+TURNED_GUESSES = 4  # examples that are tried as copies of a speckled shape
 NEAR = 0.25  # of the frame: a shape whose sides are this near the example's is restored as stored
 
 
@@ -34,8 +35,9 @@ class Shapes:
         self.rows = rows = np.flatnonzero(wanted & ~(inks.negative & model.index.of_photographs))
         if len(rows):
             clean, greys = inks.clean[rows], pictures.greys[inks.picture[rows]]
-            squares = model.shapes.squares(clean, inks.ink[rows], greys)
-            self._found = model.shapes.shortlist(squares, top, inks.skip[rows])
+            self._limits = model.limits  # which chooses the descriptors, if the file had none
+            prepared = model.shapes.prepared(clean, inks.ink[rows], greys)
+            self._found = model.shapes.shortlist(prepared, top, inks.skip[rows])
             self.boxes, self.best = ink_boxes(clean), self._found.best
 
     def code(self, picture: int, negative: bool) -> Words | None:
@@ -77,14 +79,16 @@ class Shapes:
             for each in (found.distances, found.examples, found.bits)
         )
         targets, second = self._index.targets[examples], distances[:, 1:].min(1, initial=np.inf)
-        limits = [Limits(LEAD, each, leftovers.MARK_BITS) for each in self._model.limits.distances]
+        limits = [Limits(LEAD, each, leftovers.MARK_BITS) for each in self._limits.distances]
         rows = zip(
             zip(examples.tolist(), targets.tolist(), bits.tolist(), strict=True),
             np.isfinite(distances).sum(axis=1).tolist(),
             (distances == distances[:, :1]).sum(axis=1).tolist(),
             (second - distances[:, 0]).tolist(),
             self._evidence(shapes, found, np.minimum(second, other)),
-            self._poses(shapes, found.best),
+            self._poses(shapes, found.best)
+            if self._model.shapes.upright
+            else self._turned(shapes, found),
             self._inks.negative[self.rows[shapes]].tolist(),
             found.codes,
             strict=True,
@@ -104,9 +108,10 @@ class Shapes:
         winners, distances = index.targets[found.best], found.distances.min(axis=1)
         agree = (index.targets[found.examples] == winners[:, None]) & (found.examples >= 0)
         backers = np.maximum(np.cumprod(agree, axis=1).sum(axis=1) - 1, 0)
-        leads = 1 - distances / np.maximum(second, 1e-9) + LEAD_A_VOTE * backers
+        leads = self._model.shapes.leads(distances, second) + LEAD_A_VOTE * backers
+        misfits = np.where(agree, self._model.shapes.misfits(found), np.inf).min(axis=1)
         if index.of_photographs:
-            return list(map(Evidence, leads.tolist(), distances.tolist()))
+            return list(map(Evidence, leads.tolist(), misfits.tolist()))
         clean = inks.clean[rows]
         leads[is_blot(clean)] = 0  # blank paper with a blot on it is as good an account
         if self._model.shapes.has_small_classes:  # and a dash has no strokes to tell it by
@@ -114,11 +119,47 @@ class Shapes:
         # Its size may be meant in pixels, or as a share of the picture.
         sizes, zoom = self.boxes.size[shapes].max(axis=1), alignment.fitted(index.frame, inks.shape)
         either = np.stack([sizes, sizes / zoom.scale[0]])
-        strictness = self._model.limits.strictness(index, winners, either).min(axis=0)
+        strictness = self._limits.strictness(index, winners, either).min(axis=0)
         alike = np.where(agree, found.examples, found.best[:, None])
-        left_over = leftovers.beside_shapes(index, inks.ink[rows], clean, alike)
-        misfits = distances * strictness
+        left_over = leftovers.beside_shapes(
+            index, inks.ink[rows], clean, alike, self._model.settings.turn > 0
+        )
+        misfits *= strictness
         return list(map(Evidence, leads.tolist(), misfits.tolist(), left_over.tolist()))
+
+    def turned_guesses(self) -> Iterator[tuple[Array, Array, Pose]]:
+        """Yield inks, examples and poses of copies. Among many hands, only specks hint at one."""
+        few = self._model.shapes.has_small_classes
+        shapes = np.flatnonzero(self._inks.speckled[self.rows] | few)
+        if len(shapes) and not self._model.shapes.upright:
+            found = self._found.take(shapes)
+            ranked = found.elastic.argsort(axis=1, kind="stable")
+            for place, places in enumerate(ranked.T[:TURNED_GUESSES]):
+                if len(
+                    some := np.flatnonzero(self._inks.speckled[self.rows[shapes]] | (place < 1))
+                ):
+                    poses = self._turned(shapes[some], found.take(some), places[some], exactly=True)
+                    yield self.rows[shapes[some]], found.examples[some, places[some]], poses
+
+    def _turned(
+        self, shapes: Array, found: Shortlist, places: Array | None = None, exactly: bool = False
+    ) -> Pose:
+        index, rows = self._index, self.rows[shapes]
+        places = found.distances.argmin(axis=1) if places is None else places
+        examples, turns = (
+            found.examples[np.arange(len(rows)), places],
+            self._model.shapes.turns_of(found, places),
+        )
+        if index.of_photographs:
+            middle = np.divide(index.frame[::-1], 2)
+            return (
+                alignment.stretched(index.frame, self._inks.shape)
+                @ Pose.upright(middle)
+                @ turns
+                @ Pose.upright(-middle)
+            )
+        poses = turning.laid_over(index, examples, turns, self._inks.clean[rows])
+        return turning.refined(index, examples, poses, self._inks.ink[rows]) if exactly else poses
 
     def _poses(self, shapes: Array, examples: Array) -> Pose:
         """Say where the stored pattern belongs: over the shape, or as stored if that is near."""

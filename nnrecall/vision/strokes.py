@@ -18,7 +18,7 @@ COARSE, FINE = 7, 16
 THERMOMETER = (0.35, 0.75, 1.2, 1.7)
 CODE_BITS = len(THERMOMETER) * DIRECTIONS * COARSE**2
 
-_SPAN = 4.4  # standard deviations of the ink that fill the square
+SPAN = 4.4  # standard deviations of the ink that fill the square
 _BLUR = 0.8
 _DESLANT = 0.6  # the share of the slant taken out: the rest tells / from |
 _MOUNT = 6  # the border around a photograph
@@ -37,7 +37,7 @@ def standard_photographs(greys: Grey) -> Array:
 
     Nothing centres a photograph's subject; drawn small, it can move further in a comparison.
     """
-    rows, columns = (_grid_weights(side, SIDE - 2 * _MOUNT, 0.6) for side in greys.shape[1:])
+    rows, columns = (grid_weights(side, SIDE - 2 * _MOUNT, 0.6) for side in greys.shape[1:])
     small = rows @ greys.astype(np.float32) @ columns.T
     return np.pad(small, ((0, 0), (_MOUNT, _MOUNT), (_MOUNT, _MOUNT)), mode="edge")
 
@@ -74,6 +74,12 @@ def other_poses(squares: Array) -> Array:
     return np.stack(poses)
 
 
+def sampled(density: Array, middle: Array, step: Array, side: int) -> Array:
+    """Return a smooth square around each (x, y), with samples so many pixels apart."""
+    down, across = (_sampling(middle[:, 1 - i], step, side, density.shape[1 + i]) for i in (0, 1))
+    return np.asarray(down @ density @ across.swapaxes(1, 2))
+
+
 def _standard_drawings(ink: Array) -> Array:
     density = ink.astype(np.float32)
     y, x = (np.arange(side, dtype=np.float64) for side in ink.shape[1:])
@@ -86,7 +92,7 @@ def _standard_drawings(ink: Array) -> Array:
     slant = _DESLANT * np.clip(covariance / var_y, -1, 1)
     deviations = np.sqrt([var_y, var_x - 2 * slant * covariance + slant**2 * var_y])
     # The aspect ratio is halved, in log: hands differ in it, yet it tells 0 from O.
-    step_y, step_x = _SPAN * np.sqrt(deviations * deviations.max(axis=0)) / SIDE
+    step_y, step_x = SPAN * np.sqrt(deviations * deviations.max(axis=0)) / SIDE
     down = _sampling(mean_y, step_y, SIDE, len(y))
     across = _sampling(mean_x, step_x, SIDE + 2 * _SHEAR_ROOM, len(x))
     return _sheared(down @ density @ across.swapaxes(1, 2), slant * step_y / step_x)
@@ -109,7 +115,7 @@ def _sampling(middle: Array, step: Array, count: int, length: int) -> Array:
 
 
 @cache
-def _grid_weights(length: int, cells: int, width: float) -> Array:
+def grid_weights(length: int, cells: int, width: float) -> Array:
     step = length / cells
     weights = _gaussians((np.arange(cells) + 0.5) * step - 0.5, np.array(width * step), length)
     normalised: Array = weights / weights.sum(axis=1, keepdims=True)
@@ -125,7 +131,7 @@ def _gaussians(centres: Array, deviation: Array, length: int) -> Array:
 
 
 def _pooled(squares: Array, cells: int, width: float) -> Array:
-    pool = _grid_weights(SIDE, cells, width)
+    pool = grid_weights(SIDE, cells, width)
     # One product a picture, so that its rounding cannot depend on the rest of the batch.
     pooled = pool @ (_directions(squares).reshape(len(squares), -1, SIDE) @ pool.T).reshape(
         len(squares), DIRECTIONS, SIDE, cells

@@ -1,0 +1,40 @@
+"""A photograph by its fine relief, which bears changes of light.
+
+Light multiplies, so in logarithms it is added, and mostly smooth. What is left after a difference
+of Gaussians is brought to one contrast everywhere (after Tan and Triggs, 2010).
+"""
+
+import numpy as np
+
+from nnrecall.arrays import Array, Grey
+from nnrecall.vision.strokes import grid_weights
+
+PHOTOGRAPHS, ANY_POSE = True, False
+
+SIDE, CELLS = 64, 14
+FINE, COARSE, NEARBY = 0.6, 2.0, 5.0  # the widths of three blurs, in pixels of that side
+BLACK = 3  # levels that are added, lest the noise of deep shadows count
+
+
+def lone_weight(greys: Grey) -> float:
+    return 0.6
+
+
+def describe(greys: Grey) -> Array:
+    rows, columns = (grid_weights(side, SIDE, 0.5) for side in greys.shape[1:])
+    logs = np.log(rows @ greys.astype(np.float32) @ columns.T + BLACK)
+    detail = _blurred(logs, FINE) - _blurred(logs, COARSE)
+    contrast = _blurred(abs(detail), NEARBY)
+    relief = np.tanh(detail / (contrast + 0.2 * contrast.mean(axis=(1, 2), keepdims=True) + 1e-6))
+    down, across = np.gradient(relief, axis=(1, 2))
+    planes = np.stack(
+        [relief / 2, down, across, (down + across) / 2**0.5, (down - across) / 2**0.5], 1
+    )
+    pool = grid_weights(SIDE, CELLS, 0.45)
+    pooled = np.sqrt(pool @ np.concatenate([planes, -planes], axis=1).clip(0) @ pool.T)
+    return np.asarray(pooled.reshape(len(greys), -1))
+
+
+def _blurred(pictures: Array, width: float) -> Array:
+    weights = grid_weights(SIDE, SIDE, width)
+    return np.asarray(weights @ pictures @ weights.T)
