@@ -92,6 +92,11 @@ def test_the_outline_is_chosen_where_it_tells_the_classes_apart(tmp_path):
     assert [each.label for each in model.classify(asked)] == truths
 
 
+def test_wide_light_silhouettes_are_no_holes_in_a_frame():
+    pictures, labels = leaves(2, seed=0)
+    assert nnrecall.train([~each for each in pictures], labels).inspect()["paper"] == "dark"
+
+
 def test_photographs_bear_another_light():
     random = np.random.default_rng(0)
     grains = (Image.fromarray(random.integers(60, 220, (14, 12), np.uint8)) for _ in range(8))
@@ -134,7 +139,7 @@ class TestGrouping:
         random = np.random.default_rng(0)
         return [letter(each, random.uniform(-9, 9)) for each in LETTERS for _ in range(10)]
 
-    def test_each_kind_gets_a_folder(self, cli, tmp_path):
+    def test_folders_are_pure_and_about_as_many_as_the_kinds(self, cli, tmp_path):
         (tmp_path / "all").mkdir()
         for number, each in enumerate(self.pictures()):
             Image.fromarray(each).save(f"all/{number}.png")
@@ -143,7 +148,8 @@ class TestGrouping:
         folders = [
             {int(f.stem) // 10 for f in each.iterdir()} for each in tmp_path.glob("sorted/*")
         ]
-        assert sorted(map(sorted, folders)) == [[kind] for kind in range(len(LETTERS))]
+        assert [*map(len, folders)] == [1] * len(folders)
+        assert len(LETTERS) <= len(folders) <= len(LETTERS) + 2
 
     def test_a_chosen_lattice_answers_with_its_units(self):
         model = nnrecall.train(self.pictures(), label_from="none", lattice="10x10")

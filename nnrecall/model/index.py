@@ -12,7 +12,7 @@ from nnrecall.vision.alignment import ShiftFinder
 from nnrecall.vision.boxes import Boxes, ink_boxes
 from nnrecall.vision.ink import despeckle
 from nnrecall.vision.marks import stroke_widths, widest_pen
-from nnrecall.vision.paper import has_dark_paper
+from nnrecall.vision.paper import has_dark_paper, in_the_dark
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.threshold import is_photograph
 
@@ -42,7 +42,7 @@ class Index:
             batches = (pictures(sample[places]) for places in examples.by_shape(sample))
             return sum(int(holds(batch).sum()) for batch in batches) > len(sample) / 2
 
-        dark_paper = mostly(has_dark_paper, examples.patterns)
+        dark_paper = mostly(lambda each: has_dark_paper(each) | in_the_dark(each), examples.patterns)
         return cls(examples, dark_paper, mostly(is_photograph, examples.greys))
 
     def __len__(self) -> int:

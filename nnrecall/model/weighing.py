@@ -35,7 +35,7 @@ def chosen_metrics(index: Index, shapes: ShapeIndex) -> list[Metric]:
     trials = (_trial(index, shapes, name, sample) for name in suitable)
     chosen = [each for each in trials if each]
     total = max(sum(each.weight for each in chosen) / WEIGHTS[-1], 1)
-    return [each._replace(weight=each.weight / total) for each in chosen]
+    return [each._replace(weight=float(each.weight / total)) for each in chosen]
 
 
 def _sample(index: Index) -> Array:

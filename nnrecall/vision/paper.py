@@ -8,6 +8,8 @@ from nnrecall.vision.levels import Split, histograms, otsu
 
 _CLEAR = 0.12  # with less overlap than this, levels are those of ink and paper
 _VISIBLE = 24  # grey levels; a smaller difference is grain
+_LEAST_SILHOUETTE = 24  # pixels; a smaller picture may be a tight crop of a square 0
+_THICKEST_FRAME = 0.36  # of a picture
 _SAMPLE_SIDE = 512  # lighting is judged on a sample of at most this size
 
 
@@ -19,6 +21,12 @@ def has_dark_paper(patterns: Mask, *, border_share: float = 0.5) -> Mask:
     dark: Mask = 1 - border(patterns).mean(axis=1) >= border_share
     dark[dark] = _widest_square(~patterns[dark]) > _widest_square(patterns[dark])
     return dark
+
+
+def in_the_dark(patterns: Mask) -> Mask:
+    """Tell a light silhouette that is wider than its margin: no frame is so thick, all round."""
+    all_round = ~border(patterns).any(axis=1) & (min(patterns.shape[1:]) >= _LEAST_SILHOUETTE)
+    return np.asarray(all_round & (patterns.mean(axis=(1, 2)) < 1 - _THICKEST_FRAME))
 
 
 def is_mostly_light(pattern: Mask) -> bool:

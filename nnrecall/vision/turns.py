@@ -54,11 +54,12 @@ class Turns(NamedTuple):
 
     @classmethod
     def of(cls, turn: float, mirror: bool, few_examples: bool) -> "Turns":
-        """At any angle, shapes are set on their long axes. Many examples make up for errors."""
+        """At any angle, shapes are set on their long axes. Many examples need only stay near."""
         mirrors = (False, True)[: 1 + mirror]
         if turn < 180:
             return cls(np.linspace(-turn, turn, 2 * math.ceil(turn / STEP) + 1), (0,), mirrors)
-        return cls(np.arange(0, 90, STEP if few_examples else 90), (0, 1, 2, 3), mirrors)
+        bases = np.arange(0, 90, STEP) if few_examples else np.array([-STEP, 0, STEP])
+        return cls(bases, (0, 1, 2, 3), mirrors)
 
     @property
     def table(self) -> Array:
