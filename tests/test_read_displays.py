@@ -73,6 +73,14 @@ def test_rows_are_read_from_the_top_with_their_boxes():
     assert covered.mean() < 0.5
 
 
+def test_no_row_of_a_tall_display_is_lost():
+    rows, picture = ["120", "80", "72", "36"], Image.new("L", (200, 330), 200)
+    for place, text in enumerate(rows):
+        face = font("DSEG7Classic-Regular.ttf", 50)
+        ImageDraw.Draw(picture).text((180, 20 + 78 * place), text, 20, face, "ra")
+    assert read([picture])[0][0] == "\n".join(rows)
+
+
 @pytest.mark.parametrize("degrees", [-10, 0, 10])
 def test_small_digits_at_a_tilt(degrees):
     number = drawn("-47.06")

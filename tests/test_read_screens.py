@@ -69,6 +69,23 @@ def test_selected_rows_and_buttons(numbers):
     assert said(numbers, picture) == ("13.5\n2048\n-96\n707", "match")
 
 
+def test_a_descender_may_touch_the_selected_row():
+    text = "g p 1 2 3 4"
+    model = nnrecall.train([line((text, "black"))], text=text)
+    picture = Image.new("RGB", (160, 60), "white")
+    pen = ImageDraw.Draw(picture)
+    pen.rectangle((0, pen.textbbox((14, 4), "g", font_size=20)[3], 160, 58), "#0050d0")
+    pen.text((14, 4), "1g2p", "black", font_size=20)
+    pen.text((14, 31), "3412", "white", font_size=20)
+    assert said(model, picture)[0] == "1g2p\n3412"
+
+
+@pytest.mark.parametrize("ink", ["#ddd", "#eee"])
+def test_a_pale_sign_beside_dark_digits_is_read_or_doubted(numbers, ink):
+    text, status = said(numbers, line(("-", ink), ("4", "black"), (".", ink), ("5", "black")))
+    assert text == "-4.5" or status != "match"
+
+
 def test_what_is_visible_is_never_dropped_from_a_sure_reading(numbers):
     for ink in "#e8e8e8", "#ffff80":
         text, status = said(numbers, line(("12", "black"), ("  -7", ink)))
@@ -117,6 +134,11 @@ def test_a_gap_that_may_or_may_not_be_a_space_is_doubted(numbers):
 def test_a_text_in_the_wrong_order_is_refused(shown):
     with pytest.raises(NnrecallError, match=r"another order.*looks like"):
         nnrecall.train([line((" ".join(shown), "black"), name=MONO)], text=string.digits)
+
+
+def test_marks_in_each_others_places_are_refused():
+    with pytest.raises(NnrecallError, match=r"'-' looks like '\.'"):
+        nnrecall.train([line(("0 1 2 3 . -", "black"))], text="0 1 2 3 - .")
 
 
 class TestTranscripts:

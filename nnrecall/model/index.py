@@ -42,7 +42,9 @@ class Index:
             batches = (pictures(sample[places]) for places in examples.by_shape(sample))
             return sum(int(holds(batch).sum()) for batch in batches) > len(sample) / 2
 
-        dark_paper = mostly(lambda each: has_dark_paper(each) | in_the_dark(each), examples.patterns)
+        dark_paper = mostly(
+            lambda each: has_dark_paper(each) | in_the_dark(each), examples.patterns
+        )
         return cls(examples, dark_paper, mostly(is_photograph, examples.greys))
 
     def __len__(self) -> int:

@@ -19,7 +19,7 @@ ZOOMS = 1, 2, 4  # at which digits are looked for
 FAINT = 0.03  # a chance from which a glyph is kept in mind
 LARGE = 0.6  # of the tallest digits: a lower row is a legend
 BLANK = 1.7  # steps from one digit to the next, from which a blank lies between them
-LIMITS = Limits(lead=0.88, unexplained=0.12)
+LIMITS = Limits(lead=0.91, unexplained=0.09)
 """The lead is a glyph's chance. Unexplained is the chance of one that was left out."""
 
 
@@ -157,11 +157,13 @@ def _closer(picture: Image.Image, row: Row) -> Row:
     margin = height * (ROWS / DIGIT - 1) / 2
     top = max(min(each.top for each in digits) - margin, 0)
     bottom = min(max(each.bottom for each in digits) + margin, picture.height)
-    widest = max(each.width for each in digits) / height
-    rows = _rows(
-        _sightings(picture, top, bottom, DIGIT / max(height, 1), min(BROADEST / widest, 1))
-    )
+    rows = _rows(_sightings(picture, top, bottom, DIGIT / max(height, 1), _squeeze(row)))
     return min(rows, key=lambda each: abs(_middle(each) - _middle(row)), default=[])
+
+
+def _squeeze(row: Row) -> float:
+    width, height = np.max([(each.width, each.height) for each in row if each.is_digit], axis=0)
+    return float(min(BROADEST * height / max(width, 1), 1))
 
 
 def _middle(row: Row) -> float:
@@ -169,10 +171,10 @@ def _middle(row: Row) -> float:
 
 
 def _pooled(first: Row, second: Row, scale: float) -> Row:
-    """Average two looks at a row. A look at small digits counts for less."""
+    """Average two looks at a row. A look at small or wide digits counts for less."""
     heights = [each.height for each in first if each.is_digit]
     near, nothing = np.array([0.3, 0.13]) * max(heights), np.eye(len(LABELS))[0]
-    share = 0.5 * min(max(heights) * scale / DIGIT, 1) ** 2
+    share = 0.5 * min(max(heights) * scale / DIGIT, _squeeze(first)) ** 2
     pooled, waiting = [], list(first)
     for each in second:
         twins = (i for i, other in enumerate(waiting) if _same(each, other, near))
