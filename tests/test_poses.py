@@ -57,6 +57,14 @@ def test_a_damaged_copy_is_restored_in_its_own_pose(posed):
 def test_find_takes_its_poses_from_the_model(posed):
     found = posed.find([np.hstack([letter("R", 120, mirrored=True), letter("G", -30)])])
     assert {(each.label, each.mirrored) for each in found} == {("R", True), ("G", False)}
+    assert {each.status for each in found} == {"match"}
+
+
+def test_without_the_option_a_turned_letter_is_not_taken_for_another():
+    model = nnrecall.train([*map(letter, "bdpqnhu")], "bdpqnhu")
+    truths = [(each, degrees) for each in "bdpqnhu" for degrees in (-45, -30, -20, 20, 30, 45)]
+    results = model.classify([letter(*each) for each in truths])
+    assert all(r.doubt or r.label == each for r, (each, _) in zip(results, truths, strict=True))
 
 
 def test_a_limited_turn_admits_no_more():

@@ -1,5 +1,7 @@
 """What the examples say about poses: which classes those confuse, and whether they are needed."""
 
+from collections import Counter
+
 import numpy as np
 
 from nnrecall.arrays import Array, grouped, median
@@ -9,6 +11,7 @@ from nnrecall.vision.turns import Moments
 
 SAMPLE = 400  # examples
 TWINS = 700  # the elastic distance within which lone examples are one shape
+AS_NEAR = 1.25  # times the distance to its own class
 CONFUSED = 0.3  # of a class's examples are as near to its twin as to their own
 TURNED = 25  # degrees
 SCATTERED = 0.55  # the agreement of the long axes in a class, under which they may be at any angle
@@ -18,35 +21,21 @@ NEARER = 0.6  # times as far from its class, a turned example then lies
 def alike_classes(index: Index, shapes: ShapeIndex) -> list[list[int]]:
     if shapes.upright:
         return []
-    asked = np.sort(
-        np.argsort(index.examples.ranks, kind="stable")[: max(SAMPLE, len(index.examples.classes))]
-    )
-    confusions: list[tuple[int, int]] = []
+    first = np.argsort(index.examples.ranks, kind="stable")
+    asked = np.sort(first[: max(SAMPLE, len(index.examples.classes))])
+    confusions: Counter[tuple[int, int]] = Counter()
     for which, pictures in shapes.pictures(asked):
         found = shapes.shortlist(pictures, 2, skip=which)
-        same = index.targets[found.examples] == index.targets[which, None]
-        own, others = (
-            np.where(same, found.distances, np.inf).min(axis=1),
-            np.where(same, np.inf, found.distances),
-        )
-        turns, rivals = (
-            shapes.turns_of(found, others.argmin(axis=1)),
-            found._replace(distances=others).best,
-        )
-        near = others.min(axis=1) < np.minimum(
-            1.25 * own, np.where(np.isfinite(own), np.inf, TWINS)
-        )
-        near &= (abs(turns.angle) > TURNED) | turns.mirrored
-        confusions += zip(
-            index.targets[which[near]].tolist(), index.targets[rivals[near]].tolist(), strict=True
-        )
+        truths, named = index.targets[which], index.targets[found.examples]
+        own = np.where(named == truths[:, None], found.distances, np.inf).min(axis=1)
+        reach = np.where(np.isfinite(own), AS_NEAR * own, TWINS)
+        rows, places = np.nonzero((found.distances < reach[:, None]) & (named != truths[:, None]))
+        turns = shapes.turns_of(found.take(rows), places)
+        posed = (abs(turns.angle) > TURNED) | turns.mirrored
+        confusions.update(zip(truths[rows][posed], named[rows, places][posed], strict=True))
     counts = np.bincount(index.targets[asked])
-    often = (
-        confusions[each[0]]
-        for each in grouped(confusions)
-        if len(each) > CONFUSED * counts[confusions[each[0]][0]]
-    )
-    return [list(pair) for pair in sorted({(min(each), max(each)) for each in often})]
+    often = (pair for pair, count in confusions.items() if count > CONFUSED * counts[pair[0]])
+    return [[int(a), int(b)] for a, b in sorted({(min(each), max(each)) for each in often})]
 
 
 def lie_at_any_angle(index: Index) -> bool:

@@ -27,6 +27,7 @@ SHARPNESS = 6  # examples vote with their distance to this negative power
 SECOND_LOOK_RATIO = 0.7  # a closer race is run again with the picture in other poses
 SECOND_LOOKS = 4  # examples that take part in it
 FLATTENING = 0.8  # a learned spread brings all distances nearer together, in their logarithms
+TILT = 60  # degrees
 LEAST = 1.0  # elastic distance: no descriptor may cancel what the others see
 
 
@@ -86,6 +87,11 @@ class ShapeIndex:
     def has_small_classes(self) -> bool:
         """Whether examples are so few that other poses of a shape should stand in for more."""
         return len(self._examples) < VOTERS * len(self._examples.classes)
+
+    @cached_property
+    def tilted(self) -> "ShapeIndex":
+        """The examples as a model would see them that admits far more of a turn."""
+        return ShapeIndex(self.index, (TILT, False))
 
     def prepared(self, clean: Mask, ink: Mask, greys: Grey) -> Array:
         """Return what is described: greys, or the density of the `clean` ink, without specks."""

@@ -16,10 +16,12 @@ from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.filters import border
 from nnrecall.vision.marks import is_blot
 from nnrecall.vision.pose import Pose
+from nnrecall.vision.turns import Moments
 
 LEAD = 0.35  # the share by which a sure winner is nearer than the next class
 LEAD_A_VOTE = 0.02  # each further example that beats that class counts for this much
 NEGATIVE, PAPERLESS = 1.25, 4  # times the distance: for a negative, and one with ink all round
+SLANT = 0.2  # more than its example has, and a shape may be another class that is turned
 TURNED_GUESSES = 4  # examples that are tried as copies of a speckled shape
 NEAR = 0.25  # of the frame: a shape whose sides are this near the example's is restored as stored
 
@@ -36,8 +38,8 @@ class Shapes:
         if len(rows):
             clean, greys = inks.clean[rows], pictures.greys[inks.picture[rows]]
             self._limits = model.limits  # which chooses the descriptors, if the file had none
-            prepared = model.shapes.prepared(clean, inks.ink[rows], greys)
-            self._found = model.shapes.shortlist(prepared, top, inks.skip[rows])
+            self._prepared = model.shapes.prepared(clean, inks.ink[rows], greys)
+            self._found = model.shapes.shortlist(self._prepared, top, inks.skip[rows])
             self.boxes, self.best = ink_boxes(clean), self._found.best
 
     def code(self, picture: int, negative: bool) -> Words | None:
@@ -115,7 +117,10 @@ class Shapes:
         clean = inks.clean[rows]
         leads[is_blot(clean)] = 0  # blank paper with a blot on it is as good an account
         if self._model.shapes.has_small_classes:  # and a dash has no strokes to tell it by
-            leads[is_blot(index.ink(found.best))] = 0
+            leads[is_blot(stored := index.ink(found.best))] = 0
+            slanted = abs(Moments.of(clean).slant - Moments.of(stored).slant) > SLANT
+            if self._model.shapes.upright and (asked := slanted & (leads > 0)).any():
+                leads[asked] *= ~self._another_turned(shapes[asked], winners[asked], misfits[asked])
         # Its size may be meant in pixels, or as a share of the picture.
         sizes, zoom = self.boxes.size[shapes].max(axis=1), alignment.fitted(index.frame, inks.shape)
         either = np.stack([sizes, sizes / zoom.scale[0]])
@@ -126,6 +131,13 @@ class Shapes:
         )
         misfits *= strictness
         return list(map(Evidence, leads.tolist(), misfits.tolist(), left_over.tolist()))
+
+    def _another_turned(self, shapes: Array, winners: Array, misfits: Array) -> Mask:
+        """Slant is undone before strokes are compared, which makes a p of a b that is turned."""
+        skip = self._inks.skip[self.rows[shapes]]
+        found = self._model.shapes.tilted.shortlist(self._prepared[shapes], 1, skip)
+        another = self._index.targets[found.best] != winners
+        return np.asarray(another & (found.distances.min(axis=1) < misfits))
 
     def turned_guesses(self) -> Iterator[tuple[Array, Array, Pose]]:
         """Yield inks, examples and poses of copies. Among many hands, only specks hint at one."""

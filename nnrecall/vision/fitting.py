@@ -15,6 +15,7 @@ from nnrecall.vision.stacks import CHROMA_WEIGHT, Stack, covariance, laid_over, 
 CONTRAST = 160
 LEAST_CONTRAST = 24  # a fainter shape is the grain of the background
 SOFT, RESAMPLED = 0.06, 0.12  # of an edge's height: by this much, two drawings of it may differ
+TURNED = 0.2  # the same for ink on paper, which is all edges
 COMPRESSED = np.array([0.03, 0.3, 0.3])  # and each channel by this much more, where there is grain
 RESAMPLED_GRAIN = 0.25
 FINE_STEP = 12  # levels; a higher step between pixels is an edge, not grain
@@ -64,7 +65,8 @@ def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
     unlikeness = doubted / (area * variance * gain**2) + np.square(1 - strength)
     unlikeness += resampled * np.square(FREEDOM / area)
 
-    softness = np.full((*seen.shape[:2], 1, 1), RESAMPLED if resampled else SOFT, dtype=np.float32)
+    soft = (TURNED if stack.kind.on_paper else RESAMPLED) if resampled else SOFT
+    softness = np.full((*seen.shape[:2], 1, 1), soft, dtype=np.float32)
     softness += COMPRESSED[: seen.shape[1], None, None] * grain.clip(0, 1)
     errors = _beyond(errors, softness * local_range(expected) * gain)
     tints = np.linalg.norm(box_means(errors[:, 1:], 5), axis=1, keepdims=True)

@@ -38,6 +38,10 @@ class Moments(NamedTuple):
         return np.asarray(np.sqrt(np.trace(self.spread, axis1=1, axis2=2)))
 
     @property
+    def slant(self) -> Array:
+        return np.asarray(self.spread[:, 0, 1] / self.spread[:, 1, 1])
+
+    @property
     def axis(self) -> Array:
         """A complex number whose angle is twice that of the long axis from the upright."""
         (xx, xy), (_, yy) = self.spread.T
@@ -58,7 +62,7 @@ class Turns(NamedTuple):
         mirrors = (False, True)[: 1 + mirror]
         if turn < 180:
             return cls(np.linspace(-turn, turn, 2 * math.ceil(turn / STEP) + 1), (0,), mirrors)
-        bases = np.arange(0, 90, STEP) if few_examples else np.array([-STEP, 0, STEP])
+        bases = np.arange(0, 90, STEP) if few_examples else np.array([-STEP, 0, STEP]) / 2
         return cls(bases, (0, 1, 2, 3), mirrors)
 
     @property
