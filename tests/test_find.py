@@ -8,6 +8,7 @@ from conftest import SAMPLES, opened
 from PIL import Image, ImageDraw, ImageFont
 
 import nnrecall
+from benchmarks.finding import found_in, noisy_pages
 from nnrecall.recognition.locating import Poses
 from nnrecall.vision.probes import Edges
 
@@ -185,6 +186,11 @@ def test_glyphs_among_flips_and_redrawn_ones():
     assert [each[0] for each in sure(letters.find(~flipped))] == [*"KWR"]
     leant = Image.fromarray(~page).convert("L").rotate(-3, fillcolor=255)
     assert [each.label for each in letters.find(leant)] == [*"KWR"]
+
+
+def test_glyphs_among_flips_need_not_stand_in_rows():
+    things, found, false = found_in(noisy_pages([None]))
+    assert (found >= 0.97 * things, false) == (True, 0)
 
 
 @pytest.mark.parametrize("side", [1, 2])

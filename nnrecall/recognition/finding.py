@@ -39,19 +39,19 @@ class Finder:
         """Take 8-bit RGB or grey."""
         stride = -(-max(pixels.shape[:2]) // SAMPLED_SIDE)
         on_paper = self._redrawn and is_sheet(colour.brightness(pixels[::stride, ::stride]))
-        if on_paper and (glyphs := self._on_page(pixels)):
-            return glyphs
         found = self._locator and self._locator(Scene(pixels, self._locator.reach))
         copies = list(objects(found, self._model.index.targets)) if found else []
         copies = [each for each in copies if _fits(each) or not self._is_plain(each)]
         if not on_paper:
             return copies
         settled = [*filter(_fits, copies)]
-        placed = [*settled, *self._shapes(pixels, settled)]
-        return placed + [copies[i] for i in _apart(Boxes.join(each.box for each in copies), placed)]
+        placed = _filled_up([*settled, *self._shapes(pixels, settled)], copies)
+        sure = [each for each in placed if not each.match.doubt]
+        in_rows = self._on_page(pixels)
+        return _filled_up(_filled_up(sure, in_rows), placed) if in_rows else placed
 
     def _on_page(self, pixels: Array) -> list[Object]:
-        """Flips hide the edges that the probes test."""
+        """Flips hide the edges that the probes test, and join the glyphs of a text."""
         from nnrecall.recognition.pages.page import Page
 
         model, ink = self._model, speckled_ink(colour.brightness(pixels))
@@ -103,6 +103,10 @@ class Finder:
 
 def _fits(found: Object) -> bool:
     return found.match.doubt in (None, RIVAL)
+
+
+def _filled_up(placed: list[Object], more: list[Object]) -> list[Object]:
+    return placed + [more[i] for i in _apart(Boxes.join(each.box for each in more), placed)]
 
 
 def _apart(boxes: Boxes, others: list[Object]) -> list[int]:
