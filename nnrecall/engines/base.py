@@ -151,7 +151,10 @@ class Engine:
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Return the share of rows that `predict` gets right."""
-        return float(np.mean(self.predict(X) == np.asarray(y)))
+        named, labels = self.predict(X), np.ravel(y)
+        if labels.shape != named.shape:
+            raise NnrecallError(f"{len(named)} samples, but labels of shape {np.shape(y)}")
+        return float(np.mean(named == labels))
 
     def settings(self) -> dict[str, Any]:
         """Return the declared options, checked."""

@@ -74,19 +74,22 @@ class Hopfield(Memory):
     def restore(self, X: ArrayLike, known: ArrayLike | None = None) -> Array:
         """Return the state in which each row comes to rest, as -1 and +1.
 
-        `known` is True for the units that count, in each row or in all. The others start at 0.
+        `known` is True for the units that count, in each row or in all. The others start at 0,
+        and so do the zeros of a row that holds -1.
         """
         samples = self._queries(X)
         if known is not None and np.shape(known) not in (samples.shape, samples.shape[1:]):
             raise NnrecallError(f"known must have the shape {samples.shape}, not {np.shape(known)}")
-        window = None if known is None else np.broadcast_to(np.asarray(known, bool), samples.shape)
+        window = _known_units(samples, known)
         return bipolar(unpack(self._run(pack_rows(samples), window).states, self.n_features_in_))
 
     def class_scores(self, samples: Array) -> Array:
         """Score the settled state; but the cue itself where it ties, lest the tie be broken."""
         cues = pack_rows(samples)
         tied = np.array([len(classes) > 1 for classes in self.nearest_classes(cues)], dtype=bool)
-        return self.similarities(np.where(tied[:, None], cues, self._run(cues).states))
+        if (known := _known_units(samples)) is not None:
+            tied &= known.all(axis=1)
+        return self.similarities(np.where(tied[:, None], cues, self._run(cues, known).states))
 
     def settle(
         self, cues: Words, known: Mask | None = None, watch: Watcher | None = None
@@ -94,11 +97,14 @@ class Hopfield(Memory):
         """Run the net from packed cues. Units that are not `known` start at 0."""
         runs = self._run(cues, known, watch)
         if (searched := np.isnan(runs.energies)).any():
-            runs.energies[searched] = self.energy(runs.states[searched])
+            runs.energies[searched] = self._energy(runs.states[searched])
         return Recall(*runs)
 
-    def energy(self, states: Words) -> Array:
-        """Return the energy of packed states; for graded units, of their signs."""
+    def energy(self, X: ArrayLike) -> Array:
+        """Return the energy of each row; for graded units, of their signs."""
+        return self._energy(pack_rows(self._queries(X)))
+
+    def _energy(self, states: Words) -> Array:
         if self.rule == "dense":
             near = self._each_pattern.nearest(states, ENERGY_TERMS).distance
             return rules.dense_energy(self.n_features_in_ - 2 * near, len(self.index_.patterns))
@@ -202,6 +208,13 @@ class Hopfield(Memory):
 
     def _floats(self, packed: Words) -> Array:
         return bipolar(unpack(packed, self.n_features_in_)).astype(np.float64)
+
+
+def _known_units(samples: Array, known: ArrayLike | None = None) -> Mask | None:
+    given = (samples != 0) | (samples.min(axis=1, keepdims=True) >= 0)
+    if known is None:
+        return None if given.all() else given
+    return np.asarray(given & np.asarray(known, bool))
 
 
 def repair_shared(cue: Array, winners: Array) -> Array:

@@ -94,7 +94,7 @@ def test_the_search_ends_where_the_dense_net_does(seed):
     searched, run = net.settle(cue), net.settle(cue, watch=lambda *_: None)
     assert all(map(np.array_equal, searched, run))
     state = np.where(unpack(run.states, 16), 1.0, -1.0)
-    assert net.energy(run.states) == pytest.approx(rules.Dense(x).energy(state), abs=1e-9)
+    assert net.energy(state) == pytest.approx(rules.Dense(x).energy(state), abs=1e-9)
 
 
 @pytest.mark.parametrize("update", ["sync", "async"])
@@ -118,3 +118,21 @@ def test_compiled_sweeps_equal_plain_ones(rule, monkeypatch):
 def test_storkey_states_its_limit():
     with pytest.raises(NnrecallError, match="at most 4096 units"):
         Hopfield(rule="storkey").fit(np.ones((1, 4097)))
+
+
+def test_energy_takes_plain_rows():
+    x = [[1, 1, 1, -1]]
+    assert Hopfield(rule="hebb").fit(x).energy(x).tolist() == [-1.5]
+
+
+@pytest.mark.parametrize("rule", ["dense", "hebb", "projection"])
+def test_a_zero_beside_minus_one_is_unknown(rule):
+    net = Hopfield(rule=rule).fit([[1, 1, 1, -1]])
+    assert net.restore([[0, 0, 1, -1]]).tolist() == [[1, 1, 1, -1]]
+
+
+def test_score_takes_labels_in_a_column_and_counts_them():
+    x, y = [[1, 1, -1], [-1, 1, 1]], np.array([0, 1])
+    assert Hopfield().fit(x, y).score(x, y[:, None]) == 1
+    with pytest.raises(NnrecallError, match="2 samples"):
+        Hopfield().fit(x, y).score(x, [0])
