@@ -141,6 +141,14 @@ def test_marks_in_each_others_places_are_refused():
         nnrecall.train([line(("0 1 2 3 . -", "black"))], text="0 1 2 3 - .")
 
 
+def test_a_tight_sheet_that_is_mostly_light_ink():
+    face = font("OpenSans-ExtraBold.ttf", 24)
+    digits = [Image.frombytes("L", (m := face.getmask(each)).size, bytes(m)) for each in "0235689"]
+    sheet = np.hstack([each.resize((13, 17)) for each in digits])
+    model = nnrecall.train([sheet], text="0235689", grid=(7, 1))
+    assert said(model, line(("9052", "white"), paper="black", size=24, name=face.path))[0] == "9052"
+
+
 class TestTranscripts:
     LINES = "4096 1875", "23 5071 68", "990 3248", "765 1023", "8 4 6 2 0", "31579"
 

@@ -1,4 +1,4 @@
-"""Noticing a text that gives the characters of a strip in another order."""
+"""Holding glyphs against their usual shapes, to notice a wrong order or polarity."""
 
 import numpy as np
 
@@ -19,6 +19,16 @@ NEARER = 0.18  # of a capital, by which a mark must stand nearer to another's pl
 def misplaced(samples: list[Sample]) -> list[tuple[str, str]]:
     """Return the labels of glyphs that are plainly each other's, with what each looks like."""
     return _by_shape(samples) or _by_place(samples)
+
+
+def most_familiar(sheets: list[Array], labels: list[str]) -> Array:
+    """Take the first guess at a sheet's cells, unless another is plainly more like its labels."""
+    known = [place for place, label in enumerate(labels) if guide(label).known]
+    if len(sheets) < 2 or not known:
+        return sheets[0]
+    usual = _codes([guide(labels[place]).ink for place in known])
+    apart = [np.bitwise_count(_codes([*each[known]]) ^ usual).sum(axis=1).mean() for each in sheets]
+    return sheets[int(apart[1] < apart[0] - CLEARER * strokes.CODE_BITS)]
 
 
 def _by_place(samples: list[Sample]) -> list[tuple[str, str]]:

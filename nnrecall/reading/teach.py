@@ -9,7 +9,7 @@ from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.pixels import Pixels
 from nnrecall.model.examples import Example
 from nnrecall.reading.lines import Line, split_lines
-from nnrecall.reading.order import misplaced
+from nnrecall.reading.order import misplaced, most_familiar
 from nnrecall.reading.pieces import Pieces
 from nnrecall.reading.samples import Sample, example_of, measured, on_one_canvas, samples_of
 from nnrecall.reading.transcript import Transcript, transcribe
@@ -59,6 +59,15 @@ def words_of(text: str) -> list[list[str]]:
     return [_characters(word) for word in text.split()]
 
 
+def _cells(ink: Array, columns: int, rows: int) -> Array:
+    width = ink.shape[1] // columns
+    cells = ink.reshape(rows, -1, columns, width).swapaxes(1, 2).reshape(rows * columns, -1, width)
+    if len(cells) > 3:  # rows and columns that are inked through in every cell are grid lines
+        ruled = cells.min(axis=0) >= SOLID
+        cells = cells * ~(ruled.all(axis=1)[:, None] | ruled.all(axis=0))
+    return cells
+
+
 def sheet_examples(
     name: str, picture: Pixels, text: str, columns: int, rows: int, threshold: int | None
 ) -> list[Example]:
@@ -71,12 +80,9 @@ def sheet_examples(
         raise FileError(
             name, f"the grid has {columns * rows} cells, but the text has {len(labels)} characters"
         )
-    ink = next(ink_layers(grey, threshold), np.zeros(grey.shape, dtype=np.uint8))
+    inks = [*ink_layers(grey, threshold)] or [np.zeros(grey.shape, dtype=np.uint8)]
+    cells = most_familiar([_cells(each, columns, rows) for each in inks], labels)
     width = grey.shape[1] // columns
-    cells = ink.reshape(rows, -1, columns, width).swapaxes(1, 2).reshape(rows * columns, -1, width)
-    if len(cells) > 3:  # rows and columns that are inked through in every cell are grid lines
-        ruled = cells.min(axis=0) >= SOLID
-        cells = cells * ~(ruled.all(axis=1)[:, None] | ruled.all(axis=0))
     samples: list[Sample] = []
     for place, label in enumerate(labels):
         if label.isspace():
