@@ -37,14 +37,10 @@ def left_over(layer: Layer, glyphs: list[Glyph], unit: float, font: Font) -> flo
 
 
 def _faint_marks(visible: Array, beside: Mask, far: Mask) -> Mask:
-    """Near a glyph, a mark must be neither its pale end nor a ripple of compression."""
-    near = beside & ~far
-    ripple = CREST * visible[near].sum() / max(np.count_nonzero(near), 1)
-    if (marks := near & (visible >= FAINT + ripple)).any():
-        parts = Components(visible >= FAINT)
-        numbers = parts.paint(np.arange(len(parts.area)))
-        marks &= ~np.isin(numbers, numbers[~beside & (visible >= FAINT)])
-    return np.asarray(marks | (far & (visible >= FAINT)))
+    """Near a glyph, a mark must stand out from the ripples of compression."""
+    near = visible[beside & ~far]
+    ripple = CREST * near.sum() / max(len(near), 1)
+    return np.asarray(beside & (visible >= np.where(far, FAINT, FAINT + ripple)))
 
 
 def _outside(pixels: Mask, glyphs: list[Glyph], margin: int) -> Mask:

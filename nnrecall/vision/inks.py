@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.arrays import Array, Grey, Mask
-from nnrecall.vision.components import Components
+from nnrecall.vision.components import Components, stretches
 from nnrecall.vision.coverage import ink_layers, stretch
 from nnrecall.vision.filters import border, running
 
@@ -16,6 +16,7 @@ PAPER = 0.25  # of a picture has one colour, unless it is a photograph
 FAINTEST = 16  # levels; nothing fainter is made into full ink
 RINGING = 0.2  # of the strongest ink nearby; compression leaves less
 PANEL = 0.45  # of its box has a panel's own colour
+WIDE = 1.2  # times its height: no glyph is such a box
 PANEL_DEPTH = 4  # panels within panels
 SAMPLES = 4096
 
@@ -113,9 +114,10 @@ def _off_panels(planes: Array, apart: Array, depth: int) -> Array:
 
 def _body(apart: Array, left: int, top: int, right: int, bottom: int) -> tuple[slice, slice]:
     """Leave out of a wide box what only touches it, as a descender from the row above does."""
-    if right - left > 2 * (bottom - top):
-        rows = np.flatnonzero(np.mean(apart[top:bottom, left:right] > FLAT / 3, axis=1) >= PANEL)
-        top, bottom = top + rows[0], top + rows[-1] + 1
+    starts, stops = stretches(np.mean(apart[top:bottom, left:right] > FLAT / 3, axis=1) >= PANEL)
+    if len(starts) and right - left > WIDE * (bottom - top):
+        longest = (stops - starts).argmax()
+        top, bottom = top + starts[longest], top + stops[longest]
     return slice(top, bottom), slice(left, right)
 
 
@@ -134,7 +136,7 @@ def _is_panel(outer: Array, within: Array) -> bool:
     written = within > max(within.max() // 2, FAINTEST)
     if not written.any():
         return bool(outer.max() < 4 * FAINTEST)
-    return outer.shape[1] > 1.2 * len(outer) or bool(outer[written].min() > FAINTEST)
+    return outer.shape[1] > WIDE * len(outer) or bool(outer[written].min() > FAINTEST)
 
 
 def _one_of_two(planes: Array, paper: Array, apart: Array) -> Iterator[Array]:
