@@ -151,11 +151,12 @@ class TestGrouping:
         (tmp_path / "all").mkdir()
         for number, each in enumerate(self.pictures()):
             Image.fromarray(each).save(f"all/{number}.png")
-        cli("train", "all", "--label-from", "none")
+        said = cli("train", "all", "--label-from", "none").out
         cli("classify", "all", "--sort-into", "sorted")
         folders = [
             {int(f.stem) // 10 for f in each.iterdir()} for each in tmp_path.glob("sorted/*")
         ]
+        assert f"in {len(folders)} groups" in said
         assert [*map(len, folders)] == [1] * len(folders)
         assert len(LETTERS) <= len(folders) <= len(LETTERS) + 2
 

@@ -154,6 +154,12 @@ def _account(path: str, model: Model) -> Iterator[str]:
     classes = model.classes
     count, kind = len(model.examples), "photograph" if model.index.of_photographs else "picture"
     held = f"{count} {kind}{'s' * (count != 1)} of {width}x{height}"
+    if model.settings.grouped:
+        from nnrecall.model.grouping import unit_names
+
+        groups = len({*unit_names(model.network("kohonen"), grouped=True).values()})
+        yield f"{path}: {held} in {groups} group{'s' * (groups != 1)}"
+        return
     divided = f" in {len(classes)} class{'es' * (len(classes) != 1)}"
     yield f"{path}: {held}{divided if classes or model.compares_shapes else ''}"
     if classes:
