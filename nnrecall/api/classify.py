@@ -107,11 +107,10 @@ class Classifier:
         return CODE_BITS if by == "strokes" else self._model.index.units
 
     @cached_property
-    def _unit_names(self) -> dict[tuple[int, ...], str]:
-        from nnrecall.model.grouping import unit_names
+    def _groups(self) -> dict[tuple[int, ...], tuple[int, ...]]:
+        from nnrecall.model.grouping import unit_groups
 
-        network = self._model.network(self._recogniser.engine)
-        return unit_names(network, self._model.settings.grouped)
+        return unit_groups(self._model.network(self._recogniser.engine))
 
     def _record(self, name: str, answer: Answer) -> Classification:
         match, ranking, classes = answer.match, answer.ranking, self._model.examples.classes
@@ -120,7 +119,9 @@ class Classifier:
         if distance and (distance > bits or distance / self.bits_compared(match.by) > share):
             answer = answer._replace(ranking=ranking._replace(winners=0))
         if answer.details and not self._model.classes:  # a map without labels
-            labels, ranking = [self._unit_names[tuple(answer.details["unit"])]], Ranking()
+            unit = tuple(answer.details["unit"])
+            group = self._groups[unit] if self._model.settings.grouped else unit
+            labels, ranking = [",".join(map(str, group))], Ranking()
         else:
             labels = [classes[target] for target in answer.ranking.targets]
         status, doubt = answer.verdict

@@ -155,9 +155,9 @@ def _account(path: str, model: Model) -> Iterator[str]:
     count, kind = len(model.examples), "photograph" if model.index.of_photographs else "picture"
     held = f"{count} {kind}{'s' * (count != 1)} of {width}x{height}"
     if model.settings.grouped:
-        from nnrecall.model.grouping import unit_names
+        from nnrecall.model.grouping import unit_groups
 
-        groups = len({*unit_names(model.network("kohonen"), grouped=True).values()})
+        groups = len({*unit_groups(model.network("kohonen")).values()})
         yield f"{path}: {held} in {groups} group{'s' * (groups != 1)}"
         return
     divided = f" in {len(classes)} class{'es' * (len(classes) != 1)}"

@@ -10,11 +10,11 @@ ALONE = 0.3  # the silhouette of a unit that is a group by itself
 FEW = 16  # samples, which may each be of another kind
 
 
-def unit_names(network: Any, grouped: bool) -> dict[tuple[int, ...], str]:
-    """Name each unit by a row and a column: its own, or those of the leader of its group."""
+def unit_groups(network: Any) -> dict[tuple[int, ...], tuple[int, ...]]:
+    """Map each unit's row and column to those of the leader of its group."""
     places = list(np.ndindex(network.weights_.shape[:2]))
-    named = leaders(network.input_weights(), network.hits_) if grouped else range(len(places))
-    return {place: "{},{}".format(*places[i]) for place, i in zip(places, named, strict=True)}
+    named = leaders(network.input_weights(), network.hits_)
+    return {place: places[i] for place, i in zip(places, named, strict=True)}
 
 
 def leaders(weights: Array, hits: Array) -> Array:

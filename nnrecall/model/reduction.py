@@ -1,12 +1,11 @@
 """Large examples are shrunk for a first search, so that the largest does not set its cost."""
 
 import numpy as np
-from PIL import Image
 
 from nnrecall.arrays import Array, Shape, median
 from nnrecall.model.examples import Example, Examples
 from nnrecall.model.index import Index
-from nnrecall.vision.levels import as_levels
+from nnrecall.vision.coverage import shrink
 from nnrecall.vision.marks import stroke_widths
 from nnrecall.vision.pose import Pose
 
@@ -40,11 +39,6 @@ class Reduction:
         return onto @ Pose.upright(-self._full.corner_of(example))
 
 
-def shrunk(picture: Array, factor: int) -> Array:
-    """Return 8-bit means of blocks."""
-    return np.asarray(Image.fromarray(as_levels(picture[None])[0]).reduce(factor))
-
-
 def _working_side(index: Index) -> int:
     if index.of_photographs:
         return SIDE
@@ -57,6 +51,6 @@ def _working_side(index: Index) -> int:
 def _shrunk_example(example: Example, factor: int) -> Example:
     if factor == 1:
         return example._replace(colours=None)
-    two_level = shrunk(example.pattern * np.uint8(255), factor)
-    tones = two_level if example.tones is None else shrunk(example.tones, factor)
+    two_level = shrink(example.pattern * np.uint8(255), factor)
+    tones = two_level if example.tones is None else shrink(example.tones, factor)
     return example._replace(pattern=two_level > 127, tones=tones, colours=None)

@@ -172,9 +172,8 @@ class ShapeIndex:
         """Return how the example in one place of each row is turned, to lie like the shape."""
         rows = np.arange(len(places))
         seen = Pose.turned(found.start) @ self._turns.pose(found.poses[rows, places])
-        return seen @ Pose.turned(
-            -self._stored(found.examples[rows, places])[1][found.examples[rows, places]]
-        )
+        examples = found.examples[rows, places]
+        return seen @ Pose.turned(-self._stored(examples)[1][examples])
 
     def posed_codes(self, which: Array) -> Words:
         """Return the stroke codes of some examples in other poses: (poses, examples, words)."""

@@ -124,7 +124,7 @@ class TrainedModel:
         if self.classes and not self.examples.metrics and self.index.units >= MIN_UNITS:
             from nnrecall.model.weighing import chosen_metrics
 
-            self.shapes.metrics = chosen_metrics(self.shapes.index, self.shapes)
+            self.shapes.metrics = chosen_metrics(self.shapes)
         return ShapeLimits.learned(self.shapes.index, self.shapes)
 
     def reduced(self) -> Self:

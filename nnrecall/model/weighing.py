@@ -21,8 +21,9 @@ GAIN = 0.75  # of the strokes' own loss: another descriptor must do this well to
 SHARPNESS = np.array([2, 4, 8, 16, 32])
 
 
-def chosen_metrics(index: Index, shapes: ShapeIndex) -> list[Metric]:
+def chosen_metrics(shapes: ShapeIndex) -> list[Metric]:
     """Try each descriptor on some examples, each judged by the others."""
+    index = shapes.index
     suitable = [
         name
         for name in descriptors.names()

@@ -4,8 +4,9 @@ import numpy as np
 
 from nnrecall.arrays import Array, Words
 from nnrecall.engines.search import distances
+from nnrecall.reading.forms import Metrics
 from nnrecall.reading.guide import guide
-from nnrecall.reading.samples import Sample, measured
+from nnrecall.reading.samples import Sample
 from nnrecall.vision import strokes
 from nnrecall.vision.coverage import SOLID
 
@@ -16,9 +17,9 @@ TALL = 0.5  # of a capital; the shapes of marks tell nothing, but their places d
 NEARER = 0.18  # of a capital, by which a mark must stand nearer to another's place than to its own
 
 
-def misplaced(samples: list[Sample]) -> list[tuple[str, str]]:
+def misplaced(samples: list[Sample], measures: list[Metrics]) -> list[tuple[str, str]]:
     """Return the labels of glyphs that are plainly each other's, with what each looks like."""
-    return _by_shape(samples) or _by_place(samples)
+    return _by_shape(samples) or _by_place(samples, measures)
 
 
 def most_familiar(sheets: list[Array], labels: list[str]) -> Array:
@@ -31,14 +32,14 @@ def most_familiar(sheets: list[Array], labels: list[str]) -> Array:
     return sheets[int(apart[1] < apart[0] - CLEARER * strokes.CODE_BITS)]
 
 
-def _by_place(samples: list[Sample]) -> list[tuple[str, str]]:
+def _by_place(samples: list[Sample], measures: list[Metrics]) -> list[tuple[str, str]]:
     known = {each.label for each in samples if guide(each.label).known}
     marks = sorted(label for label in known if guide(label).height <= TALL)
     if not 2 <= len(marks) < len(known):
         return []
     usual = np.array([guide(label).bottom + guide(label).height / 2 for label in marks])
     looks = {}
-    for each, metrics in zip(samples, measured(samples), strict=True):
+    for each, metrics in zip(samples, measures, strict=True):
         if each.label in marks and len(rows := np.flatnonzero((each.ink >= SOLID).any(axis=1))):
             apart = abs(usual - (metrics.baseline - (rows[0] + rows[-1] + 1) / 2) / metrics.unit)
             if apart.min() < apart[marks.index(each.label)] - NEARER:

@@ -33,10 +33,11 @@ def strip_examples(name: str, picture: Pixels, text: str, threshold: int | None)
     if not found.complete:
         raise FileError(name, mismatch(found, labels))
     samples = samples_of(found, words)
-    if wrong := misplaced(samples):
+    measures = measured(samples)
+    if wrong := misplaced(samples, measures):
         hints = ", ".join(f"{given!r} looks like {seen!r}" for given, seen in wrong[:4])
         raise FileError(name, f"the text seems to be in another order than the picture: {hints}")
-    return on_one_canvas(name, samples, measured(samples))
+    return on_one_canvas(name, samples, measures)
 
 
 def best_transcript(picture: Pixels, labels: list[str], threshold: int | None) -> Transcript | None:

@@ -44,19 +44,19 @@ class Finder:
         copies = [each for each in copies if _fits(each) or not self._is_plain(each)]
         if not on_paper:
             return copies
-        settled = [*filter(_fits, copies)]
-        placed = _filled_up([*settled, *self._shapes(pixels, settled)], copies)
+        settled, grey = [*filter(_fits, copies)], colour.brightness(pixels)
+        placed = _filled_up([*settled, *self._shapes(pixels, grey, settled)], copies)
         sure = [each for each in placed if not each.match.doubt]
-        in_rows = self._on_page(pixels)
+        in_rows = self._on_page(grey)
         return _filled_up(_filled_up(sure, in_rows), placed) if in_rows else placed
 
-    def _on_page(self, pixels: Array) -> list[Object]:
+    def _on_page(self, grey: Grey) -> list[Object]:
         """Flips hide the edges that the probes test, and join the glyphs of a text."""
+        model = self._model
+        if self._poses != Poses() or (ink := speckled_ink(grey)) is None or model.stencils is None:
+            return []
         from nnrecall.recognition.pages.page import Page
 
-        model, ink = self._model, speckled_ink(colour.brightness(pixels))
-        if ink is None or self._poses != Poses() or model.stencils is None:
-            return []
         if not (page := Page(model, ink)).is_exact:
             return []
         fitting = (each for each in page.copies if each.verdict.doubt != POOR_FIT)
@@ -72,8 +72,8 @@ class Finder:
         sample = index.examples.spread(min(2 * SAMPLE, SAMPLE_PIXELS // index.units))
         return Habits.of(despeckle(index.ink(sample))[0], index.pen)
 
-    def _shapes(self, pixels: Array, settled: list[Object]) -> Iterator[Object]:
-        sheet = Sheet.of(colour.brightness(pixels), self._habits)
+    def _shapes(self, pixels: Array, grey: Grey, settled: list[Object]) -> Iterator[Object]:
+        sheet = Sheet.of(grey, self._habits)
         rest = _apart(sheet.boxes, settled)
         learned = not self._model.shapes.has_small_classes
         some = rest[:: -(-len(rest) // TRIED)] if rest else []

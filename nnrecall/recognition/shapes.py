@@ -118,9 +118,10 @@ class Shapes:
         leads[is_blot(clean)] = 0  # blank paper with a blot on it is as good an account
         if self._model.shapes.has_small_classes:  # and a dash has no strokes to tell it by
             leads[is_blot(stored := index.ink(found.best))] = 0
-            slanted = abs(Moments.of(clean).slant - Moments.of(stored).slant) > SLANT
-            if self._model.shapes.upright and (asked := slanted & (leads > 0)).any():
-                leads[asked] *= ~self._another_turned(shapes[asked], winners[asked], misfits[asked])
+            if self._model.shapes.upright:
+                slanted = abs(Moments.of(clean).slant - Moments.of(stored).slant) > SLANT
+                if (ask := slanted & (leads > 0)).any():
+                    leads[ask] *= ~self._another_turned(shapes[ask], winners[ask], misfits[ask])
         # Its size may be meant in pixels, or as a share of the picture.
         sizes, zoom = self.boxes.size[shapes].max(axis=1), alignment.fitted(index.frame, inks.shape)
         either = np.stack([sizes, sizes / zoom.scale[0]])
@@ -141,17 +142,15 @@ class Shapes:
 
     def turned_guesses(self) -> Iterator[tuple[Array, Array, Pose]]:
         """Yield inks, examples and poses of copies. Among many hands, only specks hint at one."""
-        few = self._model.shapes.has_small_classes
-        shapes = np.flatnonzero(self._inks.speckled[self.rows] | few)
-        if len(shapes) and not self._model.shapes.upright:
-            found = self._found.take(shapes)
-            ranked = found.elastic.argsort(axis=1, kind="stable")
-            for place, places in enumerate(ranked.T[:TURNED_GUESSES]):
-                if len(
-                    some := np.flatnonzero(self._inks.speckled[self.rows[shapes]] | (place < 1))
-                ):
-                    poses = self._turned(shapes[some], found.take(some), places[some], exactly=True)
-                    yield self.rows[shapes[some]], found.examples[some, places[some]], poses
+        if self._model.shapes.upright or not len(self.rows):
+            return
+        speckled = self._inks.speckled[self.rows]
+        shapes = np.flatnonzero(speckled | self._model.shapes.has_small_classes)
+        for places in self._found.elastic.argsort(axis=1, kind="stable").T[:TURNED_GUESSES]:
+            if len(shapes):
+                poses = self._turned(shapes, self._found.take(shapes), places[shapes], exactly=True)
+                yield self.rows[shapes], self._found.examples[shapes, places[shapes]], poses
+            shapes = np.flatnonzero(speckled)  # a clean shape gets only the first guess
 
     def _turned(
         self, shapes: Array, found: Shortlist, places: Array | None = None, exactly: bool = False

@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nnrecall.model.reduction import Reduction, shrunk
+from nnrecall.model.reduction import Reduction
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Match
 from nnrecall.recognition.pictures import Pictures
 from nnrecall.recognition.search import Search
+from nnrecall.vision.coverage import shrink
+from nnrecall.vision.levels import as_levels
 from nnrecall.vision.pose import Pose
 
 NEAR_COPY = 200  # the elastic distance of a copy that was moved before it was shrunk
@@ -40,8 +42,8 @@ def shrinking_search(
 def _small(pictures: Pictures, factor: int) -> Pictures:
     if factor == 1:
         return pictures
-    light = np.array([shrunk(each * np.uint8(255), factor) > 127 for each in pictures.light])
-    greys = np.array([shrunk(each, factor) for each in pictures.greys])
+    light = np.array([shrink(each * np.uint8(255), factor) > 127 for each in pictures.light])
+    greys = np.array([shrink(as_levels(each[None])[0], factor) for each in pictures.greys])
     levels = pictures.levels if pictures.levels is None else greys
     return Pictures(light, greys, pictures.skip, None, levels)
 

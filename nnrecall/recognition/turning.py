@@ -25,7 +25,8 @@ def refined(index: Index, examples: Array, poses: Pose, ink: Mask) -> Pose:
     """Turn, move and scale each example in ever smaller steps, while its edges agree better."""
     stored = index.ink(examples)
     points, signs = map(np.array, zip(*map(_edge_points, stored), strict=True))
-    middle, reach = Moments.of(stored).middle, Moments.of(stored).size
+    moments = Moments.of(stored)
+    middle, reach = moments.middle, moments.size
     soft = np.pad(box_means(ink.astype(np.float32), 3) + ink, ((0, 0), (1, 1), (1, 1)))
     moves, rows = np.vstack([np.zeros(4), np.eye(4), -np.eye(4)]), np.arange(len(ink))
     matrix = poses.matrix

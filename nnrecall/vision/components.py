@@ -42,14 +42,6 @@ def stretches(flags: Mask) -> tuple[Array, Array]:
     return edges[::2], edges[1::2]
 
 
-def run_lengths(ink: Mask) -> Array:
-    """Return for each pixel the length of the horizontal run of ink that it lies in."""
-    starts, stops = stretches(np.pad(ink, ((0, 0), (0, 1))).ravel())
-    lengths = np.zeros(ink.shape, dtype=np.intp)
-    lengths[ink] = np.repeat(stops - starts, stops - starts)
-    return lengths
-
-
 def ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
     """List every (i, j) with starts[i] <= j < stops[i], as two arrays."""
     counts = np.maximum(stops - starts, 0)

@@ -4,7 +4,7 @@ from functools import reduce
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, Mask
 
 
 def running(extreme: np.ufunc, pictures: Array, size: int) -> Array:
@@ -84,3 +84,9 @@ def _extended(values: Array, reach: int) -> Array:
     for axis in -1, -2:
         values = values.take(np.arange(-reach, values.shape[axis] + reach), axis, mode="clip")
     return values
+
+
+def flanked(bits: Mask, axis: int) -> Mask:
+    """Tell the pixels from the first set one to the last, along an axis."""
+    after = np.logical_or.accumulate(bits, axis)
+    return np.asarray(after & np.flip(np.logical_or.accumulate(np.flip(bits, axis), axis), axis))

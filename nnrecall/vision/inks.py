@@ -9,7 +9,7 @@ from PIL import Image
 from nnrecall.arrays import Array, Grey, Mask
 from nnrecall.vision.components import Components, stretches
 from nnrecall.vision.coverage import ink_layers, stretch
-from nnrecall.vision.filters import border, running
+from nnrecall.vision.filters import border, flanked, running
 
 FLAT = 6  # levels within which pixels are of one colour
 PAPER = 0.25  # of a picture has one colour, unless it is a photograph
@@ -123,12 +123,8 @@ def _body(apart: Array, left: int, top: int, right: int, bottom: int) -> tuple[s
 
 def _hull(pixels: Mask) -> Mask:
     """Return what lies between set pixels in its row and in its column, less a soft rim."""
-    sides = (
-        np.flip(np.maximum.accumulate(np.flip(pixels, a), axis), a)
-        for axis in (0, 1)
-        for a in (axis, ())
-    )
-    return np.asarray(running(np.minimum, np.all([*sides], axis=0)[None], 3)[0])
+    inside = flanked(pixels, 0) & flanked(pixels, 1)
+    return np.asarray(running(np.minimum, inside[None], 3)[0])
 
 
 def _is_panel(outer: Array, within: Array) -> bool:

@@ -10,7 +10,7 @@ from nnrecall.arrays import Array, Mask, median
 from nnrecall.vision import colour
 from nnrecall.vision.boxes import Boxes, ink_boxes
 from nnrecall.vision.components import Components
-from nnrecall.vision.filters import border, dilated, local_range, running
+from nnrecall.vision.filters import border, dilated, flanked, local_range, running
 from nnrecall.vision.pose import Pose
 
 MARGIN = 3  # pixels of background around a template, in which its outline shows
@@ -147,9 +147,4 @@ def _lifted_off_paper(colours: Array, turns: bool) -> tuple[Array, Array, bool]:
 
 def _with_hollows(solid: Mask) -> Mask:
     """Add the pixels that have the shape on both sides, across or down."""
-
-    def between(lines: Mask) -> Mask:
-        after = np.logical_or.accumulate(lines, axis=1)
-        return np.asarray(after & np.logical_or.accumulate(lines[:, ::-1], axis=1)[:, ::-1])
-
-    return np.asarray(between(solid) | between(solid.T).T)
+    return np.asarray(flanked(solid, 0) | flanked(solid, 1))

@@ -29,13 +29,10 @@ def describe(ink: Array) -> Array:
     contours = np.array([_resampled(_contour(each > 0.5)) for each in ink])
     contours -= contours.mean(axis=1, keepdims=True)
     contours /= np.sqrt(np.mean(abs(contours) ** 2, axis=1, keepdims=True)) + 1e-9
-    signals = [abs(contours)]
+    signals, perimeter = [abs(contours)], abs(np.diff(contours)).sum(axis=1, keepdims=True)
     for span in SPANS:
         before, after = np.roll(contours, span, axis=1), np.roll(contours, -span, axis=1)
-        chord, arc = (
-            after - before,
-            abs(np.diff(contours)).sum(axis=1, keepdims=True) * 2 * span / POINTS,
-        )
+        chord, arc = after - before, perimeter * 2 * span / POINTS
         height = ((contours - before) * chord.conj()).imag / (abs(chord) + 1e-9)
         signals += [height / (arc + 1e-9), abs(chord) / (arc + 1e-9)]
     spectra = abs(np.fft.rfft(signals)) / POINTS
