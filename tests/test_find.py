@@ -168,6 +168,20 @@ def test_the_fuller_account_wins_a_place():
     ]
 
 
+@pytest.mark.parametrize("panel", PANELS[2:])
+def test_a_bar_that_sticks_out_of_the_canvas_is_not_taken_for_background(panel):
+    rewind = Image.new("RGBA", (32, 32))
+    for left in 5, 17:
+        ImageDraw.Draw(rewind).polygon(
+            [(left, 16), (left + 11, 7), (left + 11, 25)], "white", "black"
+        )
+    page = Image.new("RGB", (160, 70), panel)
+    for left in 20, 100:
+        page.paste(rewind, (left, 20), rewind)
+    ImageDraw.Draw(page).rectangle((98, 27, 103, 45), "white", "black")
+    assert [each[1:] for each in sure(nnrecall.find(page, pattern=rewind))] == [(20, 20)]
+
+
 def test_a_badge_is_sure_alone_but_not_on_another_picture():
     badge, host = Image.new("RGBA", (24, 24)), ICONS[13].copy()
     ImageDraw.Draw(badge).ellipse((8, 8, 15, 15), "#e03020", "#701000")

@@ -126,7 +126,8 @@ class Locator:
                 best = refined(stack, scene, pose[rows], zoom, scales, self._poses.turn > 0)
                 pose.matrix[rows] = best.matrix
             seen = scene.views(pose[rows], stack.shape, zoom)
-            fits[:, rows] = fitting.fits(stack, seen, not self._as_taught, searched)
+            around = scene.surroundings(pose[rows], stack.shape, zoom)
+            fits[:, rows] = fitting.fits(stack, seen, around, not self._as_taught, searched)
         fits[-2:] *= pose.scale.prod(axis=1)  # errors and areas, in the picture's pixels
         measured = fitting.Fits(*fits)
         if searched:  # text and other pictures look like grain, but only where they are

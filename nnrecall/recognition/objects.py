@@ -19,7 +19,7 @@ LIMITS = Limits(lead=12, misfit=1, unexplained=1)
 # chosen on drawn screens, as they are and after JPEG.
 USUAL, WORST = (2.0, 1.4), (10.0, 3.0)
 TINT, WORST_TINT = (3.0, 1.5), (6.0, 3.5)
-UNLIKENESS = 0.08, 0.04
+UNLIKENESS = 0.08, 0.05
 LEAST_VARIANCE = 4.0
 ALIKE = 0.12  # the unlikeness up to which something that does not fit is still reported
 OVERLAP = 0.5  # of the smaller box: two accounts that share more are of one place

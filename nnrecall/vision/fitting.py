@@ -20,10 +20,10 @@ COMPRESSED = np.array([0.03, 0.3, 0.3])  # and each channel by this much more, w
 RESAMPLED_GRAIN = 0.25
 FINE_STEP = 12  # levels; a higher step between pixels is an edge, not grain
 CHANCE = 200  # squared levels in all: a template that shows little more than this is not sure
-TINY = 50  # opaque pixels: amid clutter, a template of so few must fit twice as well
+TINY = 30  # opaque pixels: amid clutter, a template of so few must fit twice as well
 FREEDOM = 3  # about so many pixels can be made to fit by the choice of a pose
-HEMMED, BADGE = 0.35, 160  # the least share of its outline, and the most pixels
-HIDDEN, ROUGHER = 10, 1.2  # on a canvas, the background may vary so much more than around it
+HEMMED, BADGE = 0.25, 160  # the least share of its outline, and the most pixels
+HIDDEN, ROUGHER = 10, 1.4  # on a canvas, the background may vary so much more than around it
 
 
 class Fits(NamedTuple):
@@ -45,15 +45,15 @@ class Fits(NamedTuple):
     area: Array
 
 
-def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
-    """Compare templates with the `channels` under them, in a picture that was `searched` or not."""
-    seen = seen[:, : stack.paint.shape[1]]
+def fits(stack: Stack, seen: Array, around: Array, resampled: bool, searched: bool) -> Fits:
+    """Compare templates with the `channels` under and around them, `searched` for or not."""
+    seen, around = (each[:, : stack.paint.shape[1]] for each in (seen, around))
     expected, background, ink = laid_over(stack, seen)
     grain = _grain(stack, seen - expected, resampled, searched)
     expected = _softened(expected, seen, stack.weights, resampled)
     contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
     gain = CONTRAST / np.maximum(contrast, 1) if stack.kind.any_ink else np.float32(1)
-    errors, weights = _errors(stack, seen, expected, background, ink)
+    errors, weights = _errors(stack, seen, expected, background, ink, around)
     errors *= weights * gain
     squares, area = total(np.square(errors)), total(stack.own)
     error = squares[:, :1] + CHROMA_WEIGHT * squares[:, 1:].sum(axis=1, keepdims=True)
@@ -90,7 +90,7 @@ def fits(stack: Stack, seen: Array, resampled: bool, searched: bool) -> Fits:
 def _by_chance(error: Array, grain: Array, clutter: Array, opaque: Array) -> Array:
     """Return a further error, since somewhere a faint template or a tiny one is bound to fit."""
     cluttered = (clutter.max(axis=(2, 3), keepdims=True) / CONTRAST).clip(0, 1)
-    return np.asarray(CHANCE * (1 + grain**2) + cluttered * (TINY / (opaque + 1)) ** 2 * error)
+    return np.asarray(CHANCE * (1 + grain) + cluttered * (TINY / (opaque + 1)) ** 2 * error)
 
 
 def _is_badge(stack: Stack, clutter: Array) -> Mask:
@@ -128,16 +128,21 @@ def _softened(expected: Array, seen: Array, weights: Array, resampled: bool) -> 
 
 
 def _errors(
-    stack: Stack, seen: Array, expected: Array, background: Array, ink: Array
+    stack: Stack, seen: Array, expected: Array, background: Array, ink: Array, around: Array
 ) -> tuple[Array, Array]:
     """Return the errors that the background does not explain, and how much each counts."""
     errors, ring = seen - expected, stack.ring
     if stack.kind.on_paper:
         return errors, stack.weights
-    # The background is taken to be as rough on the canvas as around it. More is a badge or a bar.
-    rough = (np.abs(errors) * (1 - stack.canvas)).max(axis=(2, 3), keepdims=True)
-    slack = (1 - stack.alpha) * (HIDDEN + ROUGHER * rough)
-    errors = _beyond(errors, slack)
+    # Text and panels show at the canvas's edge and go on further out. A badge or a bar does not.
+    at_edge = (np.abs(errors) * (1 - stack.canvas)).max(axis=(2, 3), keepdims=True)
+    further = (
+        side.max(axis=3, keepdims=True) for side in (background - around, around - background)
+    )
+    sinks, rises = (
+        (1 - stack.alpha) * (HIDDEN + ROUGHER * each.clip(0, at_edge)) for each in further
+    )
+    errors = errors - np.minimum(np.maximum(errors, -sinks), rises)
     if not stack.kind.flat:
         return errors, stack.canvas
     # Anything may lie beside a flat shape but its own ink, which would carry it on.

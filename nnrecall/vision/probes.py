@@ -37,7 +37,7 @@ class Probes(NamedTuple):
 
     @classmethod
     def of(cls, template: Template) -> list["Probes"]:
-        """Take edges within it. Unless those are enough, also its outline, on light and on dark."""
+        """Take edges within it. Unless those are enough, also its outline on several grounds."""
         paint, alpha = template.paint, template.alpha
         channels: dict[int | None, Array] = {None: paint[0]}
         if len(paint) == 3 and not template.kind.any_ink:
@@ -52,7 +52,7 @@ class Probes(NamedTuple):
             found = cls._strongest(template, slopes * (steps > EDGE), channel)
             if (steps >= STRONG).any(axis=(1, 2)).all() and (steps >= STRONG).sum() >= ENOUGH:
                 return found
-        for background in 255, 0:
+        for background in (255, 0) if template.kind.flat else (255, 128, 0):
             inks = {
                 c: (255 - background) * alpha if template.kind.any_ink else v
                 for c, v in channels.items()

@@ -1,16 +1,17 @@
 """A picture in which things are looked for, at several sizes."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from PIL import Image
 
 from nnrecall.arrays import Array, Shape
 from nnrecall.vision import colour
-from nnrecall.vision.filters import dilated
+from nnrecall.vision.filters import border, dilated
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.probes import STRONG, Edges
 
+FURTHER_OUT = 1, 3, 6, 9  # pixels; text that runs under a frame is bound to cross one of these
 ROWS = 24  # of a picture tell how much it ripples
 
 
@@ -67,3 +68,17 @@ class Scene:
             )
             seen = upper * (1 - low) + lower * low
         return colour.channels(seen)
+
+    def surroundings(self, poses: Pose, shape: Shape, zoom: int = 1) -> Array:
+        """Return the `channels` of pixels further out around each frame, as one row."""
+        points = _outlines(shape) @ poses.matrix[:, :2].swapaxes(1, 2).astype(np.float32) / zoom
+        x, y = np.moveaxis(points[:, None], -1, 0)
+        return colour.channels(colour.gathered(self.pixels(zoom), x, y))
+
+
+@cache
+def _outlines(shape: Shape) -> Array:
+    """Return rows of (x, y, 1) for the pixels of rectangles around a frame."""
+    grids = (np.mgrid[-out : shape[1] + out, -out : shape[0] + out] for out in FURTHER_OUT)
+    x, y = np.hstack([border(each) for each in grids]) + 0.5
+    return np.column_stack([x, y, np.ones_like(x)]).astype(np.float32)

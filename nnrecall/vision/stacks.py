@@ -9,6 +9,7 @@ from nnrecall.arrays import Array, Shape
 from nnrecall.vision.templates import Kind, Template
 
 CHROMA_WEIGHT = 0.25
+SHADOW = 0.25  # opacity
 LEAST_VARIANCE = 25  # so that a plain pattern may be off by a level or two
 
 
@@ -51,10 +52,13 @@ class Stack(NamedTuple):
 
 def laid_over(stack: Stack, seen: Array) -> tuple[Array, Array, Array]:
     """Return what the templates would look like here, with the background and the ink."""
-    alpha, ring = stack.alpha, stack.ring
-    background = mean(seen, ring)
+    alpha, ring, bare = stack.alpha, stack.ring, seen
+    if not stack.kind.flat:  # a shadow may fill the ring, but the background shows through it
+        ring = stack.extent * (alpha < SHADOW)
+        bare = (seen - stack.paint) / np.maximum(1 - alpha, 1 - SHADOW)
+    background = mean(bare, ring)
     # A second, robust mean follows the background that most of the ring has.
-    background = mean(seen, ring / (4 + np.square(seen - background).sum(axis=1, keepdims=True)))
+    background = mean(bare, ring / (4 + np.square(bare - background).sum(axis=1, keepdims=True)))
     if not stack.kind.any_ink:
         ink = total(stack.paint) / total(alpha)
         return stack.paint + (1 - alpha) * background, background, ink
