@@ -213,7 +213,7 @@ def test_strips_and_single_pictures_serve_each_other(codes):
 
 def test_the_models_own_engine_names_the_glyphs(monkeypatch):
     nnrecall.train([blocks(NUMBER)], text=NUMBER, engines="perceptron").save("font.nnr")
-    monkeypatch.delattr(nnrecall.engines.Perceptron, "learn")  # reading trains nothing
+    monkeypatch.delattr(nnrecall.engines.Perceptron, "_train")  # reading trains nothing
     model = nnrecall.load("font.nnr")
     assert said(model, blocks("-86.0")) == ("-86.0", "match")
     eight = [model.classes.index("8")]

@@ -13,16 +13,16 @@ FLIPPED = 0.05
 TOLERATED = 0.02  # Hebb's rule recalls with a few wrong units well before it collapses
 
 
-def capacity(seed: int = 0, flipped: float = FLIPPED) -> dict[str, Any]:
+def capacity(seed: int = 0, flipped: float = FLIPPED, units: int = UNITS) -> dict[str, Any]:
     """Return, for each rule and each load (patterns a unit), the share of cues recalled."""
     random = np.random.default_rng(seed)
     recalled: dict[str, list[float]] = {rule: [] for rule in RULES}
     for load in LOADS:
-        patterns = random.choice([-1, 1], (round(load * UNITS), UNITS))
+        patterns = random.choice([-1, 1], (max(round(load * units), 1), units))
         wanted = patterns[np.arange(CUES) % len(patterns)]
-        flips = random.permuted(np.tile(np.arange(UNITS) < flipped * UNITS, (CUES, 1)), axis=1)
+        flips = random.permuted(np.tile(np.arange(units) < flipped * units, (CUES, 1)), axis=1)
         for rule, shares in recalled.items():
             net = Hopfield(rule=rule, max_sweeps=20, seed=seed).fit(patterns)
             wrong = (net.restore(np.where(flips, -wanted, wanted)) != wanted).mean(axis=1)
             shares.append(round(float(np.mean(wrong <= TOLERATED)), 3))
-    return {"units": UNITS, "flip": flipped, "loads": list(LOADS), "recalled": recalled}
+    return {"units": units, "flip": flipped, "loads": list(LOADS), "recalled": recalled}

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from nnrecall.arrays import Array, Grey, in_groups
+from nnrecall.arrays import Array, Grey, Mask, in_groups
 from nnrecall.errors import NnrecallError
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Match, Ranking
-from nnrecall.recognition.pictures import Pictures, keep_their_size
+from nnrecall.recognition.pictures import Pictures, check_mask, keep_their_size
 from nnrecall.recognition.recogniser import Answer, Recogniser
-from nnrecall.running.batches import Item, by_depth, greys_of, read_mask
+from nnrecall.running.batches import Item, by_depth, by_mask, greys_of, read_mask, shown
 from nnrecall.running.records import Named, sole
 from nnrecall.settings import parse_limit
 from nnrecall.vision.strokes import CODE_BITS
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Classification(Named):
     COLUMNS = ("input", "status", "label", "distance", "margin", "by")
     ALSO_IN_JSON = ("labels", "negative", "doubt", "example", "angle", "mirrored")
@@ -37,6 +37,8 @@ class Classification(Named):
 
 class Classifier:
     """Names batches of pictures of one size."""
+
+    takes_cues = True
 
     def __init__(
         self,
@@ -58,20 +60,23 @@ class Classifier:
             raise NnrecallError("--max-distance needs an engine that has distances: -e hamming")
         self._model, self._recogniser = model, Recogniser(model, engine, match, threshold, top or 1)
         self._top, self._limit = top, parse_limit(max_distance)
-        self._known, self.in_colour = read_mask(mask), self._recogniser.in_colour
+        self._known, self.in_colour = read_mask(mask), self._recogniser.in_colour or caption
         self._trace, self._caption = trace, caption
 
     def __call__(self, items: list[Item]) -> list[Classification]:
-        def named(some: list[Item]) -> list[Classification]:
+        def named(some: list[Item], known: Mask | None) -> list[Classification]:
             names, colours = [i.picture.name for i in some], [i.picture.colours for i in some]
-            return self.classify(names, greys_of(some), colours=colours)
+            return self.classify(names, greys_of(some), colours=colours, known=known)
 
-        results = by_depth(items, named)
+        check_mask(self._known, items[0].picture.shape)
+        results = by_depth(items, lambda some: by_mask(some, self._known, named))
         if self._caption:
             from nnrecall.drawing.captions import labelled_copy
 
             for item, result in zip(items, results, strict=True):
-                result.image = labelled_copy(item.picture.grey, result.labels, result.status)
+                result.image = labelled_copy(
+                    shown(item.picture.pixels), result.labels, result.status
+                )
         return results
 
     def classify(
@@ -80,13 +85,14 @@ class Classifier:
         greys: Grey,
         skip: Array | None = None,
         colours: Sequence[Array | None] | None = None,
+        known: Mask | None = None,
     ) -> list[Classification]:
         def part(rows: Array) -> list[Classification]:
-            skipped, shown = (
+            skipped, tints = (
                 None if skip is None else skip[rows],
                 colours and [colours[r] for r in rows],
             )
-            seen = self._recogniser.look(greys[rows], skipped, self._known, shown)
+            seen = self._recogniser.look(greys[rows], skipped, known, tints)
             return self._classified([names[row] for row in rows], *seen)
 
         return in_groups(keep_their_size(greys, self._recogniser.settings).tolist(), part)

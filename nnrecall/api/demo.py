@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from nnrecall.api.classify import Classification
 from nnrecall.api.restoration import Restoration
-from nnrecall.api.samples import sample_pictures
+from nnrecall.api.samples import sample_pictures, sample_tables
 from nnrecall.api.train import train
 from nnrecall.arrays import Mask
 from nnrecall.drawing.captions import sheet
@@ -33,6 +33,8 @@ def demo(folder: str, force: bool = False) -> Tour:
 
     for name, pattern in pictures.items():
         outputs.write(path(name), encode(as_image(pattern), os.path.splitext(name)[1]))
+    for name, text in sample_tables().items():
+        outputs.write(path(name), text.encode())
     model = train(paths("digits/"))
     outputs.write(path("model.nnr"), model_bytes(model))
     noisy = [pattern for name, pattern in pictures.items() if name.startswith("noisy/digits/")]

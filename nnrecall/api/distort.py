@@ -22,7 +22,7 @@ from nnrecall.vision.threshold import two_level
 DEFAULT_FLIP = 0.1
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Distortion(Result):
     COLUMNS = ("input", "status", "output", "flipped")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnrecall.api.classify import Classifier
 from nnrecall.api.distort import Distorter
-from nnrecall.api.scoring import Answer, score, score_strangers
+from nnrecall.api.scoring import Answer, folds_for, method_of, score, score_strangers
 from nnrecall.api.suspects import suspects
 from nnrecall.arrays import Array, Grey, spans
 from nnrecall.errors import NnrecallError
@@ -18,9 +18,6 @@ from nnrecall.running.batches import Failure, Item, Watch, by_depth, greys_of, p
 from nnrecall.running.labels import Labels, Origin, normal_label
 from nnrecall.settings import listed, parse_share
 from nnrecall.vision.threshold import two_level
-
-MOST_REFITS = 100  # a trained network with more examples is tested in folds
-FOLDS = 10
 
 Answers = list[list[Answer]]
 """A picture's answers: for each engine, as it is and then at each rate of flips."""
@@ -128,8 +125,7 @@ class _Panel:
             for batch in watch(self._left_out(name)):
                 found.update(batch)
             clean.append(found)
-            folds = self._folds(name)
-            methods[name] = "leave-one-out" if folds in (1, len(examples)) else f"{folds} folds"
+            methods[name] = method_of(self._folds(name), len(examples))
         answers: dict[int, Answers] = {}
         for which in self._batches(np.arange(len(examples))):
             own = [[found[i] for i in which] for found in clean]
@@ -157,10 +153,8 @@ class _Panel:
 
     def _folds(self, engine: str) -> int:
         """A search can skip an example. Weights must be learned again without it."""
-        if self._model.engine(engine).finds_nearest:
-            return 1
-        count = len(self._model.examples)
-        return count if count <= MOST_REFITS else FOLDS
+        searches = self._model.engine(engine).finds_nearest
+        return 1 if searches else folds_for(len(self._model.examples))
 
     def _batches(self, which: Array) -> Iterable[Array]:
         for places in self._model.examples.by_shape(which):

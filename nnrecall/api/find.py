@@ -9,23 +9,20 @@ import numpy as np
 from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import Picture
-from nnrecall.io.pixels import Pixels
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Match
 from nnrecall.recognition.finding import Finder
 from nnrecall.recognition.locating import Poses
 from nnrecall.recognition.recogniser import Answer
-from nnrecall.running.batches import Failure, Item, failure
+from nnrecall.running.batches import Failure, Item, failure, shown
 from nnrecall.running.labels import normal_label
 from nnrecall.running.outputs import Outputs
-from nnrecall.running.records import Result, sole
+from nnrecall.running.records import Result, Results, sole
 from nnrecall.running.regions import Regions
 from nnrecall.settings import listed, parse_scales, parse_turn
-from nnrecall.vision import colour
-from nnrecall.vision.levels import as_levels
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Find(Result):
     """One object. Its box is upright, in the whole picture, around the pattern as it was taught."""
 
@@ -45,11 +42,17 @@ class Find(Result):
     example: str | None = None
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Finds(Result):
     """All that one picture holds. Without any, its status is `unknown`."""
 
     objects: list[Find] = field(default_factory=list)
+
+    def keep_preview(self, picture: Picture, part: Any = None) -> None:
+        for each in self.objects:
+            left, top = (each.x or 0) - picture.corner[0], (each.y or 0) - picture.corner[1]
+            rows, columns = (top, each.height or 0), (left, each.width or 0)
+            each.keep_preview(picture, np.s_[max(top, 0) : sum(rows), max(left, 0) : sum(columns)])
 
     def parts(self) -> list[Result]:
         if self.error:
@@ -98,7 +101,7 @@ class Seeker:
         return results
 
     def _searched(self, picture: Picture) -> Finds:
-        found = [self._record(picture, each.match) for each in self._finder(_shown(picture.pixels))]
+        found = [self._record(picture, each.match) for each in self._finder(shown(picture.pixels))]
         if self._wanted:
             found = [each for each in found if self._wanted & set(map(normal_label, each.labels))]
         found.sort(key=lambda each: (each.y, each.x))
@@ -115,7 +118,7 @@ class Seeker:
                 Tag("|".join(f.labels), f.status, box) for f, box in zip(found, boxes, strict=True)
             ]
             finds.image = with_tags(
-                _shown((whole and picture.whole) or picture.pixels), tags, enlarge=False
+                shown((whole and picture.whole) or picture.pixels), tags, enlarge=False
             )
         return finds
 
@@ -147,14 +150,6 @@ class Seeker:
 def find_all(
     model: TrainedModel, images: Any, *, crop: Any = None, jobs: int = 1, **options: Any
 ) -> list[Result]:
-    outputs = Outputs(Inputs(images), regions=Regions(crop))
+    outputs = Outputs(Inputs(images), regions=Regions(crop), previews=True)
     batches = outputs.run(Seeker(model, **options), Finds, jobs=jobs)
-    return [each for batch in batches for finds in batch for each in finds.parts()]
-
-
-def _shown(pixels: Pixels) -> Any:
-    return (
-        as_levels(pixels.grey[None])[0]
-        if pixels.colours is None
-        else colour.on_paper(pixels.colours)
-    )
+    return Results(each for batch in batches for finds in batch for each in finds.parts())

@@ -1,17 +1,21 @@
 """What a model holds, and what its user should be warned of."""
 
-from collections.abc import Iterator, Mapping
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nnrecall.arrays import Array
-from nnrecall.io.inputs import Inputs
-from nnrecall.io.pictures import check_extension, encode
+from nnrecall.arrays import Array, size_text
+from nnrecall.engines.base import Engine
+from nnrecall.model.index import MIN_UNITS
 from nnrecall.model.poses import lie_at_any_angle
 from nnrecall.model.trained import TrainedModel
-from nnrecall.running.outputs import Outputs
+
+if TYPE_CHECKING:
+    from nnrecall.model.table import TrainedTable
 
 CLOSEST_PAIRS = 5
 MOST_NAMED = 100  # in one warning
@@ -50,6 +54,33 @@ def summary(model: TrainedModel, closest_pairs: bool = True) -> dict[str, Any]:
     )
 
 
+def contents(model: TrainedModel | TrainedTable) -> str:
+    """Say in a phrase what a model holds."""
+    if isinstance(model, TrainedModel):
+        kind = "photograph" if model.index.of_photographs else "picture"
+        held = f"{counted(len(model.examples), kind)} of {size_text(model.index.frame)}"
+        if model.settings.grouped:
+            from nnrecall.model.grouping import unit_groups
+
+            groups = {*unit_groups(model.network("kohonen")).values()}
+            return f"{held} in {counted(len(groups), 'group')}"
+    else:
+        rows, columns = model.rows.values.shape
+        held = f"{counted(rows, 'row')} of {counted(columns, 'number')}"
+    return f"{held} in {counted(len(model.classes), 'class', 'es')}" if model.classes else held
+
+
+def reports(engines: Mapping[str, Engine]) -> dict[str, dict[str, Any]]:
+    said = {name: dict(engine.report()) for name, engine in engines.items()}
+    for each in said.values():
+        each.pop("warning", None)
+    return {name: each for name, each in said.items() if each}
+
+
+def counted(count: int, thing: str, plural: str = "s") -> str:
+    return f"{count} {thing}{plural * (count != 1)}"
+
+
 def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str]:
     """Name contradictory examples, patterns that are not held, and trainings that fell short."""
     examples = model.examples
@@ -66,6 +97,12 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
         first = first_with.setdefault(hash((pattern.tobytes(), colours)), i)
         if examples.targets[first] != examples.targets[i]:
             yield f"one bitmap has two labels, so it will tie: {named(first)} and {named(i)}"
+    if (
+        len(examples) == 1
+        and model.index.units < MIN_UNITS
+        and not all(e.stores_patterns for e in model.engines.values())
+    ):
+        yield "there is only one small picture: if each of its rows is a sample, use --table"
     if model.compares_shapes and model.classes:
         if pairs := [" and ".join(model.classes[i] for i in pair) for pair in model.limits.alike]:
             some = ", ".join(pairs[:MOST_NAMED])
@@ -76,23 +113,17 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
             and lie_at_any_angle(model.shapes.index)
         ):
             yield "the examples of a class lie at all angles: train with --turn any"
-    for name, engine in model.engines.items():
+    yield from engine_warnings(model.engines, named)
+
+
+def engine_warnings(engines: Mapping[str, Engine], named: Callable[[int], str]) -> Iterator[str]:
+    for name, engine in engines.items():
         if len(lost := engine.unheld()):
             listed = ", ".join(map(named, lost[:MOST_NAMED])) + ", ..." * (len(lost) > MOST_NAMED)
             rule = engine.settings().get("rule", name)
             yield f"the {rule} rule does not hold {len(lost)} of the patterns: {listed}"
         if warning := engine.report().get("warning"):
             yield warning
-
-
-def save_drawing(
-    model: TrainedModel, engine: str | None, path: str, *, force: bool, also_read: list[str]
-) -> None:
-    """Write a picture of what an engine has learned."""
-    from nnrecall.drawing.weights import draw_engine
-
-    data = encode(draw_engine(model, engine or model.default_engine), check_extension(path))
-    Outputs(Inputs(), force=force, also_read=also_read).write(path, data)
 
 
 def _limits(model: TrainedModel) -> dict[str, Any]:

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from nnrecall.api.showing import ShowsItself
+from nnrecall.errors import FileError
 from nnrecall.io.files import write_file
 from nnrecall.io.inputs import Inputs
 from nnrecall.model.storage import model_bytes, open_model
 from nnrecall.model.trained import TrainedModel
 from nnrecall.running.outputs import Outputs
+from nnrecall.running.records import Results
 from nnrecall.running.regions import Regions
 
 if TYPE_CHECKING:
     from nnrecall.api.classify import Classification
     from nnrecall.api.read import Reading
     from nnrecall.api.restoration import Restoration
+    from nnrecall.api.tables import TableModel
     from nnrecall.running.records import Result
 
 
-class Model(TrainedModel):
+class Model(TrainedModel, ShowsItself):
     """What `train` makes and `load` opens.
 
     Methods that take `images` accept paths of files and folders, Pillow images and 2-D arrays,
@@ -67,24 +72,53 @@ class Model(TrainedModel):
 
         return read(images, self, **options)
 
-    def inspect(self) -> dict[str, Any]:
+    def inspect(self, closest_pairs: bool = True) -> dict[str, Any]:
         """Return what the model holds: classes, settings, engines and closest pairs."""
         from nnrecall.api.inspect import summary
 
-        return summary(self)
+        return summary(self, closest_pairs)
+
+    def warnings(self, full_names: Mapping[str, str]) -> Iterator[str]:
+        from nnrecall.api.inspect import warnings
+
+        return warnings(self, full_names)
+
+    def reports(self) -> dict[str, dict[str, Any]]:
+        """Return what each engine says of its training. A map that only groups says nothing."""
+        from nnrecall.api.inspect import reports
+
+        return {} if self.settings.grouped else reports(self.engines)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, replacing any writable file there. It holds the training pictures."""
         write_file(os.fspath(path), model_bytes(self), replace=True)
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model file. Nothing in it is run as code."""
-    return open_model(path, Model)
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a model file, of pictures or of a table. Nothing in it is run as code."""
+    return open_model(path, Model, _table_model)
+
+
+def load_for_pictures(path: str) -> Model:
+    if not isinstance(model := load(path), Model):
+        raise FileError(path, "this model has learned a table, so it takes only --table")
+    return model
+
+
+def load_for_table(path: str) -> TableModel:
+    if isinstance(model := open_model(path, Model, _table_model), Model):
+        raise FileError(path, "this model has learned pictures: train one with --table")
+    return model
+
+
+def _table_model(*content: Any) -> TableModel:
+    from nnrecall.api.tables import TableModel
+
+    return TableModel(*content)
 
 
 def _answer_all(
     images: Any, work: Any, kind: Any, jobs: int, crop: Any = None, grid: Any = None
 ) -> list[Any]:
-    batches = Outputs(Inputs(images), regions=Regions(crop, grid)).run(work, kind, jobs=jobs)
-    return [result for batch in batches for result in batch]
+    outputs = Outputs(Inputs(images), regions=Regions(crop, grid), previews=True)
+    return Results(result for batch in outputs.run(work, kind, jobs=jobs) for result in batch)

@@ -7,8 +7,8 @@ import numpy as np
 
 from nnrecall.api.patterns import pattern_batches
 from nnrecall.arrays import Array, pack, size_text
-from nnrecall.engines.base import as_rows
 from nnrecall.engines.pairing import MOST_POINTS, pair_up, require_pairable
+from nnrecall.engines.samples import as_rows
 from nnrecall.engines.search import distances
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.inputs import Inputs

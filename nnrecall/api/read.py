@@ -14,7 +14,7 @@ from nnrecall.model.trained import TrainedModel
 from nnrecall.reading.glyphs import Glyph, Text
 from nnrecall.running.batches import Item
 from nnrecall.running.outputs import Outputs
-from nnrecall.running.records import Result
+from nnrecall.running.records import Result, Results
 from nnrecall.running.regions import Regions
 from nnrecall.settings import check_choice, parse_numbers, parse_threshold
 from nnrecall.vision.colour import on_paper
@@ -23,7 +23,7 @@ from nnrecall.vision.coverage import grey_levels
 FONTS = ("seven-segment",)
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Reading(Result):
     """What a picture says. A glyph that is tied or unknown stands in `text` as U+FFFD."""
 
@@ -49,9 +49,9 @@ def read(
 
     For `crop` see `Regions`. Further options: `length`, `threshold`, `draw`; see `Reader`.
     """
-    outputs = Outputs(Inputs(images), regions=Regions(crop))
+    outputs = Outputs(Inputs(images), regions=Regions(crop), previews=True)
     batches = outputs.run(Reader(model, **options), Reading, jobs=jobs)
-    return list(chain.from_iterable(batches))
+    return Results(chain.from_iterable(batches))
 
 
 class Reader:

@@ -1,13 +1,15 @@
 """The record of a repaired picture."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from nnrecall.arrays import Mask
 from nnrecall.running.records import Named
 
+if TYPE_CHECKING:
+    from nnrecall.drawing.animation import Film
 
-@dataclass(kw_only=True, eq=False)
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class Restoration(Named):
     COLUMNS = ("input", "status", "label", "output", "flipped", "margin", "steps", "energy")
     ALSO_IN_JSON = ("labels", "negative", "by", "doubt", "example")
@@ -18,5 +20,4 @@ class Restoration(Named):
     energy: float | None = None
     objects: list[dict[str, Any]] = field(default_factory=list)
     """The glyphs or symbols of a page."""
-    frames: tuple[Mask, ...] = ()
-    """With `animate`, the picture as read and after each sweep."""
+    film: "Film | None" = None

@@ -1,6 +1,7 @@
 """Repairing pictures."""
 
 import os
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.api.restoration import Restoration
-from nnrecall.arrays import Grey, Mask, Words, in_groups, pack
+from nnrecall.arrays import Grey, Mask, Words, in_groups
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.pictures import Picture, as_image
 from nnrecall.model.trained import TrainedModel
@@ -17,7 +18,7 @@ from nnrecall.recognition.pictures import Pictures, check_mask, keep_their_size
 from nnrecall.recognition.recogniser import MATCHING, Answer, Recogniser
 from nnrecall.recognition.search import WORKING_PIXELS
 from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT, restoration_status
-from nnrecall.running.batches import Item, by_depth, greys_of, read_mask
+from nnrecall.running.batches import Item, by_depth, by_mask, greys_of, read_mask
 from nnrecall.running.outputs import Packer, Parcel
 from nnrecall.running.records import sole
 from nnrecall.vision.levels import as_levels
@@ -28,6 +29,8 @@ ROOM_FOR_TWO = 1.4  # times the frame, in width or in height
 
 class Restorer:
     """Repairs batches of pictures of one size."""
+
+    takes_cues = True
 
     def __init__(
         self,
@@ -55,10 +58,25 @@ class Restorer:
 
     def __call__(self, items: list[Item]) -> list[Restoration]:
         check_mask(self._known, items[0].picture.shape)
-        results = by_depth(items, self._mended if self._mends else self._as_one_or_many)
-        for result in results:
-            result.frames = result.frames if self._animate else ()
-        return results
+        return by_mask(items, self._known, self._under)
+
+    def _under(self, items: list[Item], known: Mask | None) -> list[Restoration]:
+        if known is not self._known:
+            masked = copy(self)
+            masked._known = known
+            return masked._under(items, known)
+        if self._mends:
+            return by_depth(items, self._mended)
+        in_greys = self._model.engine(self._engine).in_greys
+        return by_depth(items, self._in_greys if in_greys else self._as_one_or_many)
+
+    def _in_greys(self, items: list[Item]) -> list[Restoration]:
+        from nnrecall.api.restore_greys import GreyRestorer
+
+        restorer = GreyRestorer(self._model, self._engine, self._known, self._trace, self._animate)
+        matches = self._restorer.look(greys := greys_of(items), None, self._known)[1]
+        names = [item.picture.name for item in items]
+        return list(map(restorer, names, self._settings.sized(greys), matches))
 
     def _mended(self, items: list[Item]) -> list[Restoration]:
         from nnrecall.api.restore_whole import mended
@@ -115,15 +133,11 @@ class Restorer:
         pictures, matches = self._restorer.look(
             greys, None, self._known, [item.picture.colours for item in items]
         )
-        answers = self._restorer.restore(
-            pictures, matches, self._namer, self._trace or self._animate
-        )
+        answers = self._restorer.restore(pictures, matches, self._namer)
         states, as_read = self._restorer.states(pictures, answers), self._as_read(greys, pictures)
         results = []
         for row, (item, answer) in enumerate(zip(items, answers, strict=True)):
-            result = self._record(
-                item.picture.name, as_read[row], pictures, answer, states.get(row)
-            )
+            result = self._record(item.picture, as_read[row], pictures, answer, states.get(row))
             if self._toned and not (answer.run and answer.run.ending):
                 self._add_tones(result, item.picture, pictures.take(np.array([row])), answer)
             results.append(result)
@@ -154,7 +168,7 @@ class Restorer:
         return np.where(self._known, pictures.light, hidden)
 
     def _record(
-        self, name: str, read: Mask, pictures: Pictures, answer: Answer, state: Words | None
+        self, picture: Picture, read: Mask, pictures: Pictures, answer: Answer, state: Words | None
     ) -> Restoration:
         def in_place(state: Words) -> Mask:
             return painted(self._model, state, answer.match, pictures.shape, read.shape)
@@ -163,10 +177,11 @@ class Restorer:
         (status, doubt), ending = answer.verdict, run.ending if run else None
         if doubt == LEFT_OVER and not ending:
             restored = with_leftovers(self._model.index, restored, read, answer.match)
-        flipped = int(np.count_nonzero(restored != read))
+        filled_in = picture.known is not None and state is not None and ~picture.known
+        flipped = int(np.count_nonzero((restored != read) | filled_in))
         labels = [self._model.examples.classes[target] for target in answer.ranking.targets]
         result = Restoration(
-            input=name,
+            input=picture.name,
             status=restoration_status(status, ending, flipped > 0),
             doubt=POOR_FIT if ending else doubt,
             example=answer.example(self._model),
@@ -181,8 +196,9 @@ class Restorer:
             image=as_image(restored),
         )
         if self._animate:
-            sweeps = (in_place(pack(state[None])[0]) for state, _ in (run.path[1:] if run else ()))
-            result.frames = (read, *sweeps, restored)
+            from nnrecall.drawing.animation import film_of
+
+            result.film = film_of(self._model, answer, read, restored, in_place)
         if self._trace:
             from nnrecall.drawing.traces import restoration_trace
 
@@ -197,15 +213,18 @@ def _holds_several(page: Restoration) -> bool:
 
 def animator(path: str, several: bool) -> Packer[Restoration]:
     """Return what packs each picture's film."""
-    from nnrecall.drawing.animation import film
+    from nnrecall.drawing.animation import Film, gif
 
     stem, extension = os.path.splitext(path)
     if extension.lower() != ".gif":
         raise FileError(path, "an animation's name must end in .gif")
 
     def pack_film(item: Item, result: Restoration) -> Parcel:
-        frames, result.frames = result.frames, ()
+        film, result.film = result.film, None
+        if film is None:
+            ends = [two_level(item.picture.grey[None])[0], np.asarray(result.image)]
+            film = Film(f"Restored by {result.by}", ends)
         numbered = several or item.picture.part is not None
-        return Parcel(stem, extension, film(frames), recorded=False, renamable=numbered)
+        return Parcel(stem, extension, gif(film), recorded=False, renamable=numbered)
 
     return pack_film

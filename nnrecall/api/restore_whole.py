@@ -61,6 +61,5 @@ def _record(name: str, read: Mask, restored: Mask, judged: Verdict, **fields: An
         doubt=judged.doubt,
         flipped=flipped,
         image=as_image(restored),
-        frames=(read, restored),
         **fields,
     )

@@ -64,6 +64,14 @@ def sample_pictures() -> dict[str, Array]:
     return pictures
 
 
+def sample_tables() -> dict[str, str]:
+    points = np.random.default_rng(0).uniform(-1, 1, (1000, 2))
+    return {
+        "tables/xor.csv": "x1,x2,label\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n",
+        "tables/square.csv": "x,y\n" + "".join(f"{x:.3f},{y:.3f}\n" for x, y in points),
+    }
+
+
 def _page(lines: tuple[str, ...], glyphs: dict[str, Mask]) -> Mask:
     pitch, leading = 6 * ZOOM, 10 * ZOOM
     page = np.ones((leading * len(lines) + SIDE // 2, pitch * max(map(len, lines)) + SIDE), bool)

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+MOST_REFITS = 100  # a trained network with more examples is tested in folds
+FOLDS = 10
 WORST_CONFUSIONS = 10
 FILES_SHOWN = 5
 KEPT_SHARE = 0.99  # of the right answers, that the suggested --max-distance lets through
@@ -19,6 +21,14 @@ class Answer(NamedTuple):
     margin: float | None
     by: str | None
     example: str | None
+
+
+def folds_for(examples: int) -> int:
+    return examples if examples <= MOST_REFITS else FOLDS
+
+
+def method_of(folds: int, examples: int) -> str:
+    return "leave-one-out" if folds in (1, examples) else f"{folds} folds"
 
 
 def score(truths: Sequence[str], answers: Sequence[Answer]) -> dict[str, Any]:

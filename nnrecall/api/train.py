@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import fields, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
 
 from nnrecall.api.model import Model, load
+from nnrecall.api.plan import Plan, engines_of, settings_of
 from nnrecall.arrays import Array, size_text
-from nnrecall.engines import engine_class
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
 from nnrecall.io.files import locked
 from nnrecall.io.inputs import Inputs
 from nnrecall.model.examples import Example, Examples
 from nnrecall.model.index import Index
-from nnrecall.model.storage import model_bytes
-from nnrecall.model.trained import Settings, Trace
+from nnrecall.model.storage import model_bytes, table_bytes
+from nnrecall.model.trained import Trace
 from nnrecall.running.batches import (
     Failure,
     Item,
@@ -37,10 +36,8 @@ from nnrecall.running.outputs import Outputs
 from nnrecall.settings import (
     DEFAULT_ENGINES,
     MAX_PATTERN_BITS,
-    MAX_SIDE,
     listed,
     parse_numbers,
-    parse_turn,
 )
 from nnrecall.vision import colour
 from nnrecall.vision.alignment import resized
@@ -48,31 +45,11 @@ from nnrecall.vision.levels import as_levels
 from nnrecall.vision.threshold import is_photograph, two_level
 from nnrecall.vision.tones import may_be_shaded
 
+if TYPE_CHECKING:
+    from nnrecall.api.tables import TableModel
+
 COLOURS_KEPT, THUMBNAIL = 512**2, 256  # a larger picture keeps its colours only as a thumbnail
 SMOOTHING_MATTERS = 256**2  # in a larger drawing, the grey of its edges tells nothing more
-
-
-class Plan(NamedTuple):
-    """What is asked of a training. What it leaves out, an existing model supplies."""
-
-    engines: Sequence[str | Engine] = ()
-    options: dict[str, Any] | None = None
-    match: str | None = None
-    size: Any = None
-    threshold: int | str | None = None
-    remove: Sequence[str] = ()
-    text: str | None = None
-    grid: Any = None
-    grey: bool = False
-    transcripts: bool = False
-    turn: float | str | None = None
-    mirror: bool = False
-    whole: bool = False
-    """Keep every level and colour, however large the pictures."""
-
-    @property
-    def teaches_font(self) -> bool:
-        return self.text is not None or self.transcripts
 
 
 def train(
@@ -90,11 +67,12 @@ def train(
     transcripts: bool = False,
     turn: float | str | None = None,
     mirror: bool = False,
-    add_to: Model | None = None,
+    table: Any = None,
+    add_to: Any = None,
     remove: Sequence[str] | str = (),
     jobs: int = 1,
     **options: Any,
-) -> Model:
+) -> Any:
     """Learn from paths of files and folders, Pillow images or 2-D arrays.
 
     `labels` has one label for each item of `images`; without it, labels come from the paths.
@@ -103,6 +81,7 @@ def train(
     the classes in `remove`. `text` (with `grid`, for a sheet) teaches a font, as do lines with
     `transcripts` in STEM.gt.txt. With `grey`, colour is no evidence. A shape that
     is turned by up to `turn` degrees (or "any"), or with `mirror` is mirrored, is the same class.
+    A `table` file of numbers takes the place of pictures, and gives a `TableModel`.
     """
     removed = list(map(str, listed(remove)))
     plan = Plan(
@@ -120,7 +99,8 @@ def train(
         mirror,
     )
     inputs = Inputs(images)
-    return Training(plan, inputs, Labels.for_inputs(inputs, labels, label_from), jobs).run(add_to)
+    labelled = Labels.for_inputs(inputs, labels, label_from)
+    return Training(plan, inputs, labelled, jobs, table=table).run(add_to)
 
 
 def model_of_patterns(patterns: Any) -> Model:
@@ -128,7 +108,7 @@ def model_of_patterns(patterns: Any) -> Model:
     inputs = Inputs(patterns)
     if not inputs.items:
         raise NnrecallError("there is no pattern to find")
-    return Training(Plan(["hamming"], whole=True), inputs, Labels(source="name")).run(None)
+    return Training(Plan(["hamming"], whole=True), inputs, Labels(source="name")).on_pictures(None)
 
 
 def find(images: Any, pattern: Any, **options: Any) -> list[Any]:
@@ -136,7 +116,7 @@ def find(images: Any, pattern: Any, **options: Any) -> list[Any]:
     return model_of_patterns(pattern).find(images, **options)
 
 
-def train_file(path: str, training: Training, *, add: bool, force: bool) -> Model:
+def train_file(path: str, training: Training, *, add: bool, force: bool) -> Model | TableModel:
     """Train and save. With `add`, no other process changes the model in between."""
     training.inputs.watches_outputs = os.path.exists(path)
     model = None if add else training.run(None)
@@ -145,8 +125,10 @@ def train_file(path: str, training: Training, *, add: bool, force: bool) -> Mode
             model = training.run(
                 load(path) if os.path.exists(path) or training.plan.remove else None
             )
-        outputs = Outputs(training.inputs, force=add or force, also_read=[training.labels.table])
-        outputs.write(path, model_bytes(model), "use --add to add to it, or --force to replace it")
+        also_read = [training.labels.table, training.table]
+        data = model_bytes(model) if isinstance(model, Model) else table_bytes(model)
+        outputs = Outputs(training.inputs, force=add or force, also_read=also_read)
+        outputs.write(path, data, "use --add to add to it, or --force to replace it")
     return model
 
 
@@ -159,7 +141,9 @@ class Training:
         jobs: int | None = 1,
         watch: Watch = iter,
         trace: Trace | None = None,
+        table: Any = None,
     ) -> None:
+        self.table = table
         if plan.teaches_font and (labels.label or labels.table or labels.each or labels.source):
             raise NnrecallError("the text gives the labels, so no others can be given")
         self.plan, self.inputs, self.labels = plan, labels.complete(inputs), labels
@@ -172,12 +156,25 @@ class Training:
         self.passed_over: list[str] = []
         """The lines that could not be aligned with their transcripts, and why."""
 
-    def run(self, old: Model | None) -> Model:
+    def run(self, old: Model | TableModel | None) -> Model | TableModel:
+        if self.table is None and isinstance(old, Model | None):
+            return self.on_pictures(old)
+        from nnrecall.api.tables import trained_on_table
+
+        labels, pictures = self.labels, self.inputs.items or self.inputs.files_from
+        if isinstance(old, Model) or pictures:
+            raise NnrecallError("pictures and the rows of a table cannot share a model")
+        if self.plan.concerns_pictures or labels.label or labels.source not in (None, "none"):
+            raise NnrecallError("a table takes only engines, their options and --label-from none")
+        return trained_on_table(self.table, self.plan, labels.source != "none", old, self._trace)
+
+    def on_pictures(self, old: Model | None) -> Model:
         if self.labels.source == "none" and not (self.plan.engines or old):
             self.plan = self.plan._replace(engines=["kohonen"])
-        self._engines, self._settings = _engines(self.plan, old), _settings(self.plan, old)
-        if self._trace and not any(engine.traces for engine in self._engines.values()):
-            raise NnrecallError(f"--trace has no steps to show for {' or '.join(self._engines)}")
+        self._engines = engines_of(
+            self.plan, old.engines if old else {}, DEFAULT_ENGINES, self._trace is not None
+        )
+        self._settings = settings_of(self.plan, old)
         kept = self._kept_examples(old)
         self.in_colour = self.plan.teaches_font or self._settings.match != "pixels"
         found = self._transcribed() if self.plan.transcripts else self._gathered(self)
@@ -185,6 +182,7 @@ class Training:
             raise NnrecallError(
                 "that would leave no class" if old else "there are no pictures to learn"
             )
+        _refuse_truth_tables([origin for origin, _ in found])
         new = self._named(found, self.labels)
         index = self._index(self._not_relabelled(kept, new) + new)
         grouped = self._groups_units(old) and not any(index.examples.classes)
@@ -229,14 +227,14 @@ class Training:
         greys = self._settings.sized(greys_of(items))
         patterns, levels = two_level(greys, self._settings.threshold), as_levels(greys)
         toned: Array = np.zeros(len(items), dtype=bool)
-        if self._settings.match != "pixels":
+        if self._settings.match != "pixels" or any(e.in_greys for e in self._engines.values()):
             toned |= (levels + np.uint8(1) > 1).any(axis=(1, 2))  # neither 0 nor 255
             if levels[0].size > SMOOTHING_MATTERS and not self.plan.whole:
                 coloured = [item.picture.colours is not None for item in items]
                 toned &= is_photograph(levels) | may_be_shaded(levels, patterns) | coloured
         return [
             (
-                Origin.of(item.source),
+                Origin.of(item.source)._replace(typed=item.picture.typed),
                 [
                     Example(
                         "",
@@ -350,56 +348,12 @@ class Training:
         return Index.of(Examples.collect(examples))
 
 
-def _engines(plan: Plan, old: Model | None) -> dict[str, Engine]:
-    """Return unfitted engines: the old model's and those named, with the options applied."""
-    engines = {name: replace(engine) for name, engine in (old.engines if old else {}).items()}
-    for each in plan.engines or (() if old else DEFAULT_ENGINES):
-        if not isinstance(each, str):
-            engines[_name_of(each)] = replace(each)
-        elif each not in engines:
-            engines[each] = engine_class(each)()
-    for option, value in (plan.options or {}).items():
-        having = [each for each in engines.values() if option in {f.name for f in fields(each)}]
-        if not having:
-            raise NnrecallError(f"{option} is not an option of {' or '.join(engines)}")
-        for engine in having:
-            engine.set_params(**{option: value})
-    return {name: engine.set_params(**engine.settings()) for name, engine in engines.items()}
-
-
-def _name_of(engine: Engine) -> str:
-    from contextlib import suppress
-
-    from nnrecall.engines import engine_names
-
-    for name in engine_names():
-        with suppress(NnrecallError):  # a broken plug-in
-            if type(engine) is engine_class(name):
-                return name
-    raise NnrecallError(f"{type(engine).__name__} is neither built in nor an installed plug-in")
-
-
-def _settings(plan: Plan, old: Model | None) -> Settings:
-    if not isinstance(plan.text, str | None):
-        raise NnrecallError(f"text must be a string, not {plan.text!r}")
-    if plan.transcripts and plan.text is not None:
-        raise NnrecallError("--transcripts takes the text from files, so --text cannot be given")
-    if plan.grid is not None and plan.text is None:
-        raise NnrecallError("--grid needs --text, which says what the cells hold")
-    settings = (old.settings if old else Settings()).overridden(plan.match, plan.threshold)
-    settings = settings._replace(grey=settings.grey or bool(plan.grey))
-    if plan.turn is not None:
-        settings = settings._replace(turn=parse_turn(plan.turn))
-    settings = settings._replace(mirror=settings.mirror or bool(plan.mirror))
-    if (settings.turn or settings.mirror) and (plan.teaches_font or settings.match == "pixels"):
-        raise NnrecallError("--turn and --mirror have no effect on a font or under --match pixels")
-    if plan.size is not None:
-        width, height = parse_numbers("size", "WxH", plan.size, least=1)
-        if max(width, height) > MAX_SIDE:
-            raise NnrecallError(f"size may be at most {MAX_SIDE}x{MAX_SIDE}")
-        settings = settings._replace(size=(height, width))
-    if plan.teaches_font and settings.size:
-        raise NnrecallError("--size cannot be used for a font: glyphs keep the size they have")
-    if old and settings.size != old.settings.size:
-        raise NnrecallError("--size cannot change in a trained model: train a new one")
-    return settings
+def _refuse_truth_tables(origins: list[Origin]) -> None:
+    """Ones alone are a vector, and light. But among rows of 0 and 1 they are meant to be dark."""
+    typed = [(each.name, each.typed) for each in origins if each.typed]
+    ones = [name for name, each in typed if each.cells == {"1"} and each.dark == "-1"]
+    if ones and any(each.dark == "1" for _, each in typed):
+        raise NnrecallError(
+            f"{ones[0]}: ones alone are read as +1, which is the same picture as zeros alone. "
+            "For rows of numbers use --table; for a dark picture, write the ones together (11)"
+        )

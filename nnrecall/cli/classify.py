@@ -8,6 +8,8 @@ from nnrecall.cli import options
 from nnrecall.cli.records import report
 from nnrecall.cli.terminal import write_picture
 
+_OF_PICTURES = "output", "crop", "grid", "mask", "max_distance", "sort_into"
+
 
 @click.command()
 @options.model
@@ -24,7 +26,8 @@ from nnrecall.cli.terminal import write_picture
 @click.option(
     "--sort-into", metavar="DIR", type=options.PATH, help="Copy each picture to DIR/LABEL/."
 )
-@options.trace("the steps of the Hamming net")
+@options.trace("the steps of the net")
+@options.table
 @options.pictures
 @options.form()
 @options.running
@@ -37,6 +40,7 @@ def classify(
     grid: str | None,
     output: str | None,
     sort_into: str | None,
+    table: str | None,
     form: str | None,
     force: bool,
     jobs: int | None,
@@ -53,12 +57,25 @@ def classify(
     Records: input, status, label, distance, margin, by.
     """
     from nnrecall.api.classify import Classification, Classifier
-    from nnrecall.api.model import load
+    from nnrecall.api.model import load_for_pictures, load_for_table
+    from nnrecall.io.inputs import Inputs
     from nnrecall.running.outputs import Outputs, Packer
     from nnrecall.running.regions import Regions
 
+    columns = Classification.COLUMNS + (("top",) if settings["top"] else ())
+    if table is not None:
+        options.refuse("with --table", *options.OF_PICTURES, *_OF_PICTURES)
+        asked = {name: settings[name] for name in ("engine", "top", "trace")}
+        results = load_for_table(model_path).classify(table, **asked)
+        report(
+            [[each] for each in results] if asked["trace"] else [results],
+            columns,
+            Inputs(),
+            form,
+            quiet,
+        )
     inputs = options.inputs(paths, files_from, null)
-    classifier = Classifier(load(model_path), caption=output is not None, **settings)
+    classifier = Classifier(load_for_pictures(model_path), caption=output is not None, **settings)
     also_read = [model_path, settings["mask"]]
     outputs = Outputs(
         inputs,
@@ -74,6 +91,5 @@ def classify(
         packers.append(sorter(outputs, sort_into))
     if output is not None:
         packers.append(outputs.pictures_to(output, "labelled"))
-    columns = Classification.COLUMNS + (("top",) if settings["top"] else ())
     batches = outputs.run(classifier, Classification, packers, jobs)
     report(batches, columns, inputs, form, quiet, pictures_on_stdout=output == "-")

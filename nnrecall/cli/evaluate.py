@@ -15,7 +15,7 @@ from nnrecall.settings import parse_share
 
 USUAL_NOISE = "0,0.1,0.2,0.3,0.35,0.4,0.45,0.5"
 _OF_A_MODEL = ("model_path", "engines", "match", "max_distance", "strangers", "threshold")
-_OF_PICTURES = ("paths", "files_from", "label", "table", "label_from")
+_OF_PICTURES = ("paths", "files_from", "label", "labels_file", "label_from")
 _FIGURES = ("total", "correct", "unsure", "ties", "unknown", "accuracy", "sure_and_wrong")
 
 
@@ -47,12 +47,21 @@ _FIGURES = ("total", "correct", "unsure", "ties", "unknown", "accuracy", "sure_a
 )
 @click.option("--capacity", is_flag=True, help="Instead, compare the Hopfield rules' capacities.")
 @click.option(
+    "--size",
+    "--units",
+    "units",
+    metavar="N",
+    type=click.IntRange(10, 2000),
+    help="With --capacity: the units of a pattern. [default: 400]",
+)
+@click.option(
     "--plot",
     metavar="FILE",
     type=options.PATH,
     help="Draw the confusion matrix, or the noise or capacity curves.",
 )
 @options.seed
+@options.table
 @options.labels
 @options.pictures
 @options.form("table")
@@ -67,7 +76,9 @@ def evaluate(
     capacity: bool,
     plot: str | None,
     label: str | None,
+    labels_file: str | None,
     table: str | None,
+    units: int | None,
     label_from: str | None,
     form: str | None,
     force: bool,
@@ -82,37 +93,46 @@ def evaluate(
 
     With no pictures, each of the model's examples is tested against all the others.
     """
+    from nnrecall.api.capacity import FLIPPED, UNITS
     from nnrecall.api.capacity import capacity as measure_capacity
     from nnrecall.api.evaluate import evaluate
-    from nnrecall.api.model import load
-    from nnrecall.drawing import plots
+    from nnrecall.api.model import Model, load, load_for_table
     from nnrecall.io.inputs import Inputs
     from nnrecall.running.labels import Labels
     from nnrecall.running.outputs import Outputs
 
     if plot is not None:
-        plots.check_plot(plot)
+        from nnrecall.drawing import figures, plots
+
+        figures.check_figure_name(plot)
     if noise is not None and not noise.replace(".", "").isdigit() and os.path.exists(noise):
         paths, noise = (noise, *paths), USUAL_NOISE  # a bare --noise swallowed the first path
-    labels = Labels(label, table, label_from)
+    labels = Labels(label, labels_file, label_from)
     inputs = labels.complete(Inputs(paths, files_from, null))
     inputs.watches_outputs = plot is not None
     if capacity:
-        options.refuse("with --capacity", *_OF_A_MODEL, *_OF_PICTURES)
-        flipped = [] if noise is None else [parse_share("with --capacity, noise", noise)]
-        report: dict[str, Any] = {"capacity": measure_capacity(settings["seed"], *flipped)}
+        options.refuse("with --capacity", *_OF_A_MODEL, *_OF_PICTURES, "table")
+        flipped = FLIPPED if noise is None else parse_share("with --capacity, noise", noise)
+        measured = measure_capacity(settings["seed"], flipped, units or UNITS)
+        report: dict[str, Any] = {"capacity": measured}
     else:
-        if not (inputs.items or files_from):
-            options.refuse("without test pictures", *_OF_PICTURES)
-        settings["strangers"] = Inputs(strangers) if strangers else None
-        watch = partial(with_progress, total=lambda: inputs.count() or None, quiet=quiet)
-        rates = noise.split(",") if noise else []
-        report = evaluate(load(model_path), inputs, labels, noise=rates, watch=watch, **settings)
+        options.refuse("without --capacity", "units")
+        model = load(model_path) if table is None else load_for_table(model_path)
+        if isinstance(model, Model):
+            if not (inputs.items or files_from):
+                options.refuse("without test pictures", *_OF_PICTURES)
+            settings["strangers"] = Inputs(strangers) if strangers else None
+            watch = partial(with_progress, total=lambda: inputs.count() or None, quiet=quiet)
+            rates = noise.split(",") if noise else []
+            report = evaluate(model, inputs, labels, noise=rates, watch=watch, **settings)
+        else:
+            options.refuse("on a model of a table", *_OF_A_MODEL[2:], *_OF_PICTURES, "noise")
+            report = model.evaluate(table, engines=settings["engines"])
     for error in report.get("errors", ()):
         complain(error)
     if plot is not None:
-        Outputs(inputs, force=force, also_read=[model_path, table, *strangers]).write(
-            plot, plots.plot(report, plot)
+        Outputs(inputs, force=force, also_read=[model_path, labels_file, table, *strangers]).write(
+            plot, figures.figure_bytes(plots.plot(report), plot)
         )
     if not quiet:
         _print(report, form)
@@ -162,8 +182,8 @@ def _print(report: dict[str, Any], form: str | None) -> None:
             write(f"\n{each['engine']}: --max-distance {limit['suggested']} refuses {refused}.\n")
     if untrained := report["untrained_labels"]:
         say([f"warning: the model lacks {len(untrained)} of the labels, such as {untrained[0]}"])
-    if report["method"] != "test pictures" and not report["correct"]:
-        say(["warning: leaving one out needs several examples a class: name test pictures"])
+    if not report["method"].startswith("test") and not report["correct"]:
+        say(["warning: leaving one out needs several examples a class: name a test set"])
 
 
 def _strangers(scores: dict[str, Any]) -> dict[str, Any]:

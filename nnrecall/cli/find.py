@@ -51,7 +51,7 @@ def find(
     holds none prints nothing, and the exit code is then 1.
     """
     from nnrecall.api.find import Find, Finds, Seeker
-    from nnrecall.api.model import load
+    from nnrecall.api.model import load_for_pictures
     from nnrecall.api.train import model_of_patterns
     from nnrecall.io.inputs import Inputs
     from nnrecall.running.outputs import Outputs
@@ -60,7 +60,7 @@ def find(
     inputs = options.inputs(paths, files_from, null)
     if patterns:
         options.refuse("with --pattern", "model_path")
-    model = model_of_patterns(patterns) if patterns else load(model_path)
+    model = model_of_patterns(patterns) if patterns else load_for_pictures(model_path)
     seeker = Seeker(model, draw=output is not None, **settings)
     for label in [] if quiet or not patterns else seeker.plain_classes():
         say([f"warning: {label} is plain, so it is found only where it has an edge all round"])

@@ -17,7 +17,7 @@ MOST_LISTED = 40
     "--output",
     metavar="PICTURE",
     type=options.PATH,
-    help="Draw the stored patterns, the learned weights or the map.",
+    help="Draw the patterns, the weights, the decision boundary or the map.",
 )
 @options.engine
 @options.form()
@@ -36,20 +36,25 @@ def inspect(
         options.refuse("without -o", "engine")
     model = load(model_path)
     if output is not None:
-        from nnrecall.api.inspect import save_drawing
+        from nnrecall.drawing.figures import figure_bytes
+        from nnrecall.io.inputs import Inputs
+        from nnrecall.running.outputs import Outputs
 
-        save_drawing(model, engine, output, force=force, also_read=[model_path])
+        data = figure_bytes(model.draw(engine), output)
+        Outputs(Inputs(), force=force, also_read=[model_path]).write(output, data)
     held = model.inspect()
     if form == "json":
         write(as_json(held) + "\n")
         return
-    engines, pairs, _ = (held.pop(key) for key in ("engines", "closest_pairs", "examples_by_class"))
-    if limits := held.pop("limits"):
+    engines, pairs = held.pop("engines"), held.pop("closest_pairs", ())
+    del held["examples_by_class"]
+    if limits := held.pop("limits", None):
         classes = list(limits["distance"].items())
         listed = [f"{label}: {limit}" for label, limit in classes[:MOST_LISTED]]
         held["distance limits"] = ", ".join(listed + ["..."] * (len(classes) > MOST_LISTED))
         held["shape sizes"] = "{} to {} pixels".format(*limits["sizes"])
-    held["descriptors"] = facts(held["descriptors"] or {})
+    if "descriptors" in held:
+        held["descriptors"] = facts(held["descriptors"] or {})
     for name, learned in engines.items():
         held[name] = facts(learned.pop("options") | learned)
     rows = [{"property": name, "value": value} for name, value in held.items()]

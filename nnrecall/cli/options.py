@@ -47,7 +47,7 @@ pictures = _together(
 labels = _together(
     click.option("--label", metavar="TEXT", help="The label of every picture."),
     click.option(
-        "--labels", "table", metavar="FILE", type=PATH, help="CSV or TSV of paths and labels."
+        "--labels", "labels_file", metavar="FILE", type=PATH, help="CSV or TSV of paths and labels."
     ),
     click.option(
         "--label-from",
@@ -67,6 +67,13 @@ model = click.option(
     show_envvar=True,
     help="The model file.",
 )
+table = click.option(
+    "--table",
+    metavar="FILE",
+    type=PATH,
+    help="Rows of numbers in place of pictures; the label is last, or headed `label`.",
+)
+OF_PICTURES = "paths", "files_from", "null", "threshold", "match"
 engine = click.option("-e", "--engine", metavar="NAME", help="Which of the model's engines to use.")
 match = click.option(
     "--match",

@@ -53,7 +53,7 @@ def read(
     Prints the bare text, with U+FFFD for a glyph that is tied or unknown. With --format, the
     records are: input, status, text.
     """
-    from nnrecall.api.model import load
+    from nnrecall.api.model import load_for_pictures
     from nnrecall.api.read import Reader, Reading
     from nnrecall.running.outputs import Outputs
     from nnrecall.running.regions import Regions
@@ -61,7 +61,7 @@ def read(
     inputs = options.inputs(paths, files_from, null)
     if settings["font"]:
         options.refuse("with --font", "model_path")
-    model = None if settings["font"] else load(model_path)
+    model = None if settings["font"] else load_for_pictures(model_path)
     reader = Reader(model, draw=output is not None, **settings)
     outputs = Outputs(
         inputs, regions=Regions(crop), force=force, also_read=[model_path], stdout=write_picture

@@ -44,13 +44,13 @@ def restore(
 
     Records: input, status, label, output, flipped, margin, steps, energy.
     """
-    from nnrecall.api.model import load
+    from nnrecall.api.model import load_for_pictures
     from nnrecall.api.restoration import Restoration
     from nnrecall.api.restore import Restorer, animator
     from nnrecall.running.outputs import Outputs, Packer
 
     inputs = options.inputs(paths, files_from, null)
-    restorer = Restorer(load(model_path), animate=animate is not None, **settings)
+    restorer = Restorer(load_for_pictures(model_path), animate=animate is not None, **settings)
     also_read = [model_path, settings["mask"]]
     outputs = Outputs(inputs, force=force, also_read=also_read, stdout=write_picture)
     packers: list[Packer[Restoration]] = [outputs.pictures_to(output, "restored")]

@@ -17,6 +17,7 @@ from nnrecall.errors import NnrecallError
 
 if TYPE_CHECKING:
     from nnrecall.api.model import Model
+    from nnrecall.api.tables import TableModel
 
 COLUMNS = ("model", "examples", "classes", "width", "height")
 MOST_CLASSES_LISTED = 100
@@ -83,7 +84,14 @@ def _flag(name: str, helps: dict[str, list[str]], is_switch: bool) -> click.Opti
 @click.option("--turn", metavar="DEGREES|any", help="A shape turned this far is the same class.")
 @click.option("--mirror", is_flag=True, help="So is its mirror image.")
 @click.option("--grey", is_flag=True, help="Colour is no evidence, now and later.")
-@options.trace("each correction of perceptron or rosenblatt")
+@options.table
+@click.option(
+    "--initial-weights",
+    metavar="FILE",
+    type=options.PATH,
+    help="A table of weights to start from: one row a unit, with any bias last.",
+)
+@options.trace("the steps of learning")
 @options.pictures
 @options.form("a summary in words")
 @options.running
@@ -94,7 +102,9 @@ def train(
     model_path: str,
     add: bool,
     label: str | None,
+    labels_file: str | None,
     table: str | None,
+    initial_weights: str | None,
     label_from: str | None,
     trace: bool,
     form: str | None,
@@ -109,20 +119,26 @@ def train(
       nnrecall train samples/digits
       nnrecall train --add new-seven.png --label 7
       nnrecall train strip.png --text "0123456789.-"
+      nnrecall train --table xor.csv -e mlp --trace
 
     The model holds the training pictures. An engine's option applies to every named engine
     that has it.
     """
-    from nnrecall.api.inspect import summary, warnings
-    from nnrecall.api.train import Plan, Training, train_file
+    from nnrecall.api.plan import Plan
+    from nnrecall.api.train import Training, train_file
     from nnrecall.io.inputs import Inputs
     from nnrecall.running.labels import Labels
 
     flags = {name: asked.pop(name) for name in list(asked) if name.startswith("engine_")}
     given = {name.removeprefix("engine_"): v for name, v in flags.items() if v is not None}
-    plan, labels = Plan(options=given, **asked), Labels(label, table, label_from)
+    if initial_weights is not None:
+        from nnrecall.io.numbers import read_matrix
+
+        given["initial_weights"] = read_matrix(initial_weights)
+    plan, labels = Plan(options=given, **asked), Labels(label, labels_file, label_from)
     needs_no_pictures = (
         table
+        or labels_file
         or plan.remove
         or (add and (plan.engines or given or plan.match or plan.grey or plan.turn or plan.mirror))
     )
@@ -132,41 +148,35 @@ def train(
         inputs = options.inputs(paths, files_from, null)
     inputs = labels.complete(inputs)
     watch = partial(with_progress, total=inputs.count, quiet=quiet)
-    training = Training(plan, inputs, labels, jobs, watch, say if trace else None)
+    training = Training(plan, inputs, labels, jobs, watch, say if trace else None, table)
     if add and not quiet and not os.path.exists(model_path):
         say([f"warning: there is no {model_path} to add to, so it is started anew"])
     model = train_file(model_path, training, add=add or bool(plan.remove), force=force)
     for name, old, new in [] if quiet else training.relabelled:
         say([f"{training.full_names.get(name, '-')}: relabelled from {old} to {new}"])
     say(f"warning: {each}" for each in training.passed_over)
-    say(f"warning: {each}" for each in ([] if quiet else warnings(model, training.full_names)))
+    _report(model_path, model, training.full_names, form, quiet)
+
+
+def _report(
+    path: str, model: Model | TableModel, full_names: dict[str, str], form: str | None, quiet: bool
+) -> None:
+    say(f"warning: {each}" for each in ([] if quiet else model.warnings(full_names)))
     if form == "json":
-        write(as_json({"model": model_path} | summary(model, closest_pairs=False)) + "\n")
+        write(as_json({"model": path} | model.inspect(closest_pairs=False)) + "\n")
     elif form and not quiet:
-        held = summary(model, closest_pairs=False)
-        Printer(COLUMNS, form).print([held | {"model": model_path, "classes": len(model.classes)}])
+        held = model.inspect(closest_pairs=False)
+        Printer(COLUMNS, form).print([held | {"model": path, "classes": len(model.classes)}])
     elif not quiet:
-        write("".join(escaped(line) + "\n" for line in _account(model_path, model)))
+        write("".join(escaped(line) + "\n" for line in _account(path, model)))
 
 
-def _account(path: str, model: Model) -> Iterator[str]:
-    height, width = model.index.frame
-    classes = model.classes
-    count, kind = len(model.examples), "photograph" if model.index.of_photographs else "picture"
-    held = f"{count} {kind}{'s' * (count != 1)} of {width}x{height}"
-    if model.settings.grouped:
-        from nnrecall.model.grouping import unit_groups
+def _account(path: str, model: Model | TableModel) -> Iterator[str]:
+    from nnrecall.api.inspect import contents
 
-        groups = len({*unit_groups(model.network("kohonen")).values()})
-        yield f"{path}: {held} in {groups} group{'s' * (groups != 1)}"
-        return
-    divided = f" in {len(classes)} class{'es' * (len(classes) != 1)}"
-    yield f"{path}: {held}{divided if classes or model.compares_shapes else ''}"
-    if classes:
+    yield f"{path}: {contents(model)}"
+    if classes := model.classes:
         more = len(classes) - MOST_CLASSES_LISTED
-        yield f"classes: {', '.join(classes[:MOST_CLASSES_LISTED])}" + f" and {more} more" * (
-            more > 0
-        )
-    for name, engine in model.engines.items():
-        if learned := {key: value for key, value in engine.report().items() if key != "warning"}:
-            yield f"{name}: {facts(learned)}"
+        rest = f" and {more} more" if more > 0 else ""
+        yield f"classes: {', '.join(classes[:MOST_CLASSES_LISTED])}{rest}"
+    yield from (f"{name}: {facts(learned)}" for name, learned in model.reports().items())

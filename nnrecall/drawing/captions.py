@@ -4,25 +4,33 @@ import math
 from collections.abc import Sequence
 from functools import cache
 
-import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from nnrecall.arrays import Array, Grey
+from nnrecall.arrays import Array
+from nnrecall.io.pictures import encode
+from nnrecall.vision.colour import on_paper
 from nnrecall.vision.levels import as_levels
 
+LEGIBLE, SHEET_WIDTH = 160, 1150  # pixels
 _LONGEST_CAPTION = 80
 _GAP = 8
 
 
-def labelled_copy(grey: Grey, labels: list[str], status: str) -> Image.Image:
+def labelled_copy(pixels: Array, labels: list[str], status: str) -> Image.Image:
     """Return the picture above its label, or its tied labels, and any doubt."""
     words = " | ".join(labels) or "unknown"
     doubt = f" ({status})" if status in ("unsure", "tie") else ""
-    return captioned(Image.fromarray(as_levels(grey[None])[0]), words + doubt)
+    return captioned(enlarged(Image.fromarray(pixels)), words + doubt)
+
+
+def enlarged(picture: Image.Image) -> Image.Image:
+    """Make a small picture large enough to look at, with sharp pixels."""
+    zoom = -(-LEGIBLE // max(picture.size))
+    return picture.resize([side * zoom for side in picture.size], Image.Resampling.NEAREST)
 
 
 def captioned(picture: Image.Image, caption: str) -> Image.Image:
-    font = _font(max(12, picture.width // 16))
+    font = _font(max(20, picture.width // 16))
     text = drawable(caption)
     width = max(picture.width, math.ceil(font.getlength(text)) + 4)
     page = Image.new(picture.mode, (width, picture.height + round(font.size * 1.5)), "white")
@@ -36,15 +44,17 @@ def drawable(text: str) -> str:
     return "".join(map(_drawable, text[:_LONGEST_CAPTION]))
 
 
-def tile(levels: Array, side: int = 96) -> Image.Image:
-    """Return grey or colour levels at about this size, with sharp pixels and a thin frame."""
-    picture = Image.fromarray(levels.astype(np.uint8)).convert("RGB")
-    zoom = max(1, side // max(picture.size))
-    picture = picture.resize([each * zoom for each in picture.size], Image.Resampling.NEAREST)
-    picture.thumbnail((2 * side, 2 * side))
-    framed = Image.new("RGB", (picture.width + 2, picture.height + 2), "silver")
-    framed.paste(picture, (1, 1))
-    return framed
+def contact_sheet(results: Sequence[tuple[Array, Image.Image | None, str]], count: int) -> bytes:
+    """Return a PNG of pictures above their captions, each beside what was made of it."""
+    tiles = []
+    for pixels, made, caption in results:
+        seen = on_paper(pixels) if pixels.ndim == 3 else as_levels(pixels[None])[0]
+        pair = [enlarged(Image.fromarray(seen))]
+        pair += [enlarged(made.convert("RGB")).resize(pair[0].size)] if made else []
+        tiles.append(captioned(sheet(pair, 2), caption.replace("\n", " / ")))
+    page = sheet(tiles, max(1, SHEET_WIDTH // max(each.width for each in tiles)))
+    more = count - len(tiles)
+    return encode(captioned(page, f"and {more} more") if more else page, ".png")
 
 
 def sheet(tiles: Sequence[Image.Image], columns: int = 10) -> Image.Image:

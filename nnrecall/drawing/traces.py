@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, Mask, Shape
 from nnrecall.engines.hamming import run_network
-from nnrecall.io.grids import format_grid
+from nnrecall.engines.search import PatternIndex
+from nnrecall.engines.training import spelled
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.pictures import Pictures
 from nnrecall.recognition.recogniser import MATCHING, Answer
@@ -31,8 +32,12 @@ def classification_trace(
     elif not model.engine(answer.author).finds_nearest:
         yield f"ranked by the trained network, not by Maxnet: {ranking}"
     else:
-        view = pictures.views(index, [each.match for each in answers], [row]).pixels
-        yield from _maxnet(index.units - index.pixels.group_distances(view)[0], classes)
+        view = pictures.views(index, [each.match for each in answers], [row])
+        unknown = 0 if view.known is None else np.count_nonzero(~view.known)
+        window = ~np.uint64(0) if view.window is None else view.window
+        seen = PatternIndex(index.pixels.patterns & window, index.targets)
+        distances = seen.group_distances(view.pixels & window)[0]
+        yield from _maxnet(index.units - distances - unknown / 2, classes)
 
 
 def _maxnet(similarities: Array, classes: list[str]) -> Iterator[str]:
@@ -56,21 +61,45 @@ def _maxnet(similarities: Array, classes: list[str]) -> Iterator[str]:
 
 
 def restoration_trace(model: TrainedModel, answer: Answer) -> Iterator[str]:
-    steps = answer.run.path if answer.run else []
     if answer.author is None:
         yield "nothing fits"
+    elif answer.run and hasattr(net := model.network(answer.author, "pixels"), "trajectory"):
+        cue = answer.run.cue
+        yield from _sweeps(net, cue.samples(model.index), cue.known, model.index.frame)
     elif answer.author != MATCHING:
-        yield from () if steps else [f"{answer.author} has no steps to show"]
+        yield f"{answer.author} has no steps to show"
     elif answer.ranking.winners > 1:
         tied = _listed(model.examples.classes[target] for target in answer.ranking.targets)
         yield f"the picture is equally near to {tied}: no net may break the tie"
     else:
         yield f"matched by {answer.match.by}: the net did not run"
-    for step, (state, energy) in enumerate(steps):
-        changed = f", {np.count_nonzero(state != steps[step - 1][0])} units changed" if step else ""
+
+
+def row_trace(network: Any, row: Array, classes: list[str]) -> Iterator[str]:
+    """Show how a network answers one row of a table."""
+    if hasattr(network, "trajectory"):
+        yield from _sweeps(network, row[None], None, None)
+    elif network.finds_nearest:
+        yield from _maxnet(network.similarities(row[None])[0], classes)
+    elif classes:
+        scores = zip(classes[:MOST_CLASSES], network.class_scores(row[None])[0], strict=False)
+        yield f"scores: {_listed(f'{label} {score + 0:.6g}' for label, score in scores)}"
+    else:
+        yield f"distances {spelled(-network.class_scores(row[None])[0].round(3))}"
+
+
+def _sweeps(net: Any, cue: Array, known: Mask | None, frame: Shape | None) -> Iterator[str]:
+    """Print states as grids, with ? for a unit that is unknown; without a frame, as vectors."""
+    states = net.trajectory(cue, known)
+    changes = np.count_nonzero(np.diff(np.sign(states), axis=0), axis=1)
+    for step, (state, energy) in enumerate(zip(states, net.energy(states), strict=True)):
+        changed = f", {changes[step - 1]} units changed" if step else ""
         yield f"step {step}: energy {energy + 0.0:.6g}{changed}"
-        if state.size <= MOST_PIXELS:
-            yield from format_grid(state.reshape(model.index.frame)).splitlines()
+        if frame is None:
+            yield spelled(state)
+        elif state.size <= MOST_PIXELS:
+            cells = np.array(list("#?."))[np.sign(state).astype(int) + 1]
+            yield from map("".join, cells.reshape(frame))
 
 
 def _listed(items: Iterable[Any], separator: str = ", ") -> str:

@@ -1,81 +1,65 @@
-"""A picture of what an engine has learned: its patterns, its weights or its map."""
-
-from typing import Any
+"""A figure of a trained network's first layer, with each unit's weights as a picture."""
 
 import numpy as np
-from PIL.Image import Image
+from matplotlib.figure import Figure
 
-from nnrecall.arrays import Array, spans, unpack
-from nnrecall.drawing.captions import captioned, sheet, tile
+from nnrecall.arrays import Array
+from nnrecall.drawing.figures import SIGNED, legible, new_figure, tile_columns, tiled_size, tiles
 from nnrecall.model.trained import TrainedModel
-from nnrecall.vision.strokes import COARSE, CODE_BITS, DIRECTIONS
+from nnrecall.vision import strokes
 
-MOST_TILES = 200
-_CELL = 13  # pixels for one cell of the stroke code
-_FOR, _AGAINST = np.array([178, 24, 43]), np.array([33, 102, 172])
-
-
-def draw_engine(model: TrainedModel, name: str) -> Image:
-    engine, features = model.network(name), model.features(name)[0]
-    if hasattr(engine, "units"):
-        return _map(model, engine, model.lessons.plain(features, np.arange(len(model.examples))))
-    if (weights := engine.input_weights()) is None:
-        return _patterns(model)
-    classes = model.classes
-    if len(weights) == 1 and len(classes) == 2:
-        classes = [f"{classes[0]} against {classes[1]}"]
-    tiles = []
-    for unit, row in enumerate(weights[:MOST_TILES]):
-        # Red speaks for the unit: a stroke's edge there, or ink there.
-        if features == "strokes":
-            field = _edges(row[:CODE_BITS])
-        else:
-            field = row[: model.index.units].reshape(model.index.frame)
-            field = field if model.index.dark_paper else -field
-        name = classes[unit] if len(weights) == len(classes) else f"unit {unit}"
-        tiles.append(captioned(tile(_colours(field)), name))
-    return sheet(tiles)
+MOST_TILES, MOST_HIDDEN = 100, 40
+MOST_EXAMPLES = 1000
+DAMPING = 0.5  # of the inputs' whole variance: it keeps chance detail out of the fit
 
 
-def _patterns(model: TrainedModel) -> Image:
-    """Draw the stored patterns; of too many, the first few of each class."""
-    examples = model.examples
-    shown = [examples[i] for i in np.sort(np.argsort(examples.ranks, kind="stable")[:MOST_TILES])]
-    return sheet([captioned(tile(each.pattern * 255), each.label) for each in shown])
-
-
-def _map(model: TrainedModel, net: Any, samples: Array) -> Image:
-    """Draw each unit as the mean of the pictures that it wins, and an empty one in pink."""
-    index, (rows, columns) = model.index, net.weights_.shape[:2]
-    winners = net.units(samples)
-    tiles = []
-    for unit in range(rows * columns):
-        won = np.flatnonzero(winners == unit)
-        light = sum(
-            unpack(index.pixels.patterns[won[span]], *index.frame).sum(axis=0)
-            for span in spans(len(won), index.units)
+def as_pictures(model: TrainedModel, name: str) -> Figure:
+    weights, classes = np.asarray(model.network(name).input_weights()), model.classes
+    layered = len(model.network(name).report().get("layers", ())) > 2
+    if layered or len(weights) not in (len(classes), 1):
+        captions = [f"unit {unit + 1}" for unit in range(min(len(weights), MOST_HIDDEN))]
+    elif len(classes) == 2 and len(weights) == 1:
+        captions = [" against ".join(map(legible, classes))]
+    else:
+        captions = list(map(legible, classes[:MOST_TILES]))
+    title = f"{name}: the weights of each {'hidden ' * layered}unit"
+    title += f" ({len(captions)} of {len(weights)})" * (len(captions) < len(weights))
+    weights = weights[: len(captions)]
+    if model.features(name)[0] == "strokes":
+        fields, title = (
+            _carried_back(model, weights),
+            f"{title},\ncarried back from strokes to pixels",
         )
-        if not len(won):
-            tiles.append(captioned(tile(np.full((*index.frame, 3), (250, 228, 228)), 64), ""))
-            continue
-        label = model.examples.classes[np.bincount(index.targets[won]).argmax()]
-        tiles.append(captioned(tile(np.asarray(light) * 255 / len(won), 64), label))
-    return sheet(tiles, columns)
+    else:
+        fields = weights.reshape(-1, *model.index.frame) * (1 if model.index.dark_paper else -1)
+    limit = float(np.quantile(np.abs(fields), 0.998)) or 1
+    ink = "light" if model.index.of_photographs and model.features(name)[0] == "strokes" else "ink"
+    columns = tile_columns(len(captions))
+    with new_figure(*tiled_size(len(captions), columns), title) as figure:
+        axes = figure.subplots()
+        drawn = tiles(axes, [*fields], captions, columns, cmap=SIGNED, vmin=-limit, vmax=limit)
+        bar = figure.colorbar(drawn, ax=axes, ticks=[-limit, 0, limit], shrink=0.8)
+        bar.set_ticklabels([f"{ink} here\nspeaks against", "0", f"{ink} here\nspeaks for"])
+    return figure
 
 
-def _edges(weights: Array) -> Array:
-    """Draw weights on a stroke code as short lines, each along the edge that it looks for."""
-    strength = weights.reshape(-1, 2, DIRECTIONS // 2, COARSE, COARSE).sum(axis=(0, 1))
-    y, x = np.indices((_CELL, _CELL)) - _CELL // 2
-    angles = np.arange(DIRECTIONS // 2)[:, None, None] * np.pi / 4
-    lines = (np.abs(x * np.cos(angles) + y * np.sin(angles)) < 0.75) & (np.hypot(x, y) < _CELL / 2)
-    lines = lines & (np.hypot(x, y) > 1.5)  # where the four lines cross, they would add up
-    drawn: Array = np.einsum("dij,dyx->iyjx", strength, lines).reshape(COARSE * _CELL, -1)
-    return drawn
+def _carried_back(model: TrainedModel, weights: Array) -> Array:
+    """Return the weights on the centred shape's pixels that best give the same outputs.
+
+    They are fitted by ridge regression, on the examples as they are and leant a little.
+    """
+    shapes, which = model.shapes, model.examples.spread(MOST_EXAMPLES)
+    squares = np.concatenate([shapes.squares(each) for _, each in shapes.pictures(which)])
+    if shapes.has_small_classes:
+        squares = np.concatenate([squares, *strokes.other_poses(squares)])
+    outputs = model.lessons.samples("strokes", strokes.codes(squares)) @ weights.T
+    fields = ridge(squares.reshape(len(squares), -1), outputs, DAMPING)
+    return fields.T.reshape(-1, *squares.shape[1:])
 
 
-def _colours(field: Array) -> Array:
-    strength = np.abs(field) / max(float(np.quantile(np.abs(field), 0.995)), 1e-30)
-    hue = np.where(field[:, :, None] > 0, _FOR, _AGAINST)
-    colours: Array = 255 + (hue - 255) * np.minimum(strength, 1)[:, :, None]
-    return colours
+def ridge(inputs: Array, outputs: Array, damping: float) -> Array:
+    """Return the matrix that best turns the inputs' departures from their mean into outputs."""
+    x = inputs - inputs.mean(axis=0, dtype=np.float64)
+    spread = x.T @ x
+    spread += np.eye(len(spread)) * (damping * np.trace(spread) + 1e-9)
+    return np.linalg.solve(spread, x.T @ outputs)

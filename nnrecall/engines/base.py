@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, Words, bipolar, pack, unpack
+from nnrecall.arrays import Array, Mask, bipolar
 from nnrecall.engines.options import checked, declared_options
+from nnrecall.engines.samples import as_labels, as_rows
 from nnrecall.errors import NnrecallError
 
 if TYPE_CHECKING:
@@ -17,14 +18,11 @@ if TYPE_CHECKING:
 
     from nnrecall.engines.search import PatternIndex
 
-Watcher = Callable[[Mask, float], object]
-"""Is shown the state and the energy of one cue, at the start and after each change."""
-
 
 class Recall(NamedTuple):
     """What a restorer made of each cue."""
 
-    states: Words
+    states: Array
     ran: Mask
     """Where it did not, the cue was equally near to several patterns."""
     settled: Mask
@@ -42,7 +40,7 @@ class Mended(NamedTuple):
     """The share by which the ink differs from what it has learned, flips apart."""
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Engine:
     """A network that learns from rows of shape (samples, units) and names their classes.
 
@@ -84,6 +82,11 @@ class Engine:
         """Whether it provably ends on the nearest stored pattern, so that a search can stand in."""
         return False
 
+    @property
+    def in_greys(self) -> bool:
+        """Whether it restores grey levels, and says by its `attention` what it has mixed."""
+        return False
+
     def learn(self, samples: Array, targets: Array) -> None:
         """Set the learned state. `targets` holds each sample's index into `classes_`."""
         raise NotImplementedError
@@ -96,19 +99,18 @@ class Engine:
         """Use patterns that are packed already, so that engines can share one copy."""
         raise NotImplementedError
 
-    def settle(
-        self, cues: Words, known: Mask | None = None, watch: Watcher | None = None
-    ) -> Recall:
-        """Restore packed cues. An engine that has steps and an energy to show overrides this."""
+    def settle(self, X: ArrayLike, known: ArrayLike | None = None) -> Recall:
+        """Restore cues. An engine that has steps and an energy to show overrides this."""
+        if not self.restores:
+            raise NnrecallError(f"{type(self).__name__} does not restore")
         restorer: Any = self
-        samples = bipolar(unpack(cues, self.n_features_in_))
-        states = np.asarray(restorer.restore(samples, known=known))
+        states = np.asarray(restorer.restore(samples := self._queries(X), known=known))
         if states.shape != samples.shape:
             raise NnrecallError(
                 f"{type(self).__name__}.restore gave shape {states.shape}, not {samples.shape}"
             )
-        everywhere = np.ones(len(cues), dtype=bool)
-        return Recall(pack(states > 0), ran=everywhere, settled=everywhere, cycled=~everywhere)
+        everywhere = np.ones(len(samples), dtype=bool)
+        return Recall(bipolar(states > 0), ran=everywhere, settled=everywhere, cycled=~everywhere)
 
     def mend(self, light: Mask, known: Mask | None = None) -> Mended:
         raise NotImplementedError
@@ -149,12 +151,15 @@ class Engine:
         best: Array = self.class_scores(self._queries(X)).argmax(axis=1)
         return self.classes_[best]
 
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Return the classes' scores. Of two, as in scikit-learn, half of the second one's lead."""
+        scores = self.class_scores(self._queries(X))
+        return (scores[:, 1] - scores[:, 0]) / 2 if len(self.classes_) == 2 else scores
+
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Return the share of rows that `predict` gets right."""
-        named, labels = self.predict(X), np.ravel(y)
-        if labels.shape != named.shape:
-            raise NnrecallError(f"{len(named)} samples, but labels of shape {np.shape(y)}")
-        return float(np.mean(named == labels))
+        named = self.predict(X)
+        return float(np.mean(named == as_labels(y, len(named))))
 
     def settings(self) -> dict[str, Any]:
         """Return the declared options, checked."""
@@ -169,6 +174,11 @@ class Engine:
             raise NnrecallError(f"{type(self).__name__} has no option {name!r}")
         vars(self).update(params)
         return self
+
+    def __repr__(self) -> str:
+        given = ((each, getattr(self, each.name)) for each in fields(self))
+        shown = (f"{f.name}={value!r}" for f, value in given if repr(value) != repr(f.default))
+        return f"{type(self).__name__}({', '.join(shown)})"
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, Tags, TargetTags
@@ -185,11 +195,8 @@ class Engine:
         samples = as_rows(X)
         if not len(samples):
             raise NnrecallError("there are no samples to learn from")
-        if y is None and self.needs_labels:
-            raise NnrecallError(f"{type(self).__name__} needs a label for each sample")
-        labels = np.arange(len(samples)) if y is None else np.asarray(y)
-        if labels.shape != (len(samples),):
-            raise NnrecallError(f"{len(samples)} samples, but labels of shape {labels.shape}")
+        unlabelled = y is None and not self.needs_labels
+        labels = np.arange(len(samples)) if unlabelled else as_labels(y, len(samples))
         self.classes_: Array
         self.classes_, targets = np.unique(labels, return_inverse=True)
         self.n_features_in_: int = samples.shape[1]
@@ -201,21 +208,7 @@ class Engine:
         samples = as_rows(X)
         if samples.shape[1] != self.n_features_in_:
             raise NnrecallError(
-                f"rows have {samples.shape[1]} units, but {self.n_features_in_} were learned"
+                f"X has {samples.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
             )
         return samples
-
-
-def as_rows(X: ArrayLike) -> Array:
-    """Return `X` as finite numbers of shape (samples, units), in the type that it came in."""
-    try:
-        rows = np.asarray(X)
-    except ValueError:
-        raise NnrecallError("the rows differ in length") from None
-    if rows.ndim != 2 or not rows.shape[1] or rows.dtype.kind not in "biuf":
-        raise NnrecallError(
-            f"expected numbers of shape (samples, units), not {rows.dtype} of shape {rows.shape}"
-        )
-    if rows.dtype.kind == "f" and not np.isfinite(rows).all():
-        raise NnrecallError("the samples hold NaN or infinity")
-    return rows

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Mask
-from nnrecall.engines.memory import Memory, pack_rows
+from nnrecall.engines.memory import Memory
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Hamming(Memory):
     """Name the stored pattern that differs in the fewest units, and report ties.
 
@@ -28,12 +28,12 @@ class Hamming(Memory):
         return True
 
     def class_scores(self, samples: Array) -> Array:
-        return self.similarities(pack_rows(samples))
+        return self.similarities(samples)
 
     # Maxnet always ends on the nearest classes, so a search stands in for its steps.
 
     def winners(self, X: ArrayLike) -> list[list[Any]]:
-        nearest = self.nearest_classes(pack_rows(self._queries(X)))
+        nearest = self._nearest_classes(self._queries(X))
         return [self.classes_[row].tolist() for row in nearest]
 
     def predict(self, X: ArrayLike) -> Array:

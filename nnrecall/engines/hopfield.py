@@ -4,16 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, Words, bipolar, pack, spans, unpack
 from nnrecall.engines import hopfield_rules as rules
-from nnrecall.engines.base import Recall, Watcher
-from nnrecall.engines.memory import Memory, pack_rows
-from nnrecall.engines.options import number, one_of, option, order_option, seed_option, whole_number
+from nnrecall.engines.base import Recall
+from nnrecall.engines.memory import Memory, as_states, known_units, pack_rows
+from nnrecall.engines.options import (
+    number,
+    one_of,
+    option,
+    optional,
+    order_option,
+    seed_option,
+    whole_number,
+    zero_or_more,
+)
+from nnrecall.engines.samples import as_rows
 from nnrecall.engines.search import PatternIndex
+from nnrecall.engines.settling import Heat, Net, Sweep, settled, unit_by_unit
+from nnrecall.engines.training import require_room, spelled
 from nnrecall.errors import NnrecallError
 
 if TYPE_CHECKING:
@@ -22,26 +35,17 @@ if TYPE_CHECKING:
 RULES = ("dense", "hebb", "projection", "storkey", "continuous")
 STORKEY_MAX_UNITS = 4096  # its matrix is then 128 MB
 ENERGY_TERMS = 64  # further patterns add less than rounding to the dense energy
-AT_REST = 1e-3  # a sweep that moves no unit further than this has changed nothing
+DECAYED = 0.2  # continuous units that all rest nearer to 0 than this hold no pattern
+MOST_ROWS_TRACED = 16
 
 
-class _Runs(NamedTuple):
-    """A `Recall` while it is filled in. Where a search stood in, the energy is left as NaN."""
-
-    states: Words
-    ran: Mask
-    settled: Mask
-    cycled: Mask
-    steps: Array
-    energies: Array
-
-
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Hopfield(Memory):
     """Recall stored patterns by descending an energy.
 
-    >>> Hopfield().fit([[1, 1, 1, 1], [1, -1, 1, -1]]).restore([[1, 1, 1, 1]]).tolist()
-    [[1, 1, 1, 1]]
+    >>> net = Hopfield(rule="hebb").fit([[1, 1, -1]])
+    >>> net.restore([[0, 1, -1]]).tolist(), (3 * net.weights_).tolist()
+    ([[1, 1, -1]], [[0.0, 1.0, -1.0], [1.0, 0.0, -1.0], [-1.0, -1.0, 0.0]])
     """
 
     needs_labels: ClassVar[bool] = False
@@ -55,11 +59,72 @@ class Hopfield(Memory):
     order: str = order_option("units in an async sweep")
     max_sweeps: int = option(100, "Sweeps after which a net is unsettled.", whole_number(1))
     gain: float = option(50.0, "Gain of the continuous rule's units.", number(0, 1e4 + 1))
+    beta: float | None = option(
+        None,
+        "Gives the dense rule grey levels, and this sharpness: a low one mixes patterns.",
+        optional(number(1e-18, 1e18)),
+    )
+    temperature: float = option(
+        0.0, "Update units at random, the more so the higher.", zero_or_more
+    )
     seed: int = seed_option()
+
+    @classmethod
+    def from_weights(
+        cls, weights: ArrayLike, patterns: ArrayLike | None = None, **options: Any
+    ) -> Self:
+        """Return a net with this matrix. `patterns` are only for `overlaps` and `predict`."""
+        matrix, net = as_rows(weights), cls(rule="hebb").set_params(**options)
+        net.fit(np.ones((1, len(matrix))) if patterns is None else patterns)
+        net.weights_ = matrix
+        return net
 
     @property
     def finds_nearest(self) -> bool:
-        return self.rule == "dense"
+        return self.rule == "dense" and not (self.in_greys or self.temperature)
+
+    @property
+    def in_greys(self) -> bool:
+        return self.beta is not None
+
+    @property
+    def traces(self) -> bool:
+        return self.rule != "dense"
+
+    @property
+    def weights_(self) -> Array:
+        """The matrix, to read. To change it, assign another."""
+        require_room(self.n_features_in_**2, "size")
+        matrix = self.weights_among(np.arange(self.n_features_in_))
+        matrix.flags.writeable = False
+        return matrix
+
+    @weights_.setter
+    def weights_(self, weights: ArrayLike) -> None:
+        matrix, units = as_rows(weights), self.n_features_in_
+        if self.rule == "dense" or matrix.shape != (units, units):
+            raise NnrecallError(
+                f"weights need the shape {units, units}, and a rule other than dense"
+            )
+        vars(self).pop("_net", None)
+        self._weights = rules.given(matrix, graded=self.rule == "continuous")
+
+    def weights_among(self, units: ArrayLike) -> Array:
+        """Return a part of the matrix, which may be too large to hold whole."""
+        if self.rule == "dense":
+            raise AttributeError("the dense rule has no weight matrix: choose another rule")
+        return self._weights.matrix(np.asarray(units))
+
+    @property
+    def patterns_(self) -> Array:
+        return super().patterns_ if self._greys is None else self._greys
+
+    def learn(self, samples: Array, targets: Array) -> None:
+        if self.in_greys:
+            super().learn(samples > 0, targets)
+            self._greys: Array | None = as_states(samples)
+        else:
+            super().learn(samples, targets)
 
     def adopt(self, index: PatternIndex, classes: Array, units: int) -> Self:
         if self.rule == "storkey" and units > STORKEY_MAX_UNITS:
@@ -67,126 +132,162 @@ class Hopfield(Memory):
                 f"the storkey rule takes at most {STORKEY_MAX_UNITS} units, not {units}: "
                 "use smaller pictures or another rule"
             )
-        self._each_pattern = PatternIndex(index.patterns)
-        self._built: rules.Weights | rules.Dense | rules.Graded | None = None
+        if self.in_greys and (self.rule != "dense" or self.update == "async"):
+            raise NnrecallError("beta needs the dense rule, with sync updates")
+        if self.temperature and (self.in_greys or self.rule == "continuous"):
+            raise NnrecallError(
+                "temperature needs two-level units: not beta, nor the continuous rule"
+            )
+        self._each_pattern, self._greys = PatternIndex(index.patterns), None
+        for built in "_net", "_weights":
+            vars(self).pop(built, None)
         return super().adopt(index, classes, units)
 
+    def trace_fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Iterator[str]:
+        """Fit, and yield the rows of the matrix."""
+        self.fit(X, y)
+        for unit in range(min(self.n_features_in_, MOST_ROWS_TRACED) if self.traces else 0):
+            row = self._weights.matrix(np.array([unit]), np.arange(self.n_features_in_))[0]
+            yield f"W[{unit + 1}] = {spelled(row)}"
+
     def restore(self, X: ArrayLike, known: ArrayLike | None = None) -> Array:
-        """Return the state in which each row comes to rest, as -1 and +1.
+        """Return the state in which each row comes to rest: -1 and +1, or greys under a `beta`.
 
         `known` is True for the units that count, in each row or in all. The others start at 0,
-        and so do the zeros of a row that holds -1.
+        and so do the zeros of a row that holds -1. A continuous state that decays is all 0.
         """
+        return self._run(X, known).states
+
+    def settle(self, X: ArrayLike, known: ArrayLike | None = None) -> Recall:
+        """Like `restore`, but also say how each row ended, in how many steps and at what energy."""
+        ends = self._run(X, known)
+        if ends.energies is not None:
+            return ends
+        near = self._each_pattern.nearest(pack(ends.states > 0), ENERGY_TERMS).distance
+        overlaps = self.n_features_in_ - 2 * near
+        return ends._replace(energies=rules.dense_energy(overlaps, self._beta))
+
+    def trajectory(
+        self, cue: ArrayLike, known: ArrayLike | None = None, *, by_unit: bool = False
+    ) -> Array:
+        """Return one cue and its states after each sweep, or each unit, that changed something.
+
+        Continuous units are given by their outputs, from -1 to 1.
+        """
+        if len(samples := self._queries(np.atleast_2d(cue))) != 1:
+            raise NnrecallError(f"a trajectory starts from one cue, not {len(samples)}")
+        start, sweeps = self._start(samples, self._known(samples, known)), list[Sweep]()
+        settled(self._net, start, self._orders(by_unit), self._heat(start), sweeps)
+        first = self._net.outputs(start)[0]
+        if not (self.in_greys or self.rule == "continuous"):
+            first = first.astype(np.int8)  # by unit, there may be as many states as units
+        later = unit_by_unit(first, sweeps) if by_unit else (each.outputs[0] for each in sweeps)
+        return np.array([first, *later], dtype=first.dtype)
+
+    def energy(self, X: ArrayLike) -> Array:
+        """Return the energy of each row."""
         samples = self._queries(X)
-        if known is not None and np.shape(known) not in (samples.shape, samples.shape[1:]):
-            raise NnrecallError(f"known must have the shape {samples.shape}, not {np.shape(known)}")
-        window = _known_units(samples, known)
-        return bipolar(unpack(self._run(pack_rows(samples), window).states, self.n_features_in_))
+        if self.rule == "continuous" and np.abs(samples).max(initial=0) > 1:
+            raise NnrecallError("the outputs of continuous units lie between -1 and 1")
+        return self._net.energy(as_states(samples))
+
+    def attention(self, X: ArrayLike) -> Array:
+        """Return softmax(β x·s) in shape (rows, patterns): each one's share in a dense sweep."""
+        return rules.softmax(self._beta * self.n_features_in_ * self.overlaps(X))
 
     def class_scores(self, samples: Array) -> Array:
         """Score the settled state; but the cue itself where it ties, lest the tie be broken."""
-        cues = pack_rows(samples)
-        tied = np.array([len(classes) > 1 for classes in self.nearest_classes(cues)], dtype=bool)
-        if (known := _known_units(samples)) is not None:
-            tied &= known.all(axis=1)
-        return self.similarities(np.where(tied[:, None], cues, self._run(cues, known).states))
-
-    def settle(
-        self, cues: Words, known: Mask | None = None, watch: Watcher | None = None
-    ) -> Recall:
-        """Run the net from packed cues. Units that are not `known` start at 0."""
-        runs = self._run(cues, known, watch)
-        if (searched := np.isnan(runs.energies)).any():
-            runs.energies[searched] = self._energy(runs.states[searched])
-        return Recall(*runs)
-
-    def energy(self, X: ArrayLike) -> Array:
-        """Return the energy of each row; for graded units, of their signs."""
-        return self._energy(pack_rows(self._queries(X)))
-
-    def _energy(self, states: Words) -> Array:
-        if self.rule == "dense":
-            near = self._each_pattern.nearest(states, ENERGY_TERMS).distance
-            return rules.dense_energy(self.n_features_in_ - 2 * near, len(self.index_.patterns))
-        net = self._net
-        return (net.weights if isinstance(net, rules.Graded) else net).energy(self._floats(states))
+        samples = self._queries(samples)
+        if self.in_greys:
+            return self._best_of_each_class(self.overlaps(self.restore(samples)))
+        tied = np.array([len(each) > 1 for each in self._nearest_classes(samples)], dtype=bool)
+        states = self.restore(samples)
+        kept = tied | ~states.any(axis=1)
+        return self.similarities(np.where(kept[:, None], as_states(samples), states))
 
     def unheld(self) -> Array:
-        if self.finds_nearest:
+        if self.rule == "dense" or self.temperature:
             return super().unheld()
-        patterns = self.index_.patterns
-        return np.flatnonzero((self._run(patterns).states != patterns).any(axis=1))
+        patterns = self.patterns_
+        return np.flatnonzero((self.restore(patterns) != patterns).any(axis=1))
 
     def report(self) -> dict[str, Any]:
         if self.rule == "continuous" or self.gain == Hopfield.gain:
             return {}
         return {"warning": f"gain has no effect under the {self.rule} rule, only under continuous"}
 
-    def _run(self, cues: Words, known: Mask | None = None, watch: Watcher | None = None) -> _Runs:
-        ran, steps = np.ones(len(cues), dtype=bool), np.zeros(len(cues), dtype=np.int64)
-        runs = _Runs(cues.copy(), ran, ran.copy(), ~ran, steps, np.full(len(cues), np.nan))
-        if self.finds_nearest:
-            self._search(cues, known, runs)
-            if self.update != "async" and watch is None:
-                return runs
-        waiting = np.flatnonzero(runs.ran)
-        for span in spans(len(waiting), self.n_features_in_ + len(self.index_.patterns), 1 << 18):
-            self._iterate(cues, known, waiting[span], runs, watch)
-        return runs
+    def _run(self, X: ArrayLike, known: ArrayLike | None) -> Recall:
+        samples = self._queries(X)
+        counted = self._known(samples, known)
+        if not self.finds_nearest:
+            return self._swept(samples, counted)
+        ends = self._searched(pack_rows(samples), counted)
+        if self.update != "async":
+            return ends
+        swept = self._swept(samples, counted)
+        rows = ends.ran  # where there is a tie, the sweeps have broken it
+        for kept, new in zip(ends[:-1], swept, strict=False):
+            kept[rows] = new[rows]  # type: ignore[index]
+        return ends
 
-    def _search(self, cues: Words, known: Mask | None, runs: _Runs) -> None:
+    def _searched(self, cues: Words, known: Mask | None) -> Recall:
         """Stand in for a dense net, whose first sync sweep ends on the nearest pattern.
 
         Its sweeps would break a tie, or blend it, so then only what the winners share is repaired.
         """
         patterns, window = self.index_.patterns, None if known is None else pack(known)
         found = self._each_pattern.leaders(cues, within=0, known=window).index
-        runs.states[:], runs.ran[:] = patterns[found[:, 0]], (found[:, 1:] < 0).all(axis=1)
-        for row in np.flatnonzero(~runs.ran):
+        states, ran = patterns[found[:, 0]], np.count_nonzero(found >= 0, axis=1) == 1
+        for row in np.flatnonzero(~ran):
             tied = found[row, found[row] >= 0]
             one_a_class = tied[np.unique(self.index_.groups[tied], return_index=True)[1]]
-            runs.states[row] = repair_shared(cues[row], patterns[one_a_class])
-        runs.steps[:] = (runs.states != cues).any(axis=1) | (known is not None and ~known.all(1))
-        runs.settled[:] = runs.steps < self.max_sweeps
+            states[row] = repair_shared(cues[row], patterns[one_a_class])
+        steps = 1 * ((states != cues).any(axis=1) | (known is not None and ~known.all(axis=1)))
+        ends = bipolar(unpack(states, self.n_features_in_))
+        return Recall(ends, ran, steps < self.max_sweeps, np.zeros_like(ran), steps)
 
-    def _iterate(
-        self, cues: Words, known: Mask | None, rows: Array, runs: _Runs, watch: Watcher | None
-    ) -> None:
-        """Sweep the chosen rows until each rests or cycles, and enter them in `runs`."""
-        start = self._floats(cues[rows])
-        states = start.copy() if known is None else start * known[rows]
-        runs.steps[rows], runs.settled[rows] = 0, False
-        live, before, now = np.arange(len(rows)), None, states.copy()
+    def _swept(self, samples: Array, known: Mask | None) -> Recall:
+        heat, parts = self._heat(samples, known), []
+        size = self.n_features_in_ + len(self.index_.patterns)
+        for span in spans(len(samples), size, 1 << 18) or [slice(0)]:
+            start = self._start(samples[span], None if known is None else known[span])
+            ends = settled(self._net, start, self._orders(), heat._replace(dice=heat.dice[span]))
+            parts.append(ends._replace(states=self._read_out(ends.states, samples[span])))
+        return Recall(*map(np.concatenate, zip(*parts, strict=True)))
 
-        def show() -> None:
-            if watch is not None:
-                watch(
-                    np.where(states[0] == 0, start[0], states[0]) > 0, self._net.energy(states)[0]
-                )
+    def _read_out(self, outputs: Array, cues: Array) -> Array:
+        """A unit that is still unknown keeps what the cue had there."""
+        if self.in_greys:
+            return outputs
+        signs = bipolar(np.where(outputs == 0, cues, outputs) > 0)
+        if self.rule == "continuous":
+            signs[np.abs(outputs).max(axis=1) < DECAYED] = 0
+        return signs
 
-        show()
-        for order in self._orders():
-            after = self._net.sweep(now, order)
-            moved = np.abs(after - now).max(axis=1) > AT_REST
-            cycled = moved & (
-                before is not None and order is None and (after == before).all(axis=1)
-            )
-            states[live[moved]] = after[moved]
-            if moved.any():
-                show()
-            runs.steps[rows[live]] += moved
-            runs.settled[rows[live]], runs.cycled[rows[live]] = ~moved, cycled
-            going = moved & ~cycled
-            live, before, now = live[going], now[going], after[going]
-            if not len(live):
-                break
-        runs.states[rows] = pack(np.where(states == 0, start, states) > 0)
-        runs.energies[rows] = self._net.energy(states)
+    def _known(self, samples: Array, known: ArrayLike | None) -> Mask | None:
+        given = known_units(samples)
+        if known is None:
+            return given
+        if np.shape(known) not in (samples.shape, samples.shape[1:]):
+            raise NnrecallError(f"known must have the shape {samples.shape}, not {np.shape(known)}")
+        counted = np.broadcast_to(np.asarray(known, bool), samples.shape)
+        return counted if given is None else counted & given
 
-    def _orders(self) -> Iterator[Array | None]:
+    def _start(self, samples: Array, known: Mask | None) -> Array:
+        if not self.in_greys:
+            pack_rows(samples)  # refuses grey levels
+        return as_states(samples) if known is None else as_states(samples) * known
+
+    def _heat(self, samples: Array, known: Mask | None = None) -> Heat:
+        cues = self._start(samples, known) if self.temperature else samples
+        return Heat.of(float(self.temperature), cues, int(self.seed))
+
+    def _orders(self, in_turn: bool = False) -> Iterator[Array | None]:
         """Yield each sweep's order of units, the same for every cue; None means all at once."""
-        at_once = self.update == "sync" or (self.update == "auto" and self.rule == "dense")
-        if at_once or self.rule == "continuous":
+        at_once = self.update == "sync" or (
+            self.update == "auto" and self.finds_nearest and not in_turn
+        )
+        if at_once or self.rule == "continuous" or self.in_greys:
             yield from (None for _ in range(self.max_sweeps))
             return
         arrange = (
@@ -195,26 +296,24 @@ class Hopfield(Memory):
         yield from (arrange(self.n_features_in_) for _ in range(self.max_sweeps))
 
     @property
-    def _net(self) -> rules.Weights | rules.Dense | rules.Graded:
-        if self._built is None:
-            x = self._floats(self.index_.patterns)
-            if self.rule == "continuous":
-                self._built = rules.Graded(rules.projection(x), self.gain)
-            else:
-                self._built = (
-                    rules.Dense(x) if self.rule == "dense" else getattr(rules, self.rule)(x)
-                )
-        return self._built
+    def _beta(self) -> float:
+        return (
+            rules.dense_beta(len(self.index_.patterns)) if self.beta is None else float(self.beta)
+        )
 
-    def _floats(self, packed: Words) -> Array:
-        return bipolar(unpack(packed, self.n_features_in_)).astype(np.float64)
+    @cached_property
+    def _weights(self) -> rules.Weights:
+        rule = rules.projection if self.rule == "continuous" else getattr(rules, self.rule)
+        return rule(self.patterns_.astype(np.float64))
 
-
-def _known_units(samples: Array, known: ArrayLike | None = None) -> Mask | None:
-    given = (samples != 0) | (samples.min(axis=1, keepdims=True) >= 0)
-    if known is None:
-        return None if given.all() else given
-    return np.asarray(given & np.asarray(known, bool))
+    @cached_property
+    def _net(self) -> Net:
+        if self.rule == "dense":
+            kind = rules.Modern if self.in_greys else rules.Dense
+            return kind(self.patterns_.astype(np.float64), self._beta)
+        return (
+            rules.Graded(self._weights, self.gain) if self.rule == "continuous" else self._weights
+        )
 
 
 def repair_shared(cue: Array, winners: Array) -> Array:

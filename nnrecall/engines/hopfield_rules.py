@@ -13,6 +13,7 @@ from nnrecall.compiled import Kernel, across_threads
 from nnrecall.compiled.arithmetic import add_scaled, dot
 
 ZERO = 1e-9  # a field this small is zero on paper, and the unit keeps its state
+ROUNDING = 1e-13  # and so is a weight this small
 
 
 def take_sign(fields: Array, states: Array) -> Array:
@@ -31,6 +32,15 @@ class Weights(NamedTuple):
     def without_diagonal(cls, left: Array, right: Array, scale: float = 1.0) -> "Weights":
         return cls(left, right, scale, np.einsum("ij,ij->i", left, right))
 
+    def matrix(self, rows: Array, columns: Array | None = None) -> Array:
+        columns = rows if columns is None else columns
+        diagonal = (rows[:, None] == columns) * self.own[columns]
+        w = self.scale * (self.left[rows] @ self.right[columns].T - diagonal)
+        return np.where(np.abs(w) > ROUNDING, w, 0)
+
+    def outputs(self, s: Array) -> Array:
+        return s
+
     def fields(self, s: Array) -> Array:
         """h = Ws"""
         h: Array = self.scale * ((s @ self.right) @ self.left.T - self.own * s)
@@ -41,15 +51,14 @@ class Weights(NamedTuple):
         energy: Array = -0.5 * np.einsum("ij,ij->i", s, self.fields(s))
         return energy
 
-    def sweep(self, s: Array, order: Array | None) -> Array:
-        """Update all units at once, or one by one in the order given."""
+    def sweep(self, s: Array, order: Array | None, noise: Array) -> Array:
         if order is None:
-            return take_sign(self.fields(s), s)
+            return take_sign(self.fields(s) + noise, s)
         s, overlaps = s.copy(), s @ self.right
         loop = WEIGHTS_SWEEP.choose(s.size * 4e-6)
 
         def sweep_span(span: slice) -> None:
-            loop(s[span], overlaps[span], order, self.left, self.right, self.own, self.scale)
+            loop(s[span], overlaps[span], noise[span], order, *self)
 
         across_threads(sweep_span, len(s), grain=5_000_000 // max(self.left.size, 1))
         return s
@@ -58,16 +67,17 @@ class Weights(NamedTuple):
 def _weights_sweep(
     states: Array,
     overlaps: Array,
+    noise: Array,
     order: Array,
     left: Array,
     right: Array,
-    own: Array,
     scale: float,
+    own: Array,
 ) -> None:
     for cue in range(len(states)):
         s, m = states[cue], overlaps[cue]
         for i in order:
-            h = scale * (dot(left[i], m) - own[i] * s[i])
+            h = scale * (dot(left[i], m) - own[i] * s[i]) + noise[cue, i]
             if abs(h) > ZERO and h * s[i] <= 0:
                 add_scaled(m, np.sign(h) - s[i], right[i])
                 s[i] = np.sign(h)
@@ -101,31 +111,47 @@ def storkey(patterns: Array) -> Weights:
     return Weights.without_diagonal(w, np.eye(n))
 
 
+def given(w: Array, graded: bool) -> Weights:
+    """Any matrix. For graded units, `own` must bound how far its eigenvalues are below 0."""
+    own = max(0, -np.linalg.eigvalsh((w + w.T) / 2)[0]) if graded else 0.0
+    return Weights(w + own * np.eye(len(w)), np.eye(len(w)), 1.0, np.full(len(w), float(own)))
+
+
 class Dense(NamedTuple):
-    """Dense associative memory (Krotov and Hopfield, 2016; Demircigil and others, 2017)."""
+    """Dense associative memory (Krotov and Hopfield, 2016; Demircigil and others, 2017).
+
+    Updated in turn, a unit's field is half of the energy that it saves by being +1, not -1.
+    """
 
     x: Array
+    beta: float
+
+    def outputs(self, s: Array) -> Array:
+        return s
 
     def energy(self, s: Array) -> Array:
-        return dense_energy(s @ self.x.T, len(self.x))
+        return dense_energy(s @ self.x.T, self.beta)
 
-    def sweep(self, s: Array, order: Array | None) -> Array:
-        beta, overlaps = dense_beta(len(self.x)), s @ self.x.T
+    def sweep(self, s: Array, order: Array | None, noise: Array) -> Array:
+        overlaps = s @ self.x.T
         if order is None:
-            attention = np.exp(beta * (overlaps - overlaps.max(axis=1, keepdims=True)))
-            return take_sign(attention @ self.x, s)
+            return take_sign(softmax(self.beta * overlaps) @ self.x + noise, s)
         s = s.copy()
-        loop = DENSE_SWEEP.choose(s.size * (8e-6 + len(self.x) * 1e-8))
-        loop(s, overlaps, order, np.ascontiguousarray(self.x.T), beta)
+        loop = DENSE_SWEEP.choose(s.size * (1e-5 + len(self.x) * 1e-8))
+        loop(s, overlaps, noise, order, np.ascontiguousarray(self.x.T), self.beta)
         return s
 
 
-def _dense_sweep(states: Array, overlaps: Array, order: Array, units: Array, beta: float) -> None:
+def _dense_sweep(
+    states: Array, overlaps: Array, noise: Array, order: Array, units: Array, beta: float
+) -> None:
     for cue in range(len(states)):
         s, m = states[cue], overlaps[cue]
         for i in order:
             others = m - units[i] * s[i]
-            h = dot(units[i], np.exp(beta * (others - others.max())))
+            shares = np.exp(beta * (others - others.max()))
+            pull = dot(units[i], shares) / shares.sum()
+            h = math.atanh(math.tanh(beta) * pull) / beta + noise[cue, i]
             if abs(h) > ZERO and h * s[i] <= 0:
                 add_scaled(m, np.sign(h) - s[i], units[i])
                 s[i] = np.sign(h)
@@ -136,11 +162,34 @@ def dense_beta(count: int) -> float:
     return math.log(count) / 2 + 1
 
 
-def dense_energy(overlaps: Array, count: int) -> Array:
+def dense_energy(overlaps: Array, beta: float) -> Array:
     """E = -log Σ exp(β x·s) / β"""
-    beta, top = dense_beta(count), overlaps.max(axis=1)
+    top = overlaps.max(axis=1)
     energy: Array = -top - np.log(np.exp(beta * (overlaps - top[:, None])).sum(axis=1)) / beta
     return energy
+
+
+def softmax(z: Array) -> Array:
+    shares: Array = np.exp(z - z.max(axis=1, keepdims=True))
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+
+class Modern(NamedTuple):
+    """The dense memory with states of any real values (Ramsauer and others, 2021)."""
+
+    x: Array
+    beta: float
+
+    def outputs(self, s: Array) -> Array:
+        return s
+
+    def energy(self, s: Array) -> Array:
+        """E = -log Σ exp(β x·s) / β + ½ s·s"""
+        return np.asarray(dense_energy(s @ self.x.T, self.beta) + np.vecdot(s, s) / 2)
+
+    def sweep(self, s: Array, order: Array | None, noise: Array) -> Array:
+        """s ← Xᵀ softmax(β X s)"""
+        return np.asarray(softmax(self.beta * (s @ self.x.T)) @ self.x)
 
 
 class Graded(NamedTuple):
@@ -149,19 +198,19 @@ class Graded(NamedTuple):
     weights: Weights
     gain: float
 
-    def energy(self, u: Array) -> Array:
-        """E = -½ vᵀWv + Σ ∫₀ᵛ artanh / λ"""
-        z = self.gain * u
-        v = np.tanh(z)
-        integral = v * z - np.logaddexp(z, -z) + math.log(2)
-        energy: Array = self.weights.energy(v) + integral.sum(axis=1) / self.gain
-        return energy
+    def outputs(self, u: Array) -> Array:
+        return np.asarray(np.tanh(self.gain * u))
 
-    def sweep(self, u: Array, order: Array | None) -> Array:
+    def energy(self, v: Array) -> Array:
+        """E = -½ vᵀWv + Σ ∫₀ᵛ artanh / λ"""
+        integral = sum(t * np.log(np.maximum(t, 1e-300)) for t in (1 + v, 1 - v)) / 2
+        return np.asarray(self.weights.energy(v) + np.sum(integral, axis=1) / self.gain)
+
+    def sweep(self, u: Array, order: Array | None, noise: Array) -> Array:
         """Integrate over one time constant, in steps too short for the energy to rise."""
         steps = math.ceil(4 + self.gain * self.weights.scale * self.weights.own.max())
         for _ in range(steps):
-            u = u + (self.weights.fields(np.tanh(self.gain * u)) - u) / steps
+            u = u + (self.weights.fields(self.outputs(u)) - u) / steps
         return u
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from math import inf, prod
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -13,8 +13,8 @@ import numpy as np
 from nnrecall.arrays import Array, spans
 from nnrecall.compiled import Kernel
 from nnrecall.compiled.arithmetic import move_towards, squared_distances
-from nnrecall.engines.base import Engine
 from nnrecall.engines.lattice import NEIGHBOURHOODS, neighbourhood, steps_apart
+from nnrecall.engines.learner import Learner, is_shown
 from nnrecall.engines.linear import net_inputs
 from nnrecall.engines.options import (
     epochs_option,
@@ -26,6 +26,7 @@ from nnrecall.engines.options import (
     seed_option,
     sizes,
     whole_number,
+    zero_or_more,
 )
 from nnrecall.engines.training import (
     given_weights,
@@ -34,21 +35,23 @@ from nnrecall.engines.training import (
     repeatable_arithmetic,
     require_finite,
     require_room,
+    spelled,
 )
 from nnrecall.errors import NnrecallError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+STEPS_A_UNIT = 50  # by default, at least
+SNAPSHOTS = 0, 0.01, 0.1, 1  # shares of the steps
 LAST_RADIUS = 0.4  # by the end a winner moves nearly alone
 
 
-def _self_organise(rows: Array, order: Array, pulls: Array, reach: float, weights: Array) -> None:
-    """Show the rows in order: Δw = α h (x - w), where `pulls[step]` holds α h around a winner."""
+def _self_organise(rows: Array, pulls: Array, reach: float, weights: Array) -> None:
+    """Show each row: Δw = α h (x - w), where `pulls[step]` holds α h around a winner."""
     columns = pulls.shape[2]
     down, across = np.arange(len(weights)) // columns, np.arange(len(weights)) % columns
-    for step, sample in enumerate(order):
-        x = rows[sample].astype(weights.dtype)
+    for step, x in enumerate(rows):
         distances = squared_distances(weights, x)
         winner = distances.argmin()
         offsets = np.abs(down - down[winner]) * columns + np.abs(across - across[winner])
@@ -66,14 +69,8 @@ def _lattice(value: Any) -> tuple[int, ...]:
     return shape
 
 
-def _radius(value: Any) -> float:
-    if not 0 <= float(value) < inf:
-        raise NnrecallError("a number of 0 or more")
-    return float(value)
-
-
-@dataclass(kw_only=True, eq=False)
-class Kohonen(Engine):
+@dataclass(kw_only=True, eq=False, repr=False)
+class Kohonen(Learner):
     """Spread a lattice of units over the samples, so that neighbours answer to similar ones.
 
     Without labels the classes are the units' flat indices. With labels a unit stands for the
@@ -98,7 +95,7 @@ class Kohonen(Engine):
     radius: float | None = option(
         None,
         "First radius of the pull; by default half the map. With 0 only the winner moves.",
-        optional(_radius),
+        optional(zero_or_more),
     )
     rate: float = option(0.5, "First share of the way that a winner moves.", number(above=0))
     epochs: int | None = epochs_option()
@@ -109,25 +106,6 @@ class Kohonen(Engine):
     seed: int = seed_option()
     initial_weights: ArrayLike | None = None
 
-    def learn(self, samples: Array, targets: Array) -> None:
-        options = self.settings()
-        if options["rate"] >= 2:
-            raise NnrecallError(f"training would diverge at rate {options['rate']:g}: lower it")
-        shape = options["lattice"]
-        require_room(prod(shape) * (samples.shape[1] + 4 * sum(shape)), "lattice")
-        self.steps_: int = _step_count(options, len(samples))
-        with repeatable_arithmetic():
-            if self.initial_weights is None:
-                weights = self._organised_from_samples(samples)
-            else:
-                given = given_weights(self.initial_weights, prod(shape), samples.shape[1])
-                weights = self._organise(samples, given)
-            require_finite(np.vecdot(weights, weights), rate=options["rate"])
-        self.weights_: Array = weights.reshape(*shape, -1)
-        winners = self._survey(samples, targets)
-        if len(targets) and self.initial_weights is None:
-            self._recruit(samples, targets, winners)
-
     def units(self, X: ArrayLike) -> Array:
         """Return the flat index of the unit that answers each row."""
         distances = self._distances(self._queries(X))
@@ -136,9 +114,19 @@ class Kohonen(Engine):
         winners: Array = distances.argmin(axis=1)
         return winners
 
+    def u_matrix(self) -> Array:
+        """Return each unit's mean distance from the weights of its four neighbours."""
+        sums, counts = np.zeros((2, *self.weights_.shape[:2]))
+        for axis in 0, 1:
+            gaps = np.linalg.norm(np.diff(self.weights_, axis=axis), axis=2).swapaxes(0, axis)
+            for side in np.s_[1:], np.s_[:-1]:
+                sums.swapaxes(0, axis)[side] += gaps
+                counts.swapaxes(0, axis)[side] += 1
+        return np.asarray(sums / np.maximum(counts, 1))
+
     def class_scores(self, samples: Array) -> Array:
         """Return minus the distance to the nearest unit that stands for each class."""
-        nearness = -self._distances(samples)
+        nearness = -self._distances(self._queries(samples))
         if not self.stands_for_.size:
             return nearness
         best = [nearness[:, units].max(axis=1, initial=-inf) for units in self.stands_for_.T]
@@ -168,38 +156,101 @@ class Kohonen(Engine):
             self.classes_, targets = np.arange(prod(_lattice(self.lattice))), targets[:0]
         return samples, targets
 
-    def _organised_from_samples(self, samples: Array) -> Array:
-        """Return the weights of a map that started on samples drawn at random."""
-        random = np.random.default_rng(int(self.seed))
-        drawn = np.resize(random.permutation(len(samples)), prod(_lattice(self.lattice)))
-        dtype = np.result_type(samples, np.float32)
-        if reduced := own_axes(samples):
-            coordinates, axes = reduced
-            moved = self._organise(coordinates, coordinates[drawn])
-            weights: Array = moved.astype(dtype) @ axes.astype(dtype)
-            return weights
-        return self._organise(samples, samples[drawn].astype(dtype, order="C"))
+    def _train(self, samples: Array, targets: Array, *, traced: bool) -> Iterator[str]:
+        options = self.settings()
+        self.steps_ = _step_count(options, len(samples))
+        with repeatable_arithmetic():
+            reduced = own_axes(samples) if self.initial_weights is None else None
+            rows, axes = reduced or (samples, None)
+            weights = self._first_weights(rows)
+            yield from self._organise(rows, weights, axes, traced)
+            if axes is not None:
+                dtype = np.result_type(samples, np.float32)
+                weights = weights.astype(dtype) @ axes.astype(dtype)
+            require_finite(np.vecdot(weights, weights), rate=options["rate"])
+        self.weights_: Array = weights.reshape(*options["lattice"], -1)
+        winners = self._survey(samples, targets)
+        if len(targets) and self.initial_weights is None:
+            self._recruit(samples, targets, winners)
 
-    def _organise(self, rows: Array, weights: Array) -> Array:
-        options, steps = self.settings(), self.steps_
+    def _begin(self, samples: Array) -> None:
+        self.weights_ = self._first_weights(samples).reshape(*_lattice(self.lattice), -1)
+        self.steps_ = 0
+
+    def _go_on(self, samples: Array, targets: Array) -> None:
+        """The end is not known, so the progress only tends to 1."""
+        weights, steps = self.input_weights().copy(), self.steps_ + np.arange(len(samples))
+        progress = steps / (steps + STEPS_A_UNIT * len(weights) / 2)
+        show = self._shower(samples, weights, len(samples))
+        with repeatable_arithmetic():
+            for span in spans(len(samples), max(weights.shape), 1 << 18):
+                show(np.arange(span.start, span.stop), progress[span])
+            require_finite(np.vecdot(weights, weights), rate=float(self.rate))
+        self.weights_, self.steps_ = weights.reshape(self.weights_.shape), self.steps_ + len(steps)
+        self._survey(samples, targets, getattr(self, "_votes", 0))
+
+    def _first_weights(self, rows: Array) -> Array:
+        """Return those given, or else samples drawn at random."""
+        options = self.settings()
+        if options["rate"] >= 2:
+            raise NnrecallError(f"training would diverge at rate {options['rate']:g}: lower it")
+        units = prod(shape := options["lattice"])
+        require_room(units * (self.n_features_in_ + 4 * sum(shape)), "lattice")
+        if self.initial_weights is not None:
+            return given_weights(self.initial_weights, units, rows.shape[1])
+        drawn = np.resize(np.random.default_rng(options["seed"]).permutation(len(rows)), units)
+        return rows[drawn].astype(np.result_type(rows, np.float32), order="C")
+
+    def _organise(
+        self, rows: Array, weights: Array, axes: Array | None, traced: bool
+    ) -> Iterator[str]:
+        """Move the weights. Those of a map of the plane are kept at a few steps, to be drawn."""
+        steps, show = self.steps_, self._shower(rows, weights, self.steps_)
+        orders = presentations(len(rows), self.order, int(self.seed))
+        shown = chain.from_iterable(order.tolist() for order in orders)
+        marks, snapshots = sorted({round(share * steps) for share in SNAPSHOTS}), []
+        planar = rows.shape[1] == self.n_features_in_ == 2
+        for start, stop in pairwise([0, *marks]):
+            for span in spans(stop - start, max(weights.shape), 1 if traced else 1 << 18):
+                progress = np.arange(start + span.start, start + span.stop) / steps
+                order = np.fromiter(shown, dtype=np.int64, count=len(progress))
+                before = np.linalg.norm(rows[order[0]] - weights, axis=1) if traced else None
+                show(order, progress)
+                if before is not None and is_shown(step := start + span.stop):
+                    w = weights[winner := before.argmin()]
+                    row, column = divmod(winner, _lattice(self.lattice)[1])
+                    yield (
+                        f"step {step}: sample {order[0] + 1}, "
+                        f"distances {spelled(before.round(3))}, "
+                        f"w[{row},{column}] = {spelled(w if axes is None else w @ axes)}"
+                    )
+            snapshots += [weights.copy()] if planar else []
+        self.snapshots_: Array = np.array(snapshots)
+        self.snapshot_steps_: list[int] = marks if planar else []
+
+    def _shower(self, rows: Array, weights: Array, steps: int) -> Callable[[Array, Array], None]:
+        """Return what shows some of the rows, each at its share of the whole training."""
+        options = self.settings()
         shape = options["lattice"]
         radius = max(shape) / 2 if options["radius"] is None else options["radius"]
         shrinkage = LAST_RADIUS / max(radius, LAST_RADIUS)
-        orders = presentations(len(rows), self.order, options["seed"])
-        shown = chain.from_iterable(order.tolist() for order in orders)
-        rows = np.ascontiguousarray(rows, dtype=np.int8 if rows.dtype == np.int8 else weights.dtype)
         reach = 4 * float(squared_distances(weights, rows[0].astype(weights.dtype)).max())
-        show = SELF_ORGANISE.choose(steps * (2e-5 + weights.size * 1.5e-9))
-        for span in spans(steps, len(weights), 1 << 16):
-            progress = np.arange(span.start, span.stop) / steps
+        loop = SELF_ORGANISE.choose(steps * (2e-5 + weights.size * 1.5e-9))
+
+        def show(order: Array, progress: Array) -> None:
             h = neighbourhood(self.neighbourhood, shape, radius * shrinkage ** np.sqrt(progress))
             pulls = (options["rate"] * (1 - progress))[:, None, None] * h
-            order = np.fromiter(shown, dtype=np.int64, count=len(progress))
-            show(rows, order, pulls.astype(weights.dtype), reach, weights)
-        return weights
+            loop(
+                rows[order].astype(weights.dtype, order="C"),
+                pulls.astype(weights.dtype),
+                reach,
+                weights,
+            )
 
-    def _survey(self, samples: Array, targets: Array) -> Array:
-        """Measure and label the map, and return each sample's winning unit."""
+        return show
+
+    def _survey(self, samples: Array, targets: Array, earlier: Array | int = 0) -> Array:
+        """Measure the map, label it with any `earlier` votes too, and return the winning units."""
         units = len(self.input_weights())
         winners, seconds = np.empty((2, len(samples)), dtype=np.int64)
         errors = np.empty(len(samples))
@@ -214,6 +265,7 @@ class Kohonen(Engine):
         self.hits_: Array = np.bincount(winners, minlength=units)
         votes = np.zeros((units, len(self.classes_) if len(targets) else 0), dtype=np.int64)
         np.add.at(votes, (winners[: len(targets)], targets), 1)
+        self._votes: Array = (votes := votes + earlier)
         self.stands_for_: Array = votes == votes.max(axis=1, keepdims=True, initial=1)
         return winners
 
@@ -258,4 +310,4 @@ def _step_count(options: dict[str, Any], samples: int) -> int:
     epochs: int | None = options["epochs"]
     if steps is not None:  # it outranks epochs, which may be meant for another engine
         return steps
-    return epochs * samples if epochs else max(3 * samples, 50 * prod(options["lattice"]))
+    return epochs * samples if epochs else max(3 * samples, STEPS_A_UNIT * prod(options["lattice"]))

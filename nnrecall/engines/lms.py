@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from nnrecall.arrays import Array
 from nnrecall.compiled import Kernel
 from nnrecall.compiled.arithmetic import add_outer, dot, dots
-from nnrecall.engines.base import Engine
+from nnrecall.engines.learner import Learner, is_shown, slackening
 from nnrecall.engines.linear import (
     augmented,
     desired_signs,
@@ -36,12 +37,14 @@ from nnrecall.engines.training import (
     presentations,
     repeatable_arithmetic,
     require_finite,
+    spelled,
 )
 from nnrecall.errors import NnrecallError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+HALVED_AT = 100  # steps of `partial_fit`, after which the default rate is a half
 TOLERANCE = 1e-4  # training stops once the errors of a whole epoch have this norm
 
 
@@ -62,8 +65,8 @@ def _widrow_hoff(rows: Array, r: Array, order: Array, gains: Array, weights: Arr
 WIDROW_HOFF = Kernel(_widrow_hoff)
 
 
-@dataclass(kw_only=True, eq=False)
-class Lms(Engine):
+@dataclass(kw_only=True, eq=False, repr=False)
+class Lms(Learner):
     """Fit linear units to outputs of +1 and -1 by least squares, a sample at a time.
 
     Weights are laid out as in `Perceptron`. `converged_` says that every training sample is
@@ -73,6 +76,8 @@ class Lms(Engine):
     >>> np.allclose(net.weights_, [-2, 0, 1], atol=0.001)
     True
     """
+
+    curve_measure: ClassVar[str] = "mean squared error"
 
     epochs: int | None = epochs_option()
     rate: float | None = option(
@@ -84,24 +89,10 @@ class Lms(Engine):
     seed: int = seed_option()
     initial_weights: ArrayLike | None = None
 
-    def learn(self, samples: Array, targets: Array) -> None:
-        if (rate := self.settings()["rate"] or 1) >= 2:
-            raise NnrecallError(f"training would diverge at rate {rate:g}: lms needs one below 2")
-        rows, r = augmented(samples), desired_signs(targets, unit_count(len(self.classes_)))
-        shape = r.shape[1], rows.shape[1]
-        with repeatable_arithmetic():
-            if self.initial_weights is not None:
-                weights = self._descend(rows, r, given_weights(self.initial_weights, *shape))
-            elif reduced := own_axes(rows):
-                coordinates, axes = reduced
-                weights = self._descend(coordinates, r, np.zeros((shape[0], len(axes)))) @ axes
-            else:
-                weights = self._descend(rows, r, np.zeros(shape))
-        self.weights_: Array = weights
-        self.converged_: bool = has_learned(self, samples, targets)
-
     def class_scores(self, samples: Array) -> Array:
-        return scores_by_class(net_inputs(samples, self.weights_), len(self.classes_))
+        return scores_by_class(
+            net_inputs(self._queries(samples), self.weights_), len(self.classes_)
+        )
 
     def report(self) -> dict[str, Any]:
         advice = "some examples are still misnamed, and least squares may never separate them"
@@ -111,19 +102,73 @@ class Lms(Engine):
     def input_weights(self) -> Array:
         return self.weights_[:, :-1]
 
-    def _descend(self, rows: Array, r: Array, weights: Array) -> Array:
-        options = self.settings()
+    def _begin(self, samples: Array) -> None:
+        if (rate := self.settings()["rate"] or 1) >= 2:
+            raise NnrecallError(f"training would diverge at rate {rate:g}: lms needs one below 2")
+        shape, given = (unit_count(len(self.classes_)), samples.shape[1] + 1), self.initial_weights
+        self.weights_: Array = np.zeros(shape) if given is None else given_weights(given, *shape)
+        self.learning_curve_, self.steps_ = np.zeros(0), 0
+
+    def _train(self, samples: Array, targets: Array, *, traced: bool) -> Iterator[str]:
+        self._begin(samples)
+        rows, r = augmented(samples), desired_signs(targets, len(self.weights_))
+        with repeatable_arithmetic():
+            reduced = own_axes(rows) if self.initial_weights is None else None
+            if reduced:
+                rows, self.weights_ = reduced[0], np.zeros((len(self.weights_), len(rows)))
+            for step, sample, e in self._descend(rows, r, traced):
+                unit = np.abs(e).argmax()  # of several, the one that learns the most
+                w = self.weights_[unit] @ reduced[1] if reduced else self.weights_[unit]
+                owner = f"[{self.classes_[unit]}]" if len(e) > 1 else ""
+                yield f"step {step}: sample {sample + 1}, e = {e[unit]:g}, w{owner} = {spelled(w)}"
+            if reduced:
+                self.weights_ = self.weights_ @ reduced[1]
+        self.converged_: bool = has_learned(self, samples, targets)
+
+    def _descend(self, rows: Array, r: Array, traced: bool) -> Iterator[tuple[int, int, Array]]:
+        """Learn, and if `traced` yield some steps with their samples and errors."""
+        options, weights, curve = self.settings(), self.weights_, []
         limit = options["epochs"] or affordable(len(rows), budget=25_000, least=10, most=1000)
-        show = WIDROW_HOFF.choose(limit * len(rows) * (4e-6 + weights.size * 1.2e-9))
+        show = WIDROW_HOFF.choose(limit * len(rows) * _seconds(weights))
         squared_norms = np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
         orders = presentations(len(rows), self.order, options["seed"])
         for epoch, order in enumerate(islice(orders, limit)):
             progress = (epoch + np.arange(len(rows)) / len(rows)) / limit
-            alpha = options["rate"] or (1 - progress) ** 2
-            squared_error = show(rows, r, order, alpha / squared_norms[order], weights)
+            gains = (options["rate"] or (1 - progress) ** 2) / squared_norms[order]
+            squared_error = 0.0 if traced else show(rows, r, order, gains, weights)
+            for place, sample in enumerate(order) if traced else ():
+                e = r[sample] - weights @ rows[sample]
+                squared_error += show(rows, r, order[place:][:1], gains[place:], weights)
+                if is_shown(step := epoch * len(rows) + place + 1):
+                    yield step, sample, e
+            curve.append(squared_error / r.size)
             if squared_error < TOLERANCE**2:
                 break
         require_finite(weights, squared_norms, np.array(squared_error), rate=options["rate"] or 1)
-        self.epochs_: int = epoch + 1
-        self.error_: float = float(squared_error / r.size)
-        return weights
+        self._enter(curve, len(curve) * len(rows))
+
+    def _go_on(self, samples: Array, targets: Array) -> None:
+        rows, r = augmented(samples), desired_signs(targets, len(self.weights_))
+        rate, order, weights = self.settings()["rate"], np.arange(len(rows)), self.weights_.copy()
+        alpha = rate or slackening(self.steps_ + order, HALVED_AT)
+        show = WIDROW_HOFF.choose(len(rows) * _seconds(weights))
+        with repeatable_arithmetic():
+            gains = alpha / np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
+            squared_error = show(rows, r, order, gains, weights)
+        require_finite(weights, np.array(squared_error), rate=rate or 1)
+        self.weights_ = weights
+        self._enter([squared_error / r.size], len(rows))
+        self.converged_ = has_learned(self, samples, targets)
+
+    def _enter(self, errors: list[float], steps: int) -> None:
+        self.learning_curve_, self.steps_ = (
+            np.append(self.learning_curve_, errors),
+            self.steps_ + steps,
+        )
+        self.epochs_: int = len(self.learning_curve_)
+        self.error_: float = float(errors[-1])
+
+
+def _seconds(weights: Array) -> float:
+    """Return how long one step takes, uncompiled."""
+    return 4e-6 + weights.size * 1.2e-9

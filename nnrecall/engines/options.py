@@ -70,6 +70,12 @@ def number(above: float, below: float = math.inf) -> Check:
     return check
 
 
+def zero_or_more(value: Any) -> float:
+    if not 0 <= float(value) < math.inf:
+        raise NnrecallError("a number of 0 or more")
+    return float(value)
+
+
 def sizes(value: Any) -> tuple[int, ...]:
     """Read 64, (64, 32), "64,32" or "10x10" as a tuple of sizes."""
     if isinstance(value, str):

@@ -53,7 +53,7 @@ COLUMN = (-3, 0), (-2, 0), (-1, 0), (1, 0), (2, 0), (3, 0), (0, -1), (0, 1)
 NEIGHBOURHOODS = RING, COLUMN, tuple((x, y) for y, x in COLUMN)
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Patches(Engine):
     """Learns from clean pictures of a kind, of any sizes, and restores others of that kind.
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from nnrecall.arrays import Array
 from nnrecall.compiled import Kernel
 from nnrecall.compiled.arithmetic import add_scaled, dot
-from nnrecall.engines.base import Engine
+from nnrecall.engines.learner import Learner
 from nnrecall.engines.linear import (
     augmented,
     desired_signs,
@@ -34,6 +34,7 @@ from nnrecall.engines.training import (
     outcome,
     presentations,
     require_finite,
+    spelled,
 )
 
 if TYPE_CHECKING:
@@ -69,8 +70,8 @@ def _fixed_increment(
 FIXED_INCREMENT = Kernel(_fixed_increment)
 
 
-@dataclass(kw_only=True, eq=False)
-class Perceptron(Engine):
+@dataclass(kw_only=True, eq=False, repr=False)
+class Perceptron(Learner):
     """Separate classes by planes, correcting a unit whenever its output has the wrong sign.
 
     Weights, learned or initial, have one row a unit with the bias last. Two classes share one
@@ -80,6 +81,8 @@ class Perceptron(Engine):
     >>> net.fit([[0, 0], [0, 1], [1, 0], [1, 1]], [1, 1, 2, 2]).weights_
     array([[-2.,  0.,  1.]])
     """
+
+    curve_measure: ClassVar[str] = "corrections"
 
     epochs: int | None = epochs_option()
     rate: float = option(1.0, "Size of a correction.", number(above=0))
@@ -93,16 +96,8 @@ class Perceptron(Engine):
         """The weights that answer. They are kept as a tally, whose whole numbers tie exactly."""
         return self.tally_ * self.scale_
 
-    def learn(self, samples: Array, targets: Array) -> None:
-        for _ in self._train(samples, targets, traced=False):
-            pass
-
-    def trace_fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Iterator[str]:
-        """Fit, yielding a line for each correction. Steps and samples count from 1."""
-        return self._train(*self._prepare(X, y), traced=True)
-
     def class_scores(self, samples: Array) -> Array:
-        outputs = net_inputs(samples, self.tally_) * self.scale_
+        outputs = net_inputs(self._inputs(self._queries(samples)), self.tally_) * self.scale_
         return scores_by_class(outputs, len(self.classes_))
 
     def report(self) -> dict[str, Any]:
@@ -116,7 +111,7 @@ class Perceptron(Engine):
         return self.weights_[:, :-1]
 
     def _train(self, samples: Array, targets: Array, *, traced: bool) -> Iterator[str]:
-        options = self.settings()
+        options, samples, curve = self.settings(), self._inputs(samples), []
         rows, rate = augmented(samples), options["rate"]
         limit = options["epochs"] or affordable(rows.size, budget=5e8, least=10, most=5000)
         weights = self._first_weights(rows, steps=limit * len(rows))  # in units of the rate
@@ -126,7 +121,7 @@ class Perceptron(Engine):
         step, plain_seconds = 0, 0.0
 
         for order in islice(presentations(len(rows), self.order, options["seed"]), limit):
-            plain_seconds += len(learning) * (len(rows) * 1.5e-6 + rows.size * 7e-10)
+            plain_seconds += len(learning) * _seconds(rows)
             show = FIXED_INCREMENT.choose(plain_seconds)
             before_epoch = corrections.copy()
             for run in order[:, None] if traced else [order]:
@@ -136,8 +131,9 @@ class Perceptron(Engine):
                 step += len(run)
                 for unit in np.flatnonzero(corrections > before) if traced else ():
                     owner = f"[{self.classes_[unit]}]" if len(weights) > 1 else ""
-                    vector = _abbreviated(weights[unit] * rate)
+                    vector = spelled(weights[unit] * rate)
                     yield f"step {step}: sample {run[0] + 1}, w{owner} = {vector}"
+            curve.append((corrections - before_epoch).sum())
             learning = np.flatnonzero(corrections > before_epoch)  # the rest are right for good
             if not len(learning):
                 break
@@ -145,9 +141,35 @@ class Perceptron(Engine):
         self.epochs_: int = step // len(rows)
         self.converged_: bool = not len(learning)
         self.corrections_: int = int(corrections.sum())
+        self.learning_curve_ = np.array(curve)
+        self._so_far = weights, missed, step
         with np.errstate(over="ignore", invalid="ignore"):
             self._conclude(samples, targets, weights.astype(np.float64), missed, step)
             require_finite(self.weights_, rate=rate)
+
+    def _inputs(self, samples: Array) -> Array:
+        """Return what the trained units see."""
+        return samples
+
+    def _begin(self, samples: Array) -> None:
+        self.tally_: Array = self._first_weights(augmented(self._inputs(samples)), steps=0)
+        self.scale_, self.epochs_, self.corrections_ = float(self.rate), 0, 0
+        self.learning_curve_ = np.arange(0)
+
+    def _go_on(self, samples: Array, targets: Array) -> None:
+        rows, rate = augmented(self._inputs(samples)), self.settings()["rate"]
+        last, missed, step = getattr(self, "_so_far", (self.weights_ / rate, 0.0 * self.tally_, 0))
+        last, missed, units = last.astype(np.float64), missed.copy(), np.arange(len(last))
+        made, show = np.zeros_like(units), FIXED_INCREMENT.choose(_seconds(rows) * len(units))
+        with np.errstate(over="ignore", invalid="ignore"):
+            show(rows, targets, np.arange(len(rows)), step, units, last, missed, made)
+            require_finite(np.vecdot(last, last), missed, rate=rate)
+        self._so_far = last, missed, step + len(rows)
+        self._answer_with(*self._so_far)
+        self.converged_ = not made.any()
+        self.bound_: float | None = None
+        self.epochs_, self.corrections_ = self.epochs_ + 1, self.corrections_ + int(made.sum())
+        self.learning_curve_ = np.append(self.learning_curve_, made.sum())
 
     def _first_weights(self, rows: Array, steps: int) -> Array:
         shape = unit_count(len(self.classes_)), rows.shape[1]
@@ -163,9 +185,8 @@ class Perceptron(Engine):
         self, samples: Array, targets: Array, last: Array, missed: Array, steps: int
     ) -> None:
         """Choose the weights that answer, and find the bound that the last ones give."""
-        rate = float(self.rate)
-        require_finite(np.vecdot(last, last), missed, rate=rate)
-        self.bound_: float | None = None
+        require_finite(np.vecdot(last, last), missed, rate=float(self.rate))
+        self.bound_ = None
         if self.converged_:
             r = desired_signs(targets, len(last))
             leads = r * net_inputs(samples, last)
@@ -175,9 +196,12 @@ class Perceptron(Engine):
             # which are right: take as many as the worst sample needs, and as many again.
             needed = (r * net_inputs(samples, missed) / leads).max()
             steps = steps if needed < steps else 2 * np.ceil(needed)
-        average = yes_or_no(self.average)
-        self.tally_: Array = steps * last - missed if average else last
-        self.scale_: float = float(rate / steps) if average else rate
+        self._answer_with(last, missed, steps)
+
+    def _answer_with(self, last: Array, missed: Array, steps: float) -> None:
+        rate, average = float(self.rate), yes_or_no(self.average) and steps > 0
+        self.tally_ = steps * last - missed if average else last
+        self.scale_ = float(rate / steps) if average else rate
 
 
 def convergence_bound(samples: Array, weights: Array, least_outputs: Array) -> float:
@@ -186,6 +210,6 @@ def convergence_bound(samples: Array, weights: Array, least_outputs: Array) -> f
     return float(np.sum(longest * np.vecdot(weights, weights) / least_outputs**2))
 
 
-def _abbreviated(vector: Array) -> str:
-    parts = [*vector] if len(vector) <= 16 else [*vector[:8], None, *vector[-2:]]
-    return f"({', '.join('...' if part is None else f'{part:g}' for part in parts)})"
+def _seconds(rows: Array) -> float:
+    """Return how long one unit takes over these rows, uncompiled."""
+    return len(rows) * 1.5e-6 + rows.size * 7e-10

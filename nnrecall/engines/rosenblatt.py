@@ -1,8 +1,10 @@
 """Rosenblatt's perceptron: a retina, fixed association units, and trained output units."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from nnrecall.engines.options import option, sizes
 from nnrecall.engines.perceptron import Perceptron
 from nnrecall.engines.training import require_room
 from nnrecall.errors import NnrecallError
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 WIRES = 8  # pixels that one association unit looks at
 
@@ -21,7 +26,7 @@ def _one_size(value: Any) -> int:
     return layers[0]
 
 
-@dataclass(kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Rosenblatt(Perceptron):
     """A perceptron that sees its input through a fixed, random layer of threshold units.
 
@@ -35,16 +40,16 @@ class Rosenblatt(Perceptron):
 
     hidden: int | str = option(2000, "Number of association units.", _one_size)
 
-    def associations(self, samples: Array) -> Array:
+    def associations(self, X: ArrayLike) -> Array:
         """Return the outputs of the association layer, in shape (samples, hidden)."""
+        return self._inputs(self._queries(X))
+
+    def _inputs(self, samples: Array) -> Array:
         active = np.empty((len(samples), len(self.wires_)), dtype=np.bool_)
         for span in spans(len(samples), max(samples.shape[1], len(self.wires_)), 1 << 18):
             retina = np.ascontiguousarray(samples[span].T)  # a wire then reads one whole row
             active[span] = (self._sums(retina[self.wires_.T]) > self.thresholds_[:, None]).T
         return bipolar(active)
-
-    def class_scores(self, samples: Array) -> Array:
-        return super().class_scores(self.associations(samples))
 
     def input_weights(self) -> Array:
         """Return each output unit's weights carried back along the wires, as an impression."""
@@ -54,7 +59,11 @@ class Rosenblatt(Perceptron):
 
     def _train(self, samples: Array, targets: Array, *, traced: bool) -> Iterator[str]:
         self._connect(samples)
-        return super()._train(self.associations(samples), targets, traced=traced)
+        return super()._train(samples, targets, traced=traced)
+
+    def _begin(self, samples: Array) -> None:
+        self._connect(samples)
+        super()._begin(samples)
 
     def _connect(self, samples: Array) -> None:
         """Wire the layer at random, but waste no wire on a pixel that never changes."""

@@ -103,6 +103,12 @@ def has_learned(engine: Engine, samples: Array, targets: Array) -> bool:
     return True
 
 
+def spelled(vector: Array) -> str:
+    """Return a vector for a trace; of a long one, both ends."""
+    parts = [*vector] if len(vector) <= 16 else [*vector[:8], None, *vector[-2:]]
+    return f"({', '.join('...' if part is None else f'{part + 0:g}' for part in parts)})"
+
+
 def outcome(name: str, epochs: int, *, converged: bool, advice: str) -> dict[str, Any]:
     """Return the facts that open a training report."""
     facts: dict[str, Any] = {"converged": converged, "epochs": epochs}

@@ -1,15 +1,28 @@
-"""Patterns typed as text: `#` and `.`, 1 and 0, or -1 and 1 (dark first in each pair)."""
+"""Patterns typed as text: `#` and `.`, 1 and 0, or -1 and 1 (dark first in each pair).
+
+Among -1 and 1, a 0 is unknown. A drawing may also use `*` or `X` for dark, on a blank ground.
+"""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Grey, Mask
+from nnrecall.arrays import Array, Grey, Mask
 from nnrecall.errors import NnrecallError
 from nnrecall.io.text import as_text
 
 _PUNCTUATION = r"""\s,;()\[\]"'/"""
 _CELL = r"[-+]?1|[0#.]"
+
+
+class Typed(NamedTuple):
+    """What a grid says besides its pixels."""
+
+    cells: frozenset[str]
+    """Those of its file."""
+    dark: str
+    known: Mask | None
 
 
 def looks_like_grid(head: bytes) -> bool:
@@ -21,7 +34,7 @@ def looks_like_grid(head: bytes) -> bool:
     return any(widths) and (len(rows) == len(lines) or sum(w > 1 for w in widths) >= len(lines) / 2)
 
 
-def parse_grids(data: bytes) -> list[Grey]:
+def parse_grids(data: bytes) -> list[tuple[Grey, Typed]]:
     """Return the grids in a text. A row ends at a line's end or at `/`, a grid at a blank line."""
     text = _plain(as_text(data))
     grids: list[list[list[str]]] = [[]]
@@ -42,8 +55,16 @@ def parse_grids(data: bytes) -> list[Grey]:
     heights, widths = ({len(rows) for rows in grids}, {len(rows[0]) for rows in grids})
     if len(grids) > 1 and len(widths) == 1 and (len(heights) > 1 or heights == {1}):
         raise NnrecallError("is this one grid or several? Remove the blank lines inside a grid")
-    dark = _dark_cell(text)
-    return [np.where(np.array(rows) == dark, 0, 255).astype(np.uint8) for rows in grids]
+    used = frozenset(re.findall(_CELL, text))
+    return [_grid(np.array(rows), used, _dark_cell(used, text)) for rows in grids]
+
+
+def _grid(cells: Array, used: frozenset[str], dark: str) -> tuple[Grey, Typed]:
+    known = (cells != "0") | (dark != "-1")
+    if not known.any():
+        raise NnrecallError("a grid of zeros among grids of -1 and 1 has no known unit")
+    grey = np.where(cells == dark, 0, 255).astype(np.uint8)
+    return grey, Typed(used, dark, None if known.all() else known)
 
 
 def format_grid(pattern: Mask) -> str:
@@ -57,15 +78,28 @@ def format_vector(pattern: Mask) -> str:
 def _plain(text: str) -> str:
     """Undo what word processors, spreadsheets and NumPy do to dashes, dots and whole numbers."""
     text = re.sub("[\u2212\u2013]", "-", text).replace("\u2026", "...")
-    return re.sub(r"\Asep=.|(?<=[01])\.0*([eE]\+?0+)?(?![\d#.])", "", text)
+    text = re.sub(r"\Asep=.|(?<=[01])\.0*([eE]\+?0+)?(?![\d#.])", "", text)
+    drawn = re.search("[*Xx]", text) and not re.search(r"[\d#]", text) and len(text.strip()) > 1
+    return _as_hashes(text) if drawn else text
 
 
-def _dark_cell(text: str) -> str:
-    cells = set(re.findall(_CELL, text))
+def _as_hashes(drawing: str) -> str:
+    """Where nothing else stands for light, spaces do, and each row is filled up with them."""
+    drawing = re.sub("[-_oO]", ".", re.sub("[*Xx]", "#", drawing))
+    if "." in drawing:
+        return drawing
+    rows = [row.rstrip().expandtabs() for row in drawing.replace("/", "\n").splitlines()]
+    width = max(map(len, rows))
+    return "\n".join(row and row.ljust(width).replace(" ", ".") for row in rows)
+
+
+def _dark_cell(cells: frozenset[str], text: str) -> str:
     if cells <= {"#", "."}:
         return "#"
     # Ones alone could be either: set apart they are a vector, run together a bitmap.
     if cells <= {"1", "+1", "-1"} and (cells != {"1"} or "11" not in text):
+        return "-1"
+    if "-1" in cells and cells <= {"1", "+1", "-1", "0"}:
         return "-1"
     if cells <= {"1", "0"}:
         return "1"

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PIL import Image
 
@@ -15,6 +15,9 @@ from nnrecall.io.grey import image_grey
 from nnrecall.io.metadata import Dpi, pages, resolution
 from nnrecall.io.pixels import Pixels
 from nnrecall.io.repairs import open_repaired
+
+if TYPE_CHECKING:
+    from nnrecall.io.grids import Typed
 
 MAX_PIXELS = 175_000_000  # just under the count at which Pillow refuses
 MAX_BYTES = 650_000_000  # 100 megapixels of 16-bit colour, uncompressed
@@ -39,6 +42,7 @@ class Picture(NamedTuple):
     """The x and y of a region in the whole picture."""
     whole: Pixels | None = None
     """What a region was cut from."""
+    typed: "Typed | None" = None
 
     @property
     def grey(self) -> Grey:
@@ -48,6 +52,11 @@ class Picture(NamedTuple):
     def colours(self) -> Array | None:
         """Bytes of RGB, or of RGBA with straight alpha, if the job asked and there are any."""
         return self.pixels.colours
+
+    @property
+    def known(self) -> Mask | None:
+        """The units of a typed cue that are not 0, if any is."""
+        return self.typed.known if self.typed else None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -89,7 +98,7 @@ def format_of(data: bytes) -> str:
         raise NnrecallError("the file is empty")
     raise NnrecallError(
         "not a BMP, PNG, PBM, PGM, PPM, GIF, TIFF, JPEG, WebP or XBM picture, "
-        "nor a grid of # and ., 1 and 0, or -1 and 1"
+        "nor a grid of # and ., 1 and 0, or -1 and 1 (other numbers need --table)"
     )
 
 
@@ -107,8 +116,10 @@ def decode(
             from nnrecall.io.grids import parse_grids
 
             grids = parse_grids(data)
-            for part, grey in enumerate(grids):
-                yield Picture(source, Pixels(grey), GRID, part if len(grids) > 1 else None)
+            for part, (grey, typed) in enumerate(grids):
+                yield Picture(
+                    source, Pixels(grey), GRID, part if len(grids) > 1 else None, typed=typed
+                )
             return
         while True:
             following = formats.next_picture(name, data, start)
@@ -204,7 +215,8 @@ def bound(pages: list[bytes]) -> bytes:
 def encode_animation(frames: list[Image.Image]) -> bytes:
     """Return a looping GIF that lingers on its first and last frames."""
     _check_fits(frames[0], "GIF")
-    durations = [1000 if i in (0, len(frames) - 1) else 300 for i in range(len(frames))]
+    pace = min(max(5000 // len(frames), 100), 600)  # milliseconds
+    durations = [1500 if i in (0, len(frames) - 1) else pace for i in range(len(frames))]
     buffer = BytesIO()
     frames[0].save(
         buffer, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0

@@ -1,18 +1,12 @@
 """The two tables that users bring: labels of pictures, and points to pair."""
 
-import math
 import os
-import re
-
-import numpy as np
 
 from nnrecall.arrays import Array
 from nnrecall.errors import FileError
 from nnrecall.io.formats import BY_EXTENSION
+from nnrecall.io.numbers import DELIMITERS, LABEL_HEADINGS, ROW_HEADINGS, number, numbers_in
 from nnrecall.io.text import Row, read_table
-
-_ROW_HEADINGS = ("", "#", "id", "index", "name", "no", "no.", "nr", "point")
-_LABEL_HEADINGS = ("label", "class", "category")
 
 
 def read_labels(table: str) -> dict[str, str]:
@@ -23,7 +17,7 @@ def read_labels(table: str) -> dict[str, str]:
         raise FileError(table, "no row names a picture: each needs a path and a label")
     path_column = _path_column(table, rows[first]) or 0
     header = [cell.lower() for cell in rows[first - 1].cells] if first else []
-    named = [i for i, heading in enumerate(header) if heading in _LABEL_HEADINGS]
+    named = [i for i, heading in enumerate(header) if heading in LABEL_HEADINGS]
     label_column = named[0] if named and named[0] != path_column else int(path_column == 0)
     width = max(len(header), 2) if named else 2
     labels: dict[str, str] = {}
@@ -64,7 +58,7 @@ def read_points(table: str) -> tuple[Array, list[str] | None]:
     Where the headings name x and y (and z), other columns are no coordinates, and any may hold
     the names.
     """
-    rows = read_table(table, delimiters="\t;, ")
+    rows = read_table(table, DELIMITERS)
     first = next((i for i, row in enumerate(rows) if _holds_point(row, rows)), None)
     if first is None:
         raise FileError(table, "no row holds a point: each needs its coordinates, such as 0.5,2")
@@ -76,41 +70,18 @@ def read_points(table: str) -> tuple[Array, list[str] | None]:
         width, columns = len(header), [header.index(axis) for axis in "xyz" if axis in header]
         others = (column for column in range(width) if column not in columns)
         name_column = next((column for column in others if _holds_names(rows, column)), None)
-    elif len(header) == width and header[0] in _ROW_HEADINGS:
+    elif len(header) == width and header[0] in ROW_HEADINGS:
         columns = list(range(1, width))
-    points = np.empty((len(rows), len(columns)))
-    for point, (line, cells) in zip(points, rows, strict=True):
-        if len(cells) != width:
-            raise FileError(table, f"line {line} has {len(cells)} cells, not {width}")
-        for axis, column in enumerate(columns):
-            if (value := _number(cells[column])) is None or not math.isfinite(value):
-                raise FileError(table, f"line {line}: {cells[column]!r} is not a plain number")
-            point[axis] = value
-    _refuse_unclear_commas(table, rows, columns)
+    points = numbers_in(table, rows, columns, width)
     names = [] if name_column is None else [row.cells[name_column] for row in rows]
     return points, names if any(names) else None
 
 
 def _holds_names(rows: list[Row], column: int) -> bool:
-    return all(column < len(cells) and _number(cells[column]) is None for _, cells in rows)
+    return all(column < len(cells) and number(cells[column]) is None for _, cells in rows)
 
 
 def _holds_point(row: Row, rows: list[Row]) -> bool:
     """Tell a point, even a faulty one, from a title or the headings."""
-    numeric = [_number(cell) is not None for cell in row.cells]
+    numeric = [number(cell) is not None for cell in row.cells]
     return all(numeric) or (any(numeric) and len(row.cells) == len(rows[-1].cells))
-
-
-def _number(cell: str) -> float | None:
-    try:
-        return float(cell.replace("\u2212", "-").replace(",", "."))
-    except ValueError:
-        return None
-
-
-def _refuse_unclear_commas(table: str, rows: list[Row], columns: list[int]) -> None:
-    """A comma is a decimal mark, unless every one of them could as well mark thousands."""
-    found = [(line, cells[i]) for line, cells in rows for i in columns if "," in cells[i]]
-    if found and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for _, cell in found):
-        line, cell = found[0]
-        raise FileError(table, f"line {line}: is the comma in {cell} a decimal mark? Use a point")

@@ -69,6 +69,11 @@ class Index:
         return bool(np.mean(self.ink_counts > self.units / 2) > 0.05) and not self.of_photographs
 
     @property
+    def is_vector(self) -> bool:
+        """Whether there is no room for a shape on paper, so that even a blank is a pattern."""
+        return self.units <= 9 or (self.units < MIN_UNITS and 1 in self.frame)
+
+    @property
     def kind(self) -> str:
         return "photographs" if self.of_photographs else "drawings"
 
@@ -83,6 +88,12 @@ class Index:
         """The longer sides of a sample of the examples' shapes."""
         sample = self.examples.spread(min(MAX_PROBES, SAMPLE_PIXELS // 8 // self.units))
         return np.asarray(ink_boxes(despeckle(self.ink(sample))[0]).size.max(axis=1))
+
+    def levels(self, which: Array) -> Array:
+        """Return some examples as rows of grey levels. Of several sizes, they have only two."""
+        if (self.examples.shapes == self.frame).all():
+            return self.examples.greys(which).reshape(len(which), -1)
+        return unpack(self.pixels.patterns[which], self.units) * np.uint8(255)
 
     def count_ink(self, packed: Array) -> Array:
         light = np.bitwise_count(packed).sum(axis=1, dtype=np.int64)

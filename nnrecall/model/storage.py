@@ -1,8 +1,11 @@
 """A model as the settings and arrays of its file, and back. See docs/model-file.md."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -17,9 +20,19 @@ from nnrecall.model.limits import ShapeLimits
 from nnrecall.model.metric import Metric, Spread
 from nnrecall.model.migration import migrated
 from nnrecall.model.trained import Settings, TrainedModel
-from nnrecall.model.validation import check_content, check_kinds, check_metric, check_network
+from nnrecall.model.validation import (
+    check_content,
+    check_kinds,
+    check_metric,
+    check_network,
+    check_table,
+)
+
+if TYPE_CHECKING:
+    from nnrecall.model.table import Rows, TrainedTable
 
 M = TypeVar("M", bound=TrainedModel)
+T = TypeVar("T")
 
 _LISTS = ("classes", "names", "metrics")
 _PARTS = ("scales", "axes", "examples")
@@ -57,16 +70,49 @@ def model_bytes(model: TrainedModel) -> bytes:
     return encode_model(settings | {name: getattr(examples, name) for name in _LISTS}, arrays)
 
 
-def open_model(path: str | os.PathLike[str], kind: type[M]) -> M:
+def table_bytes(model: TrainedTable) -> bytes:
+    rows, engines = model.rows, []
+    arrays = {"rows": rows.values, "targets": rows.targets}
+    for i, (name, engine) in enumerate(model.engines.items()):
+        networks = (
+            {} if engine.stores_patterns else {"rows": _state(engine, f"engine{i}.rows", arrays)}
+        )
+        engines.append({"name": name, "options": engine.settings(), "networks": networks})
+    return encode_model(
+        {"headings": rows.headings, "classes": rows.classes, "engines": engines}, arrays
+    )
+
+
+def open_model(path: str | os.PathLike[str], kind: type[M], of_table: Callable[..., T]) -> M | T:
     """Open a model file of any version so far. Nothing in it is run as code."""
     saved, arrays = read_model(os.fspath(path))
     try:
+        if "rows" in arrays:
+            return of_table(*_table(saved, arrays))
         check_kinds(saved)
         return _model(migrated(saved, arrays), arrays, kind)
     except NnrecallError as error:
         raise FileError(path, error) from None
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise FileError(path, f"the model is damaged ({error!r})") from None
+
+
+def _table(saved: dict[str, Any], arrays: dict[str, Array]) -> tuple[Rows, dict[str, Engine]]:
+    from nnrecall.model.table import Rows
+
+    check_table(saved, arrays)
+    rows, engines = Rows(arrays["rows"], saved["headings"], saved["classes"], arrays["targets"]), {}
+    for each in saved["engines"]:
+        engines[each["name"]] = engine = _engine(each)
+        if not engine.stores_patterns:
+            _network(engine, each["networks"]["rows"], arrays)
+            check_network(engine, rows.values.shape[1], len(rows.classes) or None)
+    return rows, engines
+
+
+def _engine(saved: dict[str, Any]) -> Engine:
+    engine = engine_class(saved["name"])(**saved["options"])
+    return engine.set_params(**engine.settings())
 
 
 def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
@@ -89,8 +135,7 @@ def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
         ]
     for each in saved["engines"]:
         name = each["name"]
-        engine = engine_class(name)(**each["options"])
-        model.engines[name] = engine.set_params(**engine.settings())
+        model.engines[name] = engine = _engine(each)
         for features, state in each["networks"].items():
             model.networks[name, features] = network = _network(replace(engine), state, arrays)
             if features == "glyphs" or network.any_size:

@@ -23,6 +23,7 @@ from nnrecall.model.reduction import Reduction, is_oversized
 from nnrecall.model.shape_index import ShapeIndex
 from nnrecall.settings import MATCHES, check_choice, parse_threshold
 from nnrecall.vision.alignment import resized
+from nnrecall.vision.levels import standardised
 
 if TYPE_CHECKING:
     from nnrecall.model.looks import Looks
@@ -135,9 +136,7 @@ class TrainedModel:
 
     @property
     def default_engine(self) -> str:
-        """The one that classifies unless another is named. Restorers come last."""
-        able = [name for name, engine in self.engines.items() if engine.classifies]
-        return min(able, key=lambda name: self.engines[name].restores, default="hamming")
+        return default_classifier(self.engines)
 
     @property
     def default_restorer(self) -> str:
@@ -148,10 +147,7 @@ class TrainedModel:
         """Return the engine of this name. Any model can serve one that only stores patterns."""
         engine = self.engines.get(name) or engine_class(name)()
         if name not in self.engines and not engine.stores_patterns:
-            raise NnrecallError(
-                f"the model has no {name} engine, only {', '.join(self.engines)}: "
-                f"add one with `train --add -e {name}`"
-            )
+            raise lacking_engine(name, self.engines)
         return engine
 
     def features(self, name: str, match: str | None = None) -> list[Features]:
@@ -219,7 +215,14 @@ class TrainedModel:
     ) -> Engine:
         engine = self.engine(name)
         engine = replace(engine) if features == self.features(name)[0] else pupil(engine, features)
-        if engine.stores_patterns and len(self._taught) == len(self.index):
+        if engine.in_greys:
+            levels = standardised(self.index.levels(self._taught))
+            return engine.fit(levels, self.index.targets[self._taught])
+        if (
+            engine.stores_patterns
+            and len(self._taught) == len(self.index)
+            and not (trace and engine.traces)
+        ):
             classes = np.arange(len(self.examples.classes))
             return engine.adopt(self.index.pixels, classes, self.index.units)
         if engine.any_size:
@@ -232,3 +235,16 @@ class TrainedModel:
             return engine.fit(samples, labels)
         trace(engine.trace_fit(samples, labels))
         return engine
+
+
+def default_classifier(engines: dict[str, Engine]) -> str:
+    """Return the engine that classifies unless another is named. Restorers come last."""
+    able = [name for name, engine in engines.items() if engine.classifies]
+    return min(able, key=lambda name: engines[name].restores, default="hamming")
+
+
+def lacking_engine(name: str, engines: Iterable[str]) -> NnrecallError:
+    return NnrecallError(
+        f"the model has no {name} engine, only {', '.join(engines)}: "
+        f"add one with `train --add -e {name}`"
+    )

@@ -50,6 +50,16 @@ def check_content(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
     _require("engines", bool(engines) and _texts([engine["name"] for engine in engines]))
 
 
+def check_table(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
+    rows, targets, classes = arrays["rows"], arrays["targets"], saved["classes"]
+    _require("rows", rows.ndim == 2 and rows.size and np.isfinite(rows).all())
+    _require("headings", _texts(saved["headings"]) and len(saved["headings"]) in (0, rows.shape[1]))
+    _require("classes", _texts(classes) and len(set(classes)) == len(classes))
+    _require("targets", has_layout(targets, np.int32, len(rows) if classes else 0))
+    _require("targets", np.array_equal(np.unique(targets), np.arange(len(classes))))
+    _require("engines", _texts([each["name"] for each in saved["engines"]]) and saved["engines"])
+
+
 def check_metric(metric: Metric, examples: int) -> None:
     from nnrecall.vision.descriptors import descriptor, names
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey, Mask, Shape, Words, pack, size_text, spans
+from nnrecall.arrays import Array, Grey, Mask, Shape, Words, bipolar, pack, size_text, spans, unpack
 from nnrecall.errors import NnrecallError
 from nnrecall.model.index import Index
 from nnrecall.model.trained import Settings
@@ -34,6 +34,9 @@ class Views(NamedTuple):
             return cls(pixels, None)
         hidden = poses.view(~known[None], np.zeros_like(which), index.frame)
         return cls(pixels, ~hidden.reshape(len(which), -1))
+
+    def samples(self, index: Index) -> Array:
+        return bipolar(unpack(self.pixels, index.units))
 
     def take(self, row: int) -> "Views":
         return Views(self.pixels[row, None], None if self.known is None else self.known[row, None])

@@ -5,15 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Mask, Words, pack
+from nnrecall.arrays import Words, pack
 from nnrecall.engines.base import Engine
 from nnrecall.model.index import Index
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
-from nnrecall.recognition.pictures import Pictures
+from nnrecall.recognition.pictures import Pictures, Views
 from nnrecall.recognition.verdict import Ending
-
-Step = tuple[Mask, float]
-"""A state and its energy."""
 
 
 class Run(NamedTuple):
@@ -26,7 +23,7 @@ class Run(NamedTuple):
     """None if it came to rest on a stored pattern."""
     steps: int | None
     energy: float | None
-    path: list[Step]
+    cue: Views
 
 
 def recall(
@@ -34,9 +31,8 @@ def recall(
     restorer: Engine,
     pictures: Pictures,
     matches: Sequence[Match],
-    watch: bool = False,
 ) -> dict[int, Run]:
-    """Run the restorer on every picture that has a match. With `watch`, keep each run's path.
+    """Run the restorer on every picture that has a match.
 
     A net that only finds the nearest pattern is left out where matching has done better than
     that, and any net where it would break a tie.
@@ -46,21 +42,23 @@ def recall(
         for row, match in enumerate(matches)
         if match.ranking.winners and (match.nearest or not restorer.finds_nearest)
     ]
-    runs = {}
-    for some in [[row] for row in rows] if watch else [rows] * bool(rows):
-        path: list[Step] = []
-        watcher = (lambda *step, path=path: path.append(step)) if watch else None
-        ends = restorer.settle(*pictures.views(index, matches, some), watcher)
-        for i in np.flatnonzero(ends.ran).tolist():
-            match, ending = matches[row := some[i]], None
-            if ends.settled[i]:
-                ranking, ending = _named(index, ends.states[i], match, int(pictures.skip[row]))
-            else:
-                ranking, ending = Ranking(), "cycle" if ends.cycled[i] else "unsettled"
-            if ending or match.ranking.winners == 1:
-                steps = None if ends.steps is None else int(ends.steps[i])
-                energy = None if ends.energies is None else float(ends.energies[i])
-                runs[row] = Run(ends.states[i], ranking, ending, steps, energy, path)
+    if not rows:
+        return {}
+    views, runs = pictures.views(index, matches, rows), {}
+    ends = restorer.settle(views.samples(index), views.known)
+    decayed = np.count_nonzero(ends.states, axis=1) == 0
+    states = np.where(decayed[:, None], views.pixels, pack(ends.states > 0))
+    for i in np.flatnonzero(ends.ran).tolist():
+        match, ranking = matches[row := rows[i]], Ranking()
+        ending: Ending | None = "spurious"
+        if not ends.settled[i]:
+            ending = "cycle" if ends.cycled[i] else "unsettled"
+        elif not decayed[i]:
+            ranking, ending = _named(index, states[i], match, int(pictures.skip[row]))
+        if ending or match.ranking.winners == 1:
+            steps = None if ends.steps is None else int(ends.steps[i])
+            energy = None if ends.energies is None else float(ends.energies[i])
+            runs[row] = Run(states[i], ranking, ending, steps, energy, views.take(i))
     return runs
 
 

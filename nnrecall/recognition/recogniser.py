@@ -122,7 +122,6 @@ class Recogniser:
         pictures: Pictures,
         matches: Sequence[Match],
         namer: "Recogniser | None" = None,
-        watch: bool = False,
     ) -> list[Answer]:
         """Have the engine restore each picture or, if it cannot, name the class to paint.
 
@@ -132,7 +131,7 @@ class Recogniser:
             return self.name(pictures, matches)
         restorer = self.model.network(self.engine, "pixels")
         answers = [Answer(match, match.ranking, _searcher(match)) for match in matches]
-        for row, run in recall(self.model.index, restorer, pictures, matches, watch).items():
+        for row, run in recall(self.model.index, restorer, pictures, matches).items():
             answers[row] = Answer(matches[row], run.ranking, self.engine, run)
         rows = [i for i, each in enumerate(answers) if each.match.by == "strokes" and not each.run]
         if namer and rows:

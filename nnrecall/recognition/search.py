@@ -96,6 +96,8 @@ class Search:
                     matches[row] = _exact(
                         ranking, damaged=ranking.winners > 1 or window is not None
                     )
+        if index.is_vector and matches:
+            return matches, nearest
         blanks = np.ptp(pictures.light.view(np.uint8), axis=(1, 2)) == 0
         if index.has_blanks and pictures.levels is not None:
             blanks |= is_plain(pictures.greys) & ~np.isin(range(len(blanks)), [*matches])

@@ -10,12 +10,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from nnrecall.arrays import Grey, Mask, grouped, in_groups
+from nnrecall.arrays import Array, Grey, Mask, grouped, in_groups
 from nnrecall.compiled import Threads
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.inputs import Inputs, Source
 from nnrecall.io.pictures import Picture
+from nnrecall.io.pixels import Pixels
 from nnrecall.running.regions import Regions
+from nnrecall.vision.colour import on_paper
+from nnrecall.vision.levels import as_levels
 from nnrecall.vision.threshold import two_level
 
 T = TypeVar("T")
@@ -25,6 +28,7 @@ FIRST_CHUNKS = 3  # fewer do not repay starting workers; these are small, to sho
 FIRST_CHUNK_SOURCES = 256
 CHUNK_BYTES = 1 << 20
 BATCH_PIXELS = 1 << 20
+ONLY_IN_CUES = "the grid mixes -1 and 0: there a 0 is unknown, which only restore and classify take"
 
 
 class Item(NamedTuple):
@@ -45,7 +49,7 @@ Work = Callable[[list[Item]], Sequence[T | Failure]]
 """Answers each picture of a batch, and an error fails them all.
 
 They have one size, unless the work has a true attribute `any_size`. If it has a true
-`in_colour`, they keep their `colours`.
+`in_colour`, they keep their `colours`. Only with `takes_cues` may they have unknown units.
 """
 Watch = Callable[[Iterator[list[Any]]], Iterable[list[Any]]]
 """Passes batches through, to show progress."""
@@ -117,12 +121,31 @@ def by_depth(items: list[Item], work: Callable[[list[Item]], Iterable[T]]) -> li
     return in_groups(depths, lambda rows: work([items[row] for row in rows]))
 
 
+def by_mask(
+    items: list[Item], known: Mask | None, work: Callable[[list[Item], Mask | None], Iterable[T]]
+) -> list[T]:
+    """Give `work` pictures that have one mask, since a typed cue may bring its own."""
+
+    def masked(rows: Array) -> Iterable[T]:
+        own = items[rows[0]].picture.known
+        both = own if known is None else known if own is None else own & known
+        return work([items[row] for row in rows], both)
+
+    own = (item.picture.known for item in items)
+    return in_groups((each if each is None else each.tobytes() for each in own), masked)
+
+
 def greys_of(items: list[Item]) -> Grey:
     return (
         items[0].picture.grey[None]
         if len(items) == 1
         else np.array([i.picture.grey for i in items])
     )
+
+
+def shown(pixels: Pixels) -> Array:
+    """Return a picture as 8-bit RGB or grey."""
+    return as_levels(pixels.grey[None])[0] if pixels.colours is None else on_paper(pixels.colours)
 
 
 def _chunks(sources: Iterable[Source], most: int) -> Iterator[list[Source]]:
@@ -148,6 +171,12 @@ def _answers(
     pixels = 0
     whole = None
     for item in _items(sources, regions, getattr(work, "in_colour", False)):
+        if (
+            isinstance(item, Item)
+            and item.picture.known is not None
+            and not getattr(work, "takes_cues", False)
+        ):
+            item = failure(item.picture.name, NnrecallError(ONLY_IN_CUES))
         batch.append(item)
         if isinstance(item, Item):
             pixels += prod(item.picture.shape)

@@ -30,6 +30,8 @@ class Origin(NamedTuple):
     argument: int
     root: str
     is_file: bool
+    typed: Any = None
+    """The notation of a typed grid."""
 
     @classmethod
     def of(cls, source: Source) -> "Origin":

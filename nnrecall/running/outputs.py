@@ -48,9 +48,10 @@ class Outputs:
         force: bool = False,
         also_read: Sequence[str | None] = (),
         stdout: Callable[[bytes], object] | None = None,
+        previews: bool = False,
     ) -> None:
         self.inputs, self._force, self._stdout = inputs, force, stdout
-        self.regions = regions or Regions()
+        self.regions, self._previews = regions or Regions(), previews
         self._also_read = [path for path in also_read if path]
         self._taken: dict[int, int] = {}
         self._binds = False
@@ -102,12 +103,16 @@ class Outputs:
         """Yield batches of records, once the files that `packers` make of them are written."""
 
         def work_and_pack(items: list[Item]) -> list[tuple[R, list[Parcel]] | Failure]:
+            pairs = list(zip(items, work(items), strict=True))
+            for item, result in pairs if self._previews else ():
+                if not isinstance(result, Failure):
+                    result.keep_preview(item.picture)
             return [
                 result if isinstance(result, Failure) else _packed(item, result, packers)
-                for item, result in zip(items, work(items), strict=True)
+                for item, result in pairs
             ]
 
-        for wish in ("any_size", "in_colour"):
+        for wish in ("any_size", "in_colour", "takes_cues"):
             vars(work_and_pack)[wish] = getattr(work, wish, False)
         batches = process(self.inputs, work_and_pack, jobs, chunk, self.regions)
         if self._binds:

@@ -54,3 +54,10 @@ def otsu(counts: Array) -> Split:
         (mass[:, -1] - dark_mass) / np.maximum(total[:, 0] - dark, 1),
         np.where(blank, 0, 1 - between[rows, cut] / np.maximum(variance, 1e-12)),
     )
+
+
+def standardised(rows: Array, known: Array | None = None) -> Array:
+    """Give rows a mean of 0 and a spread of 1, so that none outshines the others. Unknown is 0."""
+    counted = np.broadcast_to(True if known is None else known, rows.shape)
+    mean, spread = (each(rows, axis=1, where=counted, keepdims=True) for each in (np.mean, np.std))
+    return np.asarray(counted * (rows - mean) / np.maximum(spread, 1e-9))

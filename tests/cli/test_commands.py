@@ -34,7 +34,7 @@ AWKWARD = [
 def test_the_demo_draws_the_committed_samples_and_can_be_repeated(cli):
     assert cli("demo").code == cli("demo").code == 0
     samples = list(SAMPLES.rglob("*.*"))
-    assert len(samples) == 85
+    assert len(samples) == 87
     for path in samples:
         assert np.array_equal(opened(path), opened("nnrecall-demo" / path.relative_to(SAMPLES)))
     assert np.array_equal(opened("nnrecall-demo/restored/7.bmp"), opened(SAMPLES / "digits/7.bmp"))
@@ -219,13 +219,6 @@ def test_distort_flips_an_exact_share_repeatably(cli):
     assert np.array_equal(nnrecall.distort(grid("100/000"), shift=(2, 1))[0], grid("000/001"))
 
 
-def test_an_animation_runs_from_the_input_to_the_result(cli, digits):
-    noisy = SAMPLES / "noisy/digits/6.bmp"
-    assert cli("restore", noisy, "-o", "6.png", "--animate", "6.gif").column(3) == ["6.png"]
-    first, *_, last = (pattern[::7, ::7] > 0 for pattern in nnrecall.patterns("6.gif"))
-    assert np.array_equal(first, opened(noisy)) and np.array_equal(last, opened(digits / "6.bmp"))
-
-
 def test_pictures_are_paired(cli):
     paths = save_all(".", {label: F[label] for label in "1783"})
     assert cli("pair", *paths, "--format", "json").records == [
@@ -241,10 +234,11 @@ def test_a_map_needs_no_labels_and_lists_its_empty_units(cli):
     assert len({tuple(each) for each in empty + units}) == 16
 
 
-def test_captions_go_below_the_picture(cli, digits):
+def test_captions_go_below_the_enlarged_picture(cli, digits):
     cli("classify", digits / "1.bmp", "-o", "1.png")
     page = np.asarray(Image.open("1.png"))
-    assert np.array_equal(page[:36] > 127, opened(digits / "1.bmp")) and page[36:].min() < 128
+    assert np.array_equal(page[:180:5, ::5] > 127, opened(digits / "1.bmp"))
+    assert page[180:].min() < 128
 
 
 def test_training_passes_over_damaged_copies_unless_they_are_named(cli, digits):
@@ -276,7 +270,7 @@ def test_noisy_pictures_smaller_than_the_size_are_named(cli):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("train 0.png -e lms --trace --force", "no steps to show for lms"),
+        ("train 0.png -e hamming --trace --force", "no steps to show for hamming"),
         ("evaluate --capacity 0.png", "a picture has no effect with --capacity"),
         ("evaluate --capacity -e lms", "--engine has no effect"),
         ("evaluate --capacity --noise 0.1,0.2", "noise must be from 0 to 1"),

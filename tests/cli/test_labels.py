@@ -7,6 +7,7 @@ import pytest
 from conftest import F4, save
 
 import nnrecall
+from nnrecall.drawing.figures import figure_bytes
 from nnrecall.drawing.plots import plot
 
 ONE, TWO = "\u00e9", "e\u0301"
@@ -59,5 +60,7 @@ def test_labels_that_differ_in_case_get_two_folders_on_a_disk_that_ignores_it(cl
 def test_long_labels_fit_a_plot_and_stay_apart():
     labels = ["\u732b" * 120, "\x1b" * 120, "W" * 119 + "1", "W" * 119 + "2"]
     confusion = {label: {label: 1} for label in labels}
-    drawn = plot({"engine": "e", "correct": 4, "total": 4, "confusion": confusion}, "x.svg")
+    drawn = figure_bytes(
+        plot({"engine": "e", "correct": 4, "total": 4, "confusion": confusion}), "x.svg"
+    )
     assert b"WW1" in drawn and b"WW2" in drawn

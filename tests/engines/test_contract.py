@@ -74,8 +74,24 @@ def test_bad_questions_are_refused(engine):
     X, y = clusters()
     with pytest.raises(NnrecallError, match="not fitted"):
         engine.predict(X)
-    with pytest.raises(NnrecallError, match="59 units"):
+    with pytest.raises(NnrecallError, match="59 features"):
         engine.fit(X, y).predict(X[:, 1:])
+
+
+def test_every_method_takes_lists(engine):
+    X, y = clusters()
+    engine.fit(X, y)
+    methods = "class_scores decision_function details similarities overlaps energy units"
+    methods += " settle" * engine.restores
+    for method in filter(None, (getattr(engine, each, None) for each in methods.split())):
+        np.testing.assert_equal(method(X.tolist()), method(X))
+
+
+def test_decision_function_agrees_with_predict(engine):
+    X, y = clusters()
+    assert (engine.fit(X, y).classes_[engine.decision_function(X).argmax(axis=1)] == y).all()
+    X, y = X[y != "cat"], y[y != "cat"]
+    assert ((engine.fit(X, y).decision_function(X) > 0) == (y == "bee")).all()
 
 
 def test_every_option_is_checked_and_has_a_flag(engine, cli):

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnrecall import NnrecallError
-from nnrecall.arrays import pack, unpack
 from nnrecall.engines import Hopfield
 from nnrecall.engines import hopfield_rules as rules
 from nnrecall.engines.hopfield import RULES
@@ -47,10 +46,9 @@ def test_storkey_weights_are_those_of_the_formula():
 
 
 def test_the_worked_example():
-    cue = pack(np.array([[1, 1, 0, 0]], dtype=bool))
     in_turn = Hopfield(rule="hebb", order="index").fit([[1, 1, 1, 1]])
     assert in_turn.restore([[1, 1, -1, -1]]).tolist() == [[-1, -1, -1, -1]]
-    at_once = Hopfield(rule="hebb", update="sync").fit([[1, 1, 1, 1]]).settle(cue)
+    at_once = Hopfield(rule="hebb", update="sync").fit([[1, 1, 1, 1]]).settle([[1, 1, -1, -1]])
     assert (at_once.cycled[0], at_once.settled[0], at_once.steps[0]) == (True, False, 2)
 
 
@@ -79,22 +77,25 @@ def test_every_rule_recalls_a_few_random_patterns(rule, update):
 @pytest.mark.parametrize("rule", RULES)
 @given(seed=SEEDS)
 def test_the_energy_never_rises(rule, seed):
-    random, energies = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
     net = Hopfield(rule=rule, update="async", gain=5, max_sweeps=8, seed=seed)
     net.fit(random.choice([-1, 1], (6, 24)))
-    net.settle(pack(random.random((1, 24)) < 0.5), watch=lambda _, energy: energies.append(energy))
+    cue = random.choice([-1, 1], 24)
+    energies = net.energy(net.trajectory(cue, by_unit=True))
     assert np.all(np.diff(energies) <= 1e-9)
+    ends = net.settle([cue])
+    assert energies[-1] == pytest.approx(ends.energies[0]) or not ends.ran[0]
 
 
 @given(seed=SEEDS)
 def test_the_search_ends_where_the_dense_net_does(seed):
     random = np.random.default_rng(seed)
-    x, cue = random.choice([-1.0, 1.0], (80, 16)), pack(random.random((1, 16)) < 0.5)
+    x, cue = random.choice([-1, 1], (80, 16)), random.choice([-1, 1], (1, 16))
     net = Hopfield().fit(x, random.integers(0, 30, 80))
-    searched, run = net.settle(cue), net.settle(cue, watch=lambda *_: None)
-    assert all(map(np.array_equal, searched, run))
-    state = np.where(unpack(run.states, 16), 1.0, -1.0)
-    assert net.energy(state) == pytest.approx(rules.Dense(x).energy(state), abs=1e-9)
+    searched, path = net.settle(cue), net.trajectory(cue)
+    assert searched.energies == pytest.approx(net.energy(searched.states), abs=1e-9)
+    if searched.ran[0]:
+        assert np.array_equal(searched.states, path[-1:]) and searched.steps == len(path) - 1
 
 
 @pytest.mark.parametrize("update", ["sync", "async"])
@@ -136,3 +137,56 @@ def test_score_takes_labels_in_a_column_and_counts_them():
     assert Hopfield().fit(x, y).score(x, y[:, None]) == 1
     with pytest.raises(NnrecallError, match="2 samples"):
         Hopfield().fit(x, y).score(x, [0])
+
+
+def test_the_matrix_can_be_read_and_replaced_but_not_changed_in_place():
+    x = np.random.default_rng(0).choice([-1, 1], (3, 100))
+    net, cues = Hopfield(rule="hebb").fit(x), np.where(np.arange(100) < 10, -x, x)
+    assert np.allclose(net.weights_, without_diagonal(x.T @ x / 100))
+    with pytest.raises(ValueError, match="read-only"):
+        net.weights_[0] = 0
+    pruned = net.weights_ * (np.random.default_rng(1).random((100, 100)) < 0.5)
+    assert np.array_equal(Hopfield.from_weights(pruned).restore(cues), x)
+    net.weights_ = 0 * pruned
+    assert np.array_equal(net.restore(cues), cues) and not net.weights_.any()
+    assert not hasattr(Hopfield().fit(x), "weights_")
+
+
+def test_a_trajectory_changes_one_unit_at_a_time():
+    net = Hopfield(rule="hebb", order="index").fit([[1, 1, 1, 1]])
+    path = net.trajectory([1, 1, -1, -1], by_unit=True)
+    assert path.tolist() == [[1, 1, -1, -1], [-1, 1, -1, -1], [-1, -1, -1, -1]]
+    assert net.overlaps(path).ravel().tolist() == [0, -0.5, -1]
+    assert net.energy(path).tolist() == [0.5, 0, -1.5]
+
+
+def test_grey_states_follow_the_formula_and_mix_at_a_low_beta():
+    x = np.random.default_rng(0).normal(size=(4, 200))
+    cue = x[:1] * (np.arange(200) < 100)
+    shares = np.exp(0.02 * cue @ x.T)
+    assert np.allclose(Hopfield(beta=0.02).fit(x).trajectory(cue)[1], shares @ x / shares.sum())
+    assert np.allclose(Hopfield(beta=1).fit(x).restore(cue), x[0])
+    assert np.allclose(Hopfield(beta=1e-5).fit(x).restore(cue), x.mean(axis=0), atol=0.01)
+    with pytest.raises(NnrecallError, match="beta"):
+        Hopfield().fit(x)
+
+
+@pytest.mark.parametrize("rule", ["hebb", "dense"])
+def test_states_at_a_temperature_follow_boltzmann(rule):
+    net = Hopfield(rule=rule, temperature=0.8, max_sweeps=8).fit([[1, 1, 1], [1, -1, 1]])
+    every = np.array(list(itertools.product([-1, 1], repeat=3)))
+    expected = np.exp(-net.energy(every) / 0.8)
+    ends = net.restore(np.tile(every, (250, 1)))
+    seen = (ends[:, None] == every).all(axis=2).mean(axis=0)
+    assert np.allclose(seen, expected / expected.sum(), atol=0.04)
+
+
+def test_a_hot_run_does_not_depend_on_the_other_cues():
+    x = np.random.default_rng(0).choice([-1, 1], (3, 40))
+    net = Hopfield(rule="hebb", temperature=1, max_sweeps=3).fit(x)
+    assert np.array_equal(net.restore(x)[2], net.trajectory(x[2])[-1])
+
+
+def test_a_continuous_state_that_decays_is_zero():
+    x = [[1, 1, 1, -1]]
+    assert Hopfield(rule="continuous", gain=1).fit(x).restore(x).tolist() == [[0, 0, 0, 0]]

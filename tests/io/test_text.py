@@ -48,7 +48,7 @@ def test_blank_lines_part_grids():
     ("text", "cause"),
     [
         ("#.\n#", "line 2: row 2 of the grid is 1 wide, not 2"),
-        ("1 0\n-1 1", "mixes"),
+        ("1 0\n# 1", "mixes"),
         ("#.\n-.", "line 2"),
         ("#.\n#x\n..", "line 2 of the grid holds 'x'"),
         ("#.\n\n.#\n##", "one grid or several"),

@@ -80,7 +80,7 @@ def test_a_model_of_format_1_is_saved_whole_in_the_new_format(engine):
     nnrecall.load(path).save("new.nnr")
     (old, old_arrays), (new, new_arrays) = map(model_file.read_model, [path, "new.nnr"])
     assert (old["version"], new["version"]) == (1, 2)
-    assert old["engines"][0]["options"] == new["engines"][0]["options"]
+    assert old["engines"][0]["options"].items() <= new["engines"][0]["options"].items()
     for name, array in old_arrays.items():
         assert np.array_equal(array, new_arrays[name.replace("engine0.", "engine0.strokes.")])
     noisy = nnrecall.distort([F4[label] for label in "741"], flip=0.15)

@@ -1,0 +1,142 @@
+"""Tables of numbers, as spreadsheets save them: samples with their labels, and plain matrices."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array
+from nnrecall.errors import FileError
+from nnrecall.io.text import Row, read_table
+
+DELIMITERS = "\t;, "
+ROW_HEADINGS = ("", "#", "id", "index", "name", "no", "no.", "nr", "point")
+LABEL_HEADINGS = ("label", "class", "category")
+_TRUTHS = {"true": 1.0, "false": 0.0}
+_SUMS = r"(grand )?total:?|sum:?|average:?|mean:?"
+
+
+class Samples(NamedTuple):
+    values: Array
+    headings: list[str]
+    """Those of the values' columns, if the table has any."""
+    labels: list[str]
+    """Empty if it has none."""
+    lines: list[int]
+
+
+def read_samples(
+    path: str, labelled: bool | None, columns: int | None = None, headings: Sequence[str] = ()
+) -> Samples:
+    """Read one sample a row. Its label is in the column headed `label`, or else in the last.
+
+    A model's count of `columns` tells whether there is a label, where `labelled` does not.
+    Its `headings` put the columns in order.
+    """
+    header, rows = _header_and_body(path)
+    width = max(len(header), len(rows[0].cells))
+    header += [""] * (width - len(header)) if header else []
+    folded = [each.casefold() for each in header]
+    kept = list(range(width))
+    if header and folded[0] in ROW_HEADINGS and width > 1:
+        kept.remove(0)
+    named = [i for name in LABEL_HEADINGS for i in kept if header and folded[i] == name]
+    label = named[0] if named else None
+    wanted = [each.casefold() for each in headings]
+    if wanted and len(set(wanted)) == len(wanted) and all(folded.count(h) == 1 for h in wanted):
+        others = [i for i in kept if folded[i] not in wanted]
+        label = others[-1] if label is None and others else label
+        kept = [folded.index(each) for each in wanted]
+    else:
+        if label is None and (len(kept) == columns + 1 if columns else labelled):
+            label = kept[-1]
+        kept = [i for i in kept if i != label]
+    if not kept or len(kept) != (columns or len(kept)):
+        wanted_here = f"the model's {columns}" if columns else "at least one"
+        raise FileError(path, f"it has {len(kept)} columns besides the label, not {wanted_here}")
+    if labelled and label is None:
+        raise FileError(path, "it has no labels: add them as a last column")
+    values = numbers_in(path, rows, kept, width, may_lack=None if labelled else label)
+    labels = [_label(path, row, label or 0) for row in rows] if labelled else []
+    return Samples(
+        values, [header[i] for i in kept] if header else [], labels, [r.line for r in rows]
+    )
+
+
+def read_matrix(path: str) -> Array:
+    return read_samples(path, labelled=False).values
+
+
+def numbers_in(
+    path: str, rows: list[Row], columns: list[int], width: int, may_lack: int | None = None
+) -> Array:
+    """Return the numbers in these columns of rows that must be `width` cells wide."""
+    values = np.empty((len(rows), len(columns)))
+    for numbers, (line, cells) in zip(values, rows, strict=True):
+        if len(cells) != width and not len(cells) == may_lack == width - 1:
+            raise FileError(path, f"line {line} has {len(cells)} cells, not {width}")
+        found = [number(cells[column]) for column in columns]
+        for column, value in zip(columns, found, strict=True):
+            if value is None or not math.isfinite(value):
+                raise FileError(path, f"line {line}: {cells[column]!r} is not a plain number")
+        numbers[:] = found
+    _refuse_unclear_commas(path, rows, columns)
+    return values
+
+
+def number(cell: str) -> float | None:
+    try:
+        return float(cell.replace("\u2212", "-").replace(",", "."))
+    except ValueError:
+        return _TRUTHS.get(cell.casefold())
+
+
+def _header_and_body(path: str) -> tuple[list[str], list[Row]]:
+    """Pass over titles above the headings, and notes and sums below the numbers."""
+    rows = read_table(path, DELIMITERS)
+    width = len(rows[len(rows) // 2].cells) if rows else 0
+    start = len([*takewhile(lambda row: not _holds_sample(row, width), rows)])
+    if start == len(rows):
+        raise FileError(path, "no row holds numbers: each needs a sample, such as 0.5,2,label")
+    body = rows[start:]
+    while _is_note(body[-1], body[0]):
+        body.pop()
+    above = rows[start - 1].cells if start else []
+    is_header = len(above) > 1 and len(above) >= len(body[0].cells) - 1
+    return [each.strip() for each in above] if is_header else [], body
+
+
+def _holds_sample(row: Row, width: int = 0) -> bool:
+    """Tell a sample, even a faulty one of this `width`, from a title, a note or the headings."""
+    numbers = [value for value in map(number, row.cells) if value is not None]
+    numbered = not row.cells[0] and numbers == [*range(len(numbers))]  # as pandas heads columns
+    if numbered or not numbers or any(cell.casefold() == "label" for cell in row.cells):
+        return False
+    return len(row.cells) == width or len(numbers) >= len(row.cells) / 2
+
+
+def _is_note(row: Row, first: Row) -> bool:
+    is_sum = re.fullmatch(_SUMS, row.cells[0], re.IGNORECASE) is not None
+    is_text = len(row.cells) != len(first.cells) and number(row.cells[0]) is None
+    return row is not first and (is_sum or (is_text and not _holds_sample(row)))
+
+
+def _label(path: str, row: Row, column: int) -> str:
+    """A whole number is one label however it is spelled: 1, +1 or 1.0. But 01 is text."""
+    if not (text := row.cells[column].strip()):
+        raise FileError(path, f"line {row.line} has no label")
+    if re.fullmatch(r"[-+\u2212]?(0|[1-9]\d{0,14})([.,]0{1,2}|[.,]\d+[eE]\+\d\d)?", text):
+        value = number(text) or 0.0
+        return str(int(value)) if value.is_integer() else text
+    return text
+
+
+def _refuse_unclear_commas(table: str, rows: list[Row], columns: list[int]) -> None:
+    """A comma is a decimal mark, unless every one of them could as well mark thousands."""
+    found = [(line, cells[i]) for line, cells in rows for i in columns if "," in cells[i]]
+    if found and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for _, cell in found):
+        line, cell = found[0]
+        raise FileError(table, f"line {line}: is the comma in {cell} a decimal mark? Use a point")

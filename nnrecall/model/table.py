@@ -1,0 +1,78 @@
+"""What training on a table gives: its rows, and engines that have learned them as they are."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array
+from nnrecall.engines import engine_class
+from nnrecall.engines.base import Engine
+from nnrecall.errors import NnrecallError
+from nnrecall.io.model_file import FORMAT_VERSION
+from nnrecall.model.trained import Trace, default_classifier, lacking_engine
+
+
+class Rows(NamedTuple):
+    values: Array
+    headings: list[str]
+    """Empty if the table had none."""
+    classes: list[str]
+    targets: Array
+    """Both are empty without labels."""
+
+    @classmethod
+    def of(cls, values: Array, headings: list[str], labels: Sequence[str]) -> Rows:
+        """Of two classes, `1` comes first: a lone unit is positive for it, as in the textbooks."""
+        classes = sorted(set(labels))
+        if len(classes) == 2:
+            classes.sort(key=lambda label: label != "1")
+        places = {label: place for place, label in enumerate(classes)}
+        return cls(values, headings, classes, np.array([places[each] for each in labels], np.int32))
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.classes[target] for target in self.targets]
+
+    @property
+    def column_names(self) -> list[str]:
+        return self.headings or [f"x{column + 1}" for column in range(self.values.shape[1])]
+
+
+class TrainedTable:
+    format_version = FORMAT_VERSION
+
+    def __init__(self, rows: Rows, engines: dict[str, Engine]) -> None:
+        self.rows, self.engines = rows, engines
+
+    @property
+    def classes(self) -> list[str]:
+        return self.rows.classes
+
+    @property
+    def default_engine(self) -> str:
+        return default_classifier(self.engines)
+
+    def network(self, name: str) -> Engine:
+        """Return a fitted engine. Any model can serve one that only stores patterns."""
+        engine = self.engines.get(name) or engine_class(name)()
+        if name not in self.engines and not engine.stores_patterns:
+            raise lacking_engine(name, self.engines)
+        return engine if hasattr(engine, "classes_") else self.fitted(engine)
+
+    def fitted(
+        self, engine: Engine, which: Array | slice = slice(None), trace: Trace | None = None
+    ) -> Engine:
+        """Return an engine like this one that has learned some rows."""
+        if engine.any_size or not engine.classifies:
+            raise NnrecallError(f"{type(engine).__name__.lower()} cannot learn from a table")
+        if not (self.classes or engine.clusters):
+            raise NnrecallError("only -e kohonen can learn a table without labels")
+        engine, targets = replace(engine), self.rows.targets[which] if self.classes else None
+        if trace is None:
+            return engine.fit(self.rows.values[which], targets)
+        trace(engine.trace_fit(self.rows.values[which], targets))
+        return engine

@@ -1,0 +1,106 @@
+"""Rows of numbers in place of pictures."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import SAMPLES
+
+import nnrecall
+from nnrecall.io.numbers import read_samples
+
+PLAIN = "x,y,label\n0.5,-1,a\n2,3.25,b\n"
+
+
+def table(text, name="t.csv", encoding="utf-8"):
+    Path(name).write_bytes(text.encode(encoding))
+    return name
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLAIN,
+        "0.5 -1 a\n2 3.25 b",
+        "sep=;\r\nx;y;Label\r\n0,5;\u22121;a\r\n;;\r\n2;3,25;b\r\n",
+        "In the year 2027\n\nlabel\tx\ty\na\t0.5\t-1\nb\t2\t3.25\nTotal\t2.5\t2.25\nA note\n",
+        ",0,1,label\n0,0.5,-1,a\n1,2,3.25,b\n",
+        "id,x,y,kind\n1,0.5,-1,a\n2,2,3.25,b\n",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_tables_as_spreadsheets_save_them(text, encoding):
+    samples = read_samples(table(text, encoding=encoding), labelled=True)
+    assert (samples.values.tolist(), samples.labels) == ([[0.5, -1], [2, 3.25]], ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x,y,label\n1,2,a\n1,b\n", "line 3 has 2 cells"),
+        ("x,y,label\n1,,a\n1,2,b\n", "line 2: ''"),
+        (",2,a\n1,2,b\n", "line 1: ''"),
+        ("1,2,a\n1,nan,b\n", "line 2: 'nan'"),
+        ("x;label\n1,234;a\n2,500;b\n", "decimal mark"),
+        ("a,b\nc,d\n", "no row holds numbers"),
+    ],
+)
+def test_a_bad_table_is_told_why(cli, text, cause):
+    run = cli("train", "--table", table(text))
+    assert run.code == 2 and cause in run.err and not Path("model.nnr").exists()
+
+
+def test_columns_are_matched_by_heading_and_the_label_may_be_absent(cli):
+    cli("train", "--table", table(PLAIN), "-e", "perceptron")
+    for asked in "y,x\n-1,0.5\n3.25,2\n", "0.5,-1\n2,3.25\n", "0.5,-1,b\n2,3.25,b\n":
+        assert cli("classify", "--table", table(asked, "q.csv")).column(2) == ["a", "b"]
+    assert "not the model's 2" in cli("classify", "--table", table("1,2,3,4", "q.csv")).err
+
+
+@pytest.mark.parametrize("engine", ["hamming", "hopfield", "rosenblatt", "mlp", "kohonen"])
+def test_xor_is_learned_saved_and_drawn(cli, engine):
+    xor = table("FALSE FALSE 0\nFALSE TRUE 1.0\nTRUE FALSE +1\nTRUE TRUE 0\n")
+    assert cli("train", "--table", xor, "-e", engine).code == 0
+    assert cli("classify", "--table", xor, "--trace").column(2) == [*"0110"]
+    assert cli("evaluate", "--table", xor, "--format", "json").records[0]["accuracy"] == 1
+    assert cli("inspect", "-o", "net.png").code == 0
+    nnrecall.train(table=xor, engines=engine).save("again.nnr")
+    assert Path("again.nnr").read_bytes() == Path("model.nnr").read_bytes()
+
+
+def test_a_lone_unit_is_positive_for_the_class_1():
+    model = nnrecall.train(table=table("0,-1\n1,1\n"), engines="perceptron", average=False)
+    assert model.engines["perceptron"].weights_[0, 0] > 0
+
+
+def test_a_hopfield_net_that_ends_on_no_pattern_knows_no_class(cli):
+    cli("train", "--table", table("1,1,1,1,a\n"), "--rule", "hebb", "--order", "index")
+    cues = table("1,1,-1,-1\n0,1,1,-1\n", "cues.csv")
+    assert cli("classify", "--table", cues, "-e", "hopfield").column(1) == ["unknown", "match"]
+
+
+def test_adding_rows_equals_training_at_once(cli):
+    cli("train", "--table", table(PLAIN + "4,4,c\n"), "-m", "whole.nnr")
+    cli("train", "--table", table(PLAIN + "9,9,d\n"))
+    assert cli("train", "--add", "--remove", "d", "--table", table("4,4,c")).code == 0
+    assert Path("whole.nnr").read_bytes() == Path("model.nnr").read_bytes()
+
+
+def test_tables_and_pictures_do_not_mix(cli):
+    cli("train", "--table", table(PLAIN))
+    cli("train", SAMPLES / "digits", "-m", "digits.nnr")
+    for arguments in (
+        ["restore", SAMPLES / "digits/1.bmp"],
+        ["train", "--add", SAMPLES / "digits"],
+        ["classify", "--table", "t.csv", "-m", "digits.nnr"],
+        ["train", "--table", "t.csv", "--turn", "any", "--force"],
+    ):
+        run = cli(*arguments)
+        assert run.code == 2 and "table" in run.err
+
+
+def test_leaving_rows_out(cli):
+    points = np.random.default_rng(0).normal(size=(20, 3)) + 9 * (np.arange(20) % 2)[:, None]
+    np.savetxt("t.csv", np.column_stack([points, np.arange(20) % 2]), delimiter=",")
+    report = nnrecall.train(table="t.csv", engines="lms").evaluate()
+    assert (report["method"], report["confusion"]["1"]) == ("leave-one-out", {"1": 10})
