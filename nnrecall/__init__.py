@@ -1,4 +1,4 @@
-"""Restore, classify and read bitmaps with classic neural networks.
+"""Restore, classify, find and read bitmaps with classic neural networks.
 
 >>> import numpy as np
 >>> bar = np.array([[1, 0, 1], [1, 0, 1], [1, 0, 1]])
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from nnrecall.api.train import find as find
     from nnrecall.api.train import train as train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `nnrecall --help` starts without NumPy.
 _HOMES = {

@@ -4,7 +4,9 @@ import doctest
 import re
 import shutil
 import subprocess
+import tomllib
 
+import own_files
 import pytest
 from conftest import ROOT
 
@@ -38,6 +40,30 @@ def test_shell_examples(page):
         )
         pattern = ".*".join(map(re.escape, printed.split("…")))
         assert re.fullmatch(pattern, run.stdout, re.S), f"$ {command}\n{run.stdout}"
+
+
+@pytest.mark.parametrize("page", pages_with("sh"))
+def test_examples_on_a_users_own_files(page, tmp_path):
+    """The files are drawn here. Stand-ins play the screen, the mouse and the video."""
+    own_files.write_all()
+    for block in (each for each in blocks(page, "sh") if " install " not in each):
+        if "jq " in block and not shutil.which("jq"):
+            continue
+        script = f"set -eo pipefail\n{own_files.STAND_INS}\n{block}"
+        run = subprocess.run(["bash", "-c", script], capture_output=True, text=True)
+        assert run.returncode == 0, f"{block}\n{run.stdout}{run.stderr}"
+        if "xdotool" in block:
+            assert run.stdout == "mousemove 56 92 click 1\n"
+
+
+def test_what_the_manual_installs_exists():
+    """These commands need the network; `.ci/run` runs the one for the tests."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    commands = "".join(block for page in PAGES for block in blocks(page, "sh"))
+    assert {*re.findall(r'"\.\[(\w+)\]"', commands)} <= project["optional-dependencies"].keys()
+    assert all(
+        (ROOT / each / "__main__.py").exists() for each in re.findall(r"python -m (\w+)", commands)
+    )
 
 
 @pytest.mark.parametrize("page", pages_with("pycon"))

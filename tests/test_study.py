@@ -36,7 +36,7 @@ def test_a_typed_zero_beside_minus_one_is_unknown(cli):
 def test_a_truth_table_typed_as_pictures_is_sent_to_table(cli):
     run = cli("train", *typed(a="0 0", b="0 1", c="1 0", d="1 1"))
     assert run.code == 2 and "--table" in run.err
-    assert "--table" in cli("train", *typed(xor="0 0 0\n0 1 1\n1 0 1\n1 1 0"), "-e", "mlp").err
+    assert "--table" in cli("train", *typed(xor="0 0 0\n0 1 1\n1 0 1\n1 1 0")).err
 
 
 @pytest.mark.parametrize(

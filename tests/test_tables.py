@@ -38,8 +38,8 @@ def test_tables_as_spreadsheets_save_them(text, encoding):
     ("text", "cause"),
     [
         ("x,y,label\n1,2,a\n1,b\n", "line 3 has 2 cells"),
-        ("x,y,label\n1,,a\n1,2,b\n", "line 2: ''"),
-        (",2,a\n1,2,b\n", "line 1: ''"),
+        ("x,y,label\n1,,a\n1,2,b\n", "line 2: a cell is empty"),
+        (",2,a\n1,2,b\n", "line 1: a cell is empty"),
         ("1,2,a\n1,nan,b\n", "line 2: 'nan'"),
         ("x;label\n1,234;a\n2,500;b\n", "decimal mark"),
         ("a,b\nc,d\n", "no row holds numbers"),
@@ -54,6 +54,7 @@ def test_columns_are_matched_by_heading_and_the_label_may_be_absent(cli):
     cli("train", "--table", table(PLAIN), "-e", "perceptron")
     for asked in "y,x\n-1,0.5\n3.25,2\n", "0.5,-1\n2,3.25\n", "0.5,-1,b\n2,3.25,b\n":
         assert cli("classify", "--table", table(asked, "q.csv")).column(2) == ["a", "b"]
+    assert "out of place" in cli("classify", "--table", table("y,ex\n1,2", "q.csv")).err
     assert "not the model's 2" in cli("classify", "--table", table("1,2,3,4", "q.csv")).err
 
 

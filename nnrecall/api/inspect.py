@@ -97,11 +97,7 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
         first = first_with.setdefault(hash((pattern.tobytes(), colours)), i)
         if examples.targets[first] != examples.targets[i]:
             yield f"one bitmap has two labels, so it will tie: {named(first)} and {named(i)}"
-    if (
-        len(examples) == 1
-        and model.index.units < MIN_UNITS
-        and not all(e.stores_patterns for e in model.engines.values())
-    ):
+    if len(examples) == 1 and model.index.units < MIN_UNITS and _may_be_table(model):
         yield "there is only one small picture: if each of its rows is a sample, use --table"
     if model.compares_shapes and model.classes:
         if pairs := [" and ".join(model.classes[i] for i in pair) for pair in model.limits.alike]:
@@ -114,6 +110,13 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
         ):
             yield "the examples of a class lie at all angles: train with --turn any"
     yield from engine_warnings(model.engines, named)
+
+
+def _may_be_table(model: TrainedModel) -> bool:
+    """One class is of no use to a learner; and a truth table has a row for each input."""
+    rows, columns = model.index.frame
+    learns = not all(each.stores_patterns for each in model.engines.values())
+    return learns or rows == 2 ** (columns - 1) > 2
 
 
 def engine_warnings(engines: Mapping[str, Engine], named: Callable[[int], str]) -> Iterator[str]:

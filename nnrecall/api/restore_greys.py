@@ -73,7 +73,7 @@ class GreyRestorer:
             input=name,
             status=restoration_status(status, ending, bool(changed.any())),
             doubt=POOR_FIT if ending else doubt,
-            label=sole(labels),
+            label=None if ending else sole(labels),
             labels=labels,
             by=self._engine,
             flipped=int(np.count_nonzero(changed)),

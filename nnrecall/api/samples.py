@@ -1,6 +1,7 @@
 """The sample pictures: a 5 x 7 font and four icons of our own, and what can be made of them."""
 
 import numpy as np
+from PIL import Image
 
 from nnrecall.api.distort import Distorter
 from nnrecall.arrays import Array, Mask
@@ -8,6 +9,9 @@ from nnrecall.arrays import Array, Mask
 ZOOM, SIDE = 4, 36
 NOISE = 0.2
 ICON = 32
+READING, LIT, UNLIT = "2045.7", (28, 34, 30), (163, 179, 152)
+_SEGMENTS = (0, -44), (22, -22), (22, 22), (0, 44), (-22, 22), (-22, -22), (0, 0)
+_LIT_SEGMENTS = {"0": "abcdef", "2": "abdeg", "4": "bcfg", "5": "acdfg", "7": "abc"}
 
 PAGE = "SHOW IT A FEW BITMAPS", "AND IT MENDS WHOLE PAGES", "EVEN ORDER 4096 OF 1875"
 OTHER_PAGE = "PACK MY BOX WITH FIVE", "DOZEN LIQUOR JUGS", "FOR 1234567890 GUESTS"
@@ -61,7 +65,7 @@ def sample_pictures() -> dict[str, Array]:
     for place, (name, icon) in enumerate(icons.items()):
         torn = np.rot90(np.indices((ICON, ICON)).max(axis=0) < ICON // 2, place)
         pictures[f"icons/{name}.png"], pictures[f"torn/{name}.png"] = icon, icon * ~torn[..., None]
-    return pictures
+    return pictures | {"screen.png": _screen(icons, glyphs), "meter.png": _meter(READING)}
 
 
 def sample_tables() -> dict[str, str]:
@@ -80,6 +84,41 @@ def _page(lines: tuple[str, ...], glyphs: dict[str, Mask]) -> Mask:
             place = page[SIDE // 4 + row * leading :, SIDE // 3 + column * pitch :]
             place[:SIDE, :SIDE] &= glyphs.get(character, True)
     return page
+
+
+def _screen(icons: dict[str, Array], glyphs: dict[str, Mask]) -> Array:
+    """Return panels with words, the icons, and one of them in another colour."""
+    screen = Image.new("RGB", (480, 270), "#35628f")
+    panels = {"PICTURES": (14, 14, 300, 170, "#f4f1ea"), "GAMES": (200, 120, 466, 256, "#2b2f36")}
+    for title, (left, top, right, bottom, colour) in panels.items():
+        screen.paste(colour, (left, top, right, bottom))
+        screen.paste("#c9d3df", (left, top, right, top + 26))
+        screen.paste("black", (left, top - 2), Image.fromarray(~_page((title,), glyphs)[::2, ::2]))
+    shown = [*icons.values(), icons["sun"], icons["gem"][..., [2, 1, 0, 3]], icons["leaf"]]
+    places = (40, 76), (370, 50), (130, 110), (250, 196), (400, 190), (220, 66), (70, 214)
+    for icon, place in zip(map(Image.fromarray, shown), places, strict=True):
+        screen.paste(icon, place, icon)
+    return np.asarray(screen)
+
+
+def _meter(reading: str) -> Array:
+    """Return a slanted seven-segment display, whose unlit segments show faintly."""
+    y, x = np.indices((150, 480))
+    panel = np.full((*y.shape, 3), (172, 188, 160), dtype=np.uint8)
+    panel[(abs(x - 240) > 226) | (abs(y - 75) > 62)] = 58, 62, 70
+    x, y = x + (y - 75) // 9 - 60, y - 75
+    for character in reading:
+        if character == ".":
+            panel[(abs(x + 45) < 6) & (abs(y - 42) < 6)] = LIT
+            continue
+        for name, (right, down) in zip("abcdefg", _SEGMENTS, strict=True):
+            across, along = (
+                (abs(y - down), abs(x - right)) if right == 0 else (abs(x - right), abs(y - down))
+            )
+            bar = (across < 6) & (along + across < 21)
+            panel[bar] = LIT if name in _LIT_SEGMENTS[character] else UNLIT
+        x = x - 88
+    return panel
 
 
 def _icons() -> dict[str, Array]:

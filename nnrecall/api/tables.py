@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from nnrecall.model.trained import Trace
 
 BY = "table"
-MOST_WEIGHTS_SAID = 16
+MOST_WEIGHTS_SAID, MANY_CLASSES = 16, 40
 
 
 class TableModel(TrainedTable, ShowsItself):
@@ -97,7 +97,9 @@ class TableModel(TrainedTable, ShowsItself):
         }
 
     def warnings(self, full_names: Mapping[str, str]) -> Iterator[str]:
-        return engine_warnings(self.engines, lambda row: f"row {row + 1}")
+        if len(self.classes) > max(len(self.rows.values) / 2, MANY_CLASSES):
+            yield "most rows have a label of their own: if another column holds the labels, head it `label`"
+        yield from engine_warnings(self.engines, lambda row: f"row {row + 1}")
 
     def reports(self) -> dict[str, dict[str, Any]]:
         """Return what each engine says of its training, with its weights if they are few."""

@@ -17,19 +17,11 @@ from nnrecall import __version__
 from nnrecall.cli.terminal import complain, lost_output
 from nnrecall.errors import NnrecallError
 
-COMMANDS = (
-    "demo",
-    "train",
-    "restore",
-    "classify",
-    "find",
-    "read",
-    "evaluate",
-    "distort",
-    "show",
-    "inspect",
-    "pair",
-)
+GROUPS = {
+    "Everyday jobs": ("demo", "train", "restore", "classify", "find", "read", "evaluate"),
+    "Tools for study": ("inspect", "show", "distort", "pair"),
+}
+COMMANDS = [name for names in GROUPS.values() for name in names]
 
 
 class Commands(click.Group):
@@ -44,6 +36,12 @@ class Commands(click.Group):
             if cmd_name in COMMANDS
             else None
         )
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in GROUPS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:8}", c.get_short_help_str(80)) for c in commands])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -110,12 +108,14 @@ def _refuse_repeats(ctx: click.Context, arguments: list[str]) -> None:
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="nnrecall", message="%(prog)s %(version)s")
 def cli() -> None:
-    """Show it a few bitmaps; it repairs damaged copies and names new pictures.
+    """Show it a few bitmaps; it repairs, names, finds and reads them in other pictures.
 
     \b
       nnrecall train samples/digits
       nnrecall restore noisy.bmp
       nnrecall classify scans/ -o labelled/
+      nnrecall find screenshot.png --pattern button.png
+      nnrecall read meter.jpg --font seven-segment
 
     Exit status: 0 if every answer is sure, 1 if some are not, 2 on an error.
     """

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from nnrecall.arrays import Array, Mask, Words, pack
+from nnrecall.arrays import Array, Mask, Words, bipolar, pack
 from nnrecall.drawing.figures import as_drawn, new_figure
 from nnrecall.io.pictures import encode_animation
 from nnrecall.model.trained import TrainedModel
@@ -46,6 +46,12 @@ def film_of(
     singly = (np.count_nonzero(np.diff(states, axis=0), axis=1) == 1).all()
     steps = np.unique(np.linspace(0, len(states) - 1, MOST_FRAMES).round().astype(int))
     pictures = [in_place(each) for each in pack(np.where(states[steps], states[steps], cue) > 0)]
+    if states.dtype.kind == "f":  # continuous units, which fade to grey as they weaken
+        strengths = np.abs(states[steps]).mean(axis=1)
+        faded = (
+            127.5 * (1 + s * bipolar(each)) for s, each in zip(strengths, pictures, strict=True)
+        )
+        pictures = [each.astype(np.uint8) for each in faded]
     title = f"{answer.author}, {net.settings().get('rule')} rule"
     energies = net.energy(states[steps])
     return Film(title, pictures, steps.tolist(), energies, "units changed" if singly else "sweeps")

@@ -16,6 +16,7 @@ POINTS = 320  # along each side of the plane
 MOST_IN_LEGEND = 10
 MOST_UNITS = 40
 MANY_EPOCHS = 100
+RAGGED = 5  # borders that a row of the plane crosses, on average
 
 
 def boundary_and_curve(model: TrainedTable, name: str) -> Figure:
@@ -63,9 +64,10 @@ def _boundary(axes: Any, engine: Engine, rows: Rows) -> None:
     colours = to_rgba_array([f"C{target}" for target in range(len(rows.classes))], alpha=0.22)
     winners = scores.argmax(axis=1).reshape(POINTS, POINTS)
     axes.imshow(colours[winners], extent=(x[0], x[-1], y[0], y[-1]), origin="lower", aspect="auto")
-    for target in np.unique(winners)[1:]:
+    ragged = np.count_nonzero(np.diff(winners)) > RAGGED * POINTS  # lines would hide the colours
+    for target in () if ragged else np.unique(winners)[1:]:
         lead = scores[:, target] - np.delete(scores, target, axis=1).max(axis=1)
-        axes.contour(x, y, lead.reshape(POINTS, POINTS), [0], colors="black", linewidths=1.5)
+        axes.contour(x, y, lead.reshape(POINTS, POINTS), [0], colors="black", linewidths=1.2)
     scatter(axes, rows, edgecolors="black", zorder=3)
     axes.set_title("Decision boundary")
     if len(rows.classes) <= MOST_IN_LEGEND:
@@ -77,11 +79,17 @@ def _weights(figure: Figure, axes: Any, engine: Engine, rows: Rows) -> None:
         axes.text(0.5, 0.5, "This engine shows no weights", ha="center")
         axes.set_axis_off()
         return
+    some = f", {MOST_UNITS} of {len(weights)} units" if len(weights) > MOST_UNITS else ""
     limit = np.abs(weights := weights[:MOST_UNITS]).max() or 1
     drawn = axes.imshow(weights, cmap=SIGNED, vmin=-limit, vmax=limit, aspect="auto")
     figure.colorbar(drawn, ax=axes, label="weight")
-    axes.set(title="Weights on the columns", ylabel="unit")
+    axes.set(title=f"Weights on the columns{some}", ylabel="unit")
     if len(rows.column_names) <= MOST_UNITS:
-        axes.set_xticks(range(weights.shape[1]), map(legible, rows.column_names), rotation=30)
+        axes.set_xticks(
+            range(weights.shape[1]),
+            [legible(each, 24) for each in rows.column_names],
+            rotation=40,
+            ha="right",
+        )
     if len(weights) <= len(rows.classes) and "layers" not in engine.report():
         axes.set_yticks(range(len(weights)), map(legible, rows.classes[: len(weights)]))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import cache
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from nnrecall.arrays import Array
 from nnrecall.io.pictures import encode
@@ -67,6 +67,19 @@ def sheet(tiles: Sequence[Image.Image], columns: int = 10) -> Image.Image:
         row, column = divmod(place, columns)
         page.paste(each, (column * width + (_GAP + width - each.width) // 2, row * height + _GAP))
     return page
+
+
+def titled_sheet(pictures: dict[str, Image.Image], width: int) -> Image.Image:
+    """Return pictures in two columns, each in a panel of this width under its title."""
+    panels, font = [], _font(width // 18)
+    for title, picture in pictures.items():
+        panel = Image.new("RGB", (width, width * 2 // 3), "white")
+        room = width, panel.height - width // 12
+        fitted = ImageOps.pad(picture.convert("RGB"), room, color="white")
+        panel.paste(fitted, (0, panel.height - fitted.height))
+        ImageDraw.Draw(panel).text((width / 2, 0), title, fill="black", font=font, anchor="ma")
+        panels.append(panel)
+    return sheet(panels, columns=2)
 
 
 @cache

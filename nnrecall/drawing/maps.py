@@ -13,7 +13,7 @@ from nnrecall.drawing.weights import MOST_EXAMPLES, ridge
 from nnrecall.model.table import TrainedTable
 from nnrecall.model.trained import TrainedModel
 
-MOST_PLANES = 7
+MOST_PLANES = 8
 MOST_LABELLED = 400  # units
 TILE = 64  # pixels; larger units are thinned out
 DAMPING = 0.003
@@ -23,16 +23,16 @@ def of_table(model: TrainedTable, name: str) -> Figure:
     net: Any = model.network(name)
     (rows, columns), planes = net.weights_.shape[:2], model.rows.column_names[:MOST_PLANES]
     count = len(net.snapshots_)
-    lines = -(-(len(planes) + 1) // 4)
+    lines = -(-(len(planes) + 1) // 3)
     with new_figure(
         13, 3.6 * (lines + bool(count)) + 0.4, f"{name}: a map of {rows} x {columns} units"
     ) as figure:
         parts = figure.subfigures(1 + bool(count), squeeze=False)[:, 0]
         if count:
             _unfolding(parts[0], net, model)
-        places = parts[-1].subplots(lines, min(len(planes) + 1, 4), squeeze=False).ravel()
+        places = parts[-1].subplots(lines, min(len(planes) + 1, 3), squeeze=False).ravel()
         for axes, (column, heading) in zip(places, enumerate(planes), strict=False):
-            _lattice(axes, net.weights_[..., column], f"Weights: {legible(heading)}", "viridis")
+            _lattice(axes, net.weights_[..., column], f"Weights: {legible(heading, 22)}", "viridis")
         _u_matrix(places[len(planes)], net, model.classes, points=230)
         for axes in places[len(planes) + 1 :]:
             axes.set_axis_off()

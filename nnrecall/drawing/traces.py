@@ -93,7 +93,8 @@ def _sweeps(net: Any, cue: Array, known: Mask | None, frame: Shape | None) -> It
     states = net.trajectory(cue, known)
     changes = np.count_nonzero(np.diff(np.sign(states), axis=0), axis=1)
     for step, (state, energy) in enumerate(zip(states, net.energy(states), strict=True)):
-        changed = f", {changes[step - 1]} units changed" if step else ""
+        count = changes[step - 1] if step else None
+        changed = "" if count is None else f", {count} unit{'s' * int(count != 1)} changed"
         yield f"step {step}: energy {energy + 0.0:.6g}{changed}"
         if frame is None:
             yield spelled(state)

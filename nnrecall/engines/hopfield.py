@@ -69,6 +69,8 @@ class Hopfield(Memory):
     )
     seed: int = seed_option()
 
+    _has_patterns = True
+
     @classmethod
     def from_weights(
         cls, weights: ArrayLike, patterns: ArrayLike | None = None, **options: Any
@@ -76,7 +78,7 @@ class Hopfield(Memory):
         """Return a net with this matrix. `patterns` are only for `overlaps` and `predict`."""
         matrix, net = as_rows(weights), cls(rule="hebb").set_params(**options)
         net.fit(np.ones((1, len(matrix))) if patterns is None else patterns)
-        net.weights_ = matrix
+        net.weights_, net._has_patterns = matrix, patterns is not None
         return net
 
     @property
@@ -117,6 +119,8 @@ class Hopfield(Memory):
 
     @property
     def patterns_(self) -> Array:
+        if not self._has_patterns:
+            raise NnrecallError("this net has only weights: give `from_weights` the patterns too")
         return super().patterns_ if self._greys is None else self._greys
 
     def learn(self, samples: Array, targets: Array) -> None:
@@ -139,6 +143,7 @@ class Hopfield(Memory):
                 "temperature needs two-level units: not beta, nor the continuous rule"
             )
         self._each_pattern, self._greys = PatternIndex(index.patterns), None
+        self._has_patterns = True
         for built in "_net", "_weights":
             vars(self).pop(built, None)
         return super().adopt(index, classes, units)

@@ -48,7 +48,7 @@ class Weights(NamedTuple):
 
     def energy(self, s: Array) -> Array:
         """E = -½ sᵀWs"""
-        energy: Array = -0.5 * np.einsum("ij,ij->i", s, self.fields(s))
+        energy: Array = 0 - np.vecdot(s, self.fields(s)) / 2
         return energy
 
     def sweep(self, s: Array, order: Array | None, noise: Array) -> Array:

@@ -83,6 +83,7 @@ class Perceptron(Learner):
     """
 
     curve_measure: ClassVar[str] = "corrections"
+    advice: ClassVar[str] = "the classes may not be linearly separable"
 
     epochs: int | None = epochs_option()
     rate: float = option(1.0, "Size of a correction.", number(above=0))
@@ -102,8 +103,7 @@ class Perceptron(Learner):
 
     def report(self) -> dict[str, Any]:
         name = type(self).__name__.lower()
-        advice = "the classes may not be linearly separable"
-        facts = outcome(name, self.epochs_, converged=self.converged_, advice=advice)
+        facts = outcome(name, self.epochs_, converged=self.converged_, advice=self.advice)
         facts["corrections"] = self.corrections_
         return facts if self.bound_ is None else facts | {"bound": self.bound_}
 

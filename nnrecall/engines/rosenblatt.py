@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -37,6 +37,8 @@ class Rosenblatt(Perceptron):
     >>> Rosenblatt().fit(xor, [0, 1, 1, 0]).predict(xor)
     array([0, 1, 1, 0])
     """
+
+    advice: ClassVar[str] = "the classes may overlap; else more association units may help"
 
     hidden: int | str = option(2000, "Number of association units.", _one_size)
 

@@ -40,7 +40,9 @@ def parse_grids(data: bytes) -> list[tuple[Grey, Typed]]:
     grids: list[list[list[str]]] = [[]]
     for number, line in enumerate(text.splitlines(), start=1):
         if stray := re.sub(rf"{_CELL}|[{_PUNCTUATION}]", "", line):
-            raise NnrecallError(f"line {number} of the grid holds {stray[0]!r}")
+            raise NnrecallError(
+                f"line {number} of the grid holds {stray[0]!r} (a table needs --table)"
+            )
         rows = [cells for part in line.split("/") if (cells := re.findall(_CELL, part))]
         if not rows and grids[-1]:
             grids.append([])

@@ -14,7 +14,7 @@ from nnrecall.io.text import Row, read_table
 
 DELIMITERS = "\t;, "
 ROW_HEADINGS = ("", "#", "id", "index", "name", "no", "no.", "nr", "point")
-LABEL_HEADINGS = ("label", "class", "category")
+LABEL_HEADINGS = ("label", "class", "category", "target")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _SUMS = r"(grand )?total:?|sum:?|average:?|mean:?"
 
@@ -54,6 +54,12 @@ def read_samples(
         if label is None and (len(kept) == columns + 1 if columns else labelled):
             label = kept[-1]
         kept = [i for i in kept if i != label]
+        for place, i in enumerate(kept if header else ()):
+            if folded[i] in wanted and folded[i] not in wanted[place : place + 1]:
+                names = ", ".join(headings)
+                raise FileError(
+                    path, f"{header[i]!r} is out of place: the model's columns are {names}"
+                )
     if not kept or len(kept) != (columns or len(kept)):
         wanted_here = f"the model's {columns}" if columns else "at least one"
         raise FileError(path, f"it has {len(kept)} columns besides the label, not {wanted_here}")
@@ -81,7 +87,12 @@ def numbers_in(
         found = [number(cells[column]) for column in columns]
         for column, value in zip(columns, found, strict=True):
             if value is None or not math.isfinite(value):
-                raise FileError(path, f"line {line}: {cells[column]!r} is not a plain number")
+                fault = (
+                    f"{cells[column]!r} is not a plain number"
+                    if cells[column]
+                    else "a cell is empty"
+                )
+                raise FileError(path, f"line {line}: {fault}, in column {column + 1}")
         numbers[:] = found
     _refuse_unclear_commas(path, rows, columns)
     return values

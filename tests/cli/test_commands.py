@@ -34,9 +34,10 @@ AWKWARD = [
 def test_the_demo_draws_the_committed_samples_and_can_be_repeated(cli):
     assert cli("demo").code == cli("demo").code == 0
     samples = list(SAMPLES.rglob("*.*"))
-    assert len(samples) == 87
+    assert len(samples) == 89
     for path in samples:
-        assert np.array_equal(opened(path), opened("nnrecall-demo" / path.relative_to(SAMPLES)))
+        content = (lambda each: each.read_text()) if path.suffix == ".csv" else opened
+        assert np.array_equal(content(path), content("nnrecall-demo" / path.relative_to(SAMPLES)))
     assert np.array_equal(opened("nnrecall-demo/restored/7.bmp"), opened(SAMPLES / "digits/7.bmp"))
 
 
