@@ -98,7 +98,7 @@ class TableModel(TrainedTable, ShowsItself):
 
     def warnings(self, full_names: Mapping[str, str]) -> Iterator[str]:
         if len(self.classes) > max(len(self.rows.values) / 2, MANY_CLASSES):
-            yield "most rows have a label of their own: if another column holds the labels, head it `label`"
+            yield "most rows have a class of their own: head the column of labels `label`"
         yield from engine_warnings(self.engines, lambda row: f"row {row + 1}")
 
     def reports(self) -> dict[str, dict[str, Any]]:

@@ -31,7 +31,7 @@ def escaped(text: str, also: str = "") -> str:
     >>> print(escaped("a\\tb|\\x1b", also="|"))
     a\\tb\\|\\x1b
     """
-    if text.isprintable() and (not also or set(also).isdisjoint(text)):
+    if text.isprintable() and not any(map(text.__contains__, also)):
         return text
     return re.sub(f"[{_UNPRINTABLE}{re.escape(also)}]", _escape, text)
 

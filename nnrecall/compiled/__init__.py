@@ -1,6 +1,7 @@
 """Loops that Numba compiles when a job is large enough to repay its start-up."""
 
 import os
+import sys
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
@@ -9,6 +10,7 @@ from typing import Any, Generic, TypeVar, cast
 Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 START_UP_SECONDS = 0.3  # importing Numba and loading one cached kernel
+LOADING_SECONDS = 0.03  # one more kernel
 
 
 class Kernel(Generic[Loop]):
@@ -34,7 +36,9 @@ class Kernel(Generic[Loop]):
     def choose(self, plain_seconds: float) -> Loop:
         """Return the form to use for a call that would take about this long uncompiled."""
         self._seconds_spent = plain_seconds + (self._seconds_spent if self._exact else 0)
-        return self.compiled if self._seconds_spent > START_UP_SECONDS else self.plain
+        started = self._exact and "nnrecall.compiled.jit" in sys.modules
+        worth = LOADING_SECONDS if started else START_UP_SECONDS
+        return self.compiled if self._seconds_spent > worth else self.plain
 
 
 class Threads:

@@ -43,6 +43,11 @@ def move_towards(rows: Array, shares: Array, point: Array) -> None:
     rows[moving] += shares[moving, None] * (point - rows[moving])
 
 
+def least_of(values: Array) -> Any:
+    """Compiled, `min` of an array would import Numba's mathematics, and SciPy, at each start."""
+    return values.min()
+
+
 def block_distances(query: Array, block: Array, start: Array, sums: Array) -> Any:
     """Set `sums` to `start` plus the bits in which each column differs from `query`.
 

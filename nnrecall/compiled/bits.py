@@ -1,7 +1,7 @@
 """Hamming distances in LLVM's vector instructions, which it fits to any processor.
 
 Left to itself, Numba keeps the sums in memory and takes twice as long. This uses Numba's
-internals, so `jit` imports it only under the releases in `LANES_TESTED`.
+internals, so `jit` imports it only under the releases that `cache.TESTED` names.
 """
 
 from typing import Any

@@ -9,13 +9,33 @@ from types import FunctionType
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+# The first and last releases tested with what builds on Numba's internals.
+TESTED = (0, 61), (0, 68)
+
+
+def is_tested() -> bool:
+    return bool(TESTED[0] <= numba.version_info.short <= TESTED[1])
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba would first import all that it can compile, which is half of its start-up.
+
+    Our machine code needs only the runtime.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 class CachedLoop:
     """A compiled loop that does without the cache once the cache has failed."""
 
     def __init__(self, loop: Callable[..., Any], **settings: Any) -> None:
-        self._open_cache = partial(numba.njit(cache=True, **settings), _stamped(loop))
+        self._open_cache = partial(_cached, _stamped(loop), settings)
         self._uncached = self._current = numba.njit(**settings)(loop)
         with suppress(RuntimeError, OSError):  # no folder is writable
             self._current = self._open_cache()
@@ -32,6 +52,13 @@ class CachedLoop:
                 with suppress(Exception):
                     self._open_cache().recompile()  # empties it, for the next run to fill
         return self._uncached(*arguments)
+
+
+def _cached(loop: Callable[..., Any], settings: dict[str, Any]) -> Any:
+    compiled = numba.njit(cache=True, **settings)(loop)
+    if is_tested():
+        compiled._cache = _QuickCache(loop)
+    return compiled
 
 
 def _stamped(loop: Callable[..., Any]) -> Callable[..., Any]:

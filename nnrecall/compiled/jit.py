@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numba
 from numba.extending import overload, register_jitable
 from numba.np.numpy_support import as_dtype, from_dtype
 from numpy import empty, int64, result_type, uint64
@@ -13,13 +12,11 @@ from nnrecall.compiled.arithmetic import (
     block_distances,
     dot,
     dots,
+    least_of,
     move_towards,
     squared_distances,
 )
-from nnrecall.compiled.cache import CachedLoop
-
-# The first and last releases tested with `bits`, which builds on Numba's internals.
-LANES_TESTED = (0, 61), (0, 68)
+from nnrecall.compiled.cache import CachedLoop, is_tested
 
 # Sums must be free to reorder if they are to vectorise. NaN and infinity keep their meaning.
 _REORDER = {"fastmath": {"reassoc", "contract"}}
@@ -95,8 +92,18 @@ def _move_towards(rows: Any, shares: Any, point: Any) -> Any:
     return loop
 
 
+def _least_of(values: Any) -> Any:
+    def loop(values: Any) -> Any:
+        least = values[0]
+        for value in values:
+            least = min(least, value)
+        return least
+
+    return loop
+
+
 def _block_distances(query: Any, block: Any, start: Any, sums: Any) -> Any:
-    if not LANES_TESTED[0] <= numba.version_info.short <= LANES_TESTED[1]:
+    if not is_tested():
         return _plain_block_distances
     from nnrecall.compiled.bits import lane_distances
 
@@ -112,7 +119,7 @@ def _plain_block_distances(query: Any, block: Any, start: Any, sums: Any) -> Any
     for row in range(len(query)):
         for column in range(len(sums)):
             sums[column] += _count_bits(query[row] ^ block[row, column])
-    return sums.min()
+    return least_of(sums)
 
 
 def _count_bits(word: Any) -> Any:
@@ -130,4 +137,5 @@ overload(dots, jit_options=_REORDER)(_dots)
 overload(add_outer, jit_options=_REORDER)(_add_outer)
 overload(squared_distances, jit_options=_REORDER)(_squared_distances)
 overload(move_towards, jit_options=_REORDER)(_move_towards)
+overload(least_of)(_least_of)
 overload(block_distances)(_block_distances)

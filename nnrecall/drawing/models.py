@@ -8,9 +8,10 @@ from nnrecall.model.table import TrainedTable
 from nnrecall.model.trained import TrainedModel
 
 
-def figure_of(model: TrainedModel | TrainedTable, name: str | None) -> Figure:
+def figure_of(model: TrainedModel | TrainedTable, named: str | None) -> Figure:
     """Of two memories, the restorer is drawn by default: it may have a matrix."""
-    if name is None and _engine(model, name := model.default_engine).stores_patterns:
+    name = named or model.default_engine
+    if not named and _engine(model, name).stores_patterns:
         name = next((key for key, each in model.engines.items() if each.restores), name)
     engine = _engine(model, name)
     if engine.stores_patterns or engine.any_size:

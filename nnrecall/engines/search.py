@@ -7,7 +7,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Words, grouped, spans
 from nnrecall.compiled import Kernel, across_threads
-from nnrecall.compiled.arithmetic import LANES, block_distances
+from nnrecall.compiled.arithmetic import LANES, block_distances, least_of
 
 BLOCK_WORDS = 3072  # patterns lie side by side, so that loops vectorise, in blocks of 24 KB
 TILE = 256  # queries that share a block while it is in the cache
@@ -157,12 +157,14 @@ def _search_loop(
     for tile in range(0, len(queries), TILE):
         for b in range(len(blocks)):
             block, first = blocks[b], start[b * width : (b + 1) * width]
-            one_group = np.all(groups[b * width : (b + 1) * width] == groups[b * width])
+            one_group = True
+            for group in groups[b * width : (b + 1) * width]:
+                one_group &= group == groups[b * width]
             for q in range(tile, min(tile + TILE, len(queries))):
                 least = block_distances(queries[q], block, first, sums)
                 if 0 <= skip[q] - b * width < width:
                     sums[skip[q] - b * width] = FAR
-                    least = sums.min()
+                    least = least_of(sums)
                 bound = min(distance[q, last], min(distance[q, 0], least) + within + 1)
                 if least >= bound:
                     continue

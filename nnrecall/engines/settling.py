@@ -3,7 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -28,7 +28,8 @@ class Heat(NamedTuple):
     """Noise that turns a unit on with probability 1 / (1 + exp(-2h/T)) (Glauber, 1963)."""
 
     temperature: float
-    dice: Sequence[np.random.Generator]
+    dice: Sequence[Any]
+    """A generator for each cue."""
 
     @classmethod
     def of(cls, temperature: float, cues: Array, seed: int) -> "Heat":

@@ -1,12 +1,13 @@
 """A model's examples as shapes: a shortlist by stroke code, then an elastic comparison."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from nnrecall.arrays import Array, Grey, Mask, Words, grouped, pack, unpack
+from nnrecall.compiled import across_threads
 from nnrecall.engines.search import PatternIndex
 from nnrecall.model.index import Index
 from nnrecall.vision import strokes, turns
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 CODE_WORDS = -(-strokes.CODE_BITS // 64)
 CODE_SHAPE = len(strokes.THERMOMETER), strokes.DIRECTIONS, strokes.COARSE, strokes.COARSE
+PLANES_SHAPE = strokes.DIRECTIONS, strokes.FINE, strokes.FINE
 SHORTLIST = 16
 VOTERS = 6  # examples of one class that can reach the shortlist
 SHARPNESS = 6  # examples vote with their distance to this negative power
@@ -66,9 +68,15 @@ class ShapeIndex:
     """`poses` says how far a shape may be turned either way, and whether it may be mirrored."""
 
     def __init__(
-        self, index: Index, poses: tuple[float, bool] = (0, False), codes: Words | None = None
+        self,
+        index: Index,
+        poses: tuple[float, bool] = (0, False),
+        saved: Mapping[str, Array] | None = None,
     ) -> None:
-        self.index, self._examples, self.poses, self._codes = index, index.examples, poses, codes
+        self.index, self._examples, self.poses = index, index.examples, poses
+        self._codes = saved.get("codes") if saved else None
+        if saved and "planes" in saved:
+            self._store = saved["planes"], saved["angles"]
         self.upright, self._turns = not any(poses), Turns.of(*poses, self.has_small_classes)
         self.metrics: Sequence[Metric] = ()
         """The descriptors that count beside the strokes."""
@@ -78,10 +86,21 @@ class ShapeIndex:
         """The examples' stroke codes."""
         if self._codes is None:
             codes = np.empty((len(self._examples), CODE_WORDS), dtype=np.uint64)
-            for which, pictures in self.pictures(np.arange(len(codes))):
-                codes[which] = strokes.codes(self.squares(pictures))
+            planes, angles = self._store
+
+            def describe(span: slice) -> None:
+                for which, pictures in self.pictures(np.arange(span.start, span.stop)):
+                    squares, angles[which] = self._turned_squares(pictures, np.zeros(1))
+                    codes[which], planes[which] = strokes.codes_and_planes(squares[:, 0])
+
+            across_threads(describe, len(codes), grain=500)
             self._codes = codes
         return self._codes
+
+    def arrays(self) -> dict[str, Array]:
+        """Return what is worth saving: a large job would spend half its time on making it again."""
+        codes, (planes, angles) = self.codes, self._stored(np.arange(len(self._examples)))
+        return {"codes": codes, "planes": planes, "angles": angles}
 
     @property
     def has_small_classes(self) -> bool:
@@ -119,7 +138,9 @@ class ShapeIndex:
     def shortlist(self, pictures: Array, classes: int, skip: Array) -> Shortlist:
         """Compare prepared pictures with the examples of at least so many classes."""
         squares, start = self._turned_squares(pictures, self._turns.bases)
-        codes, count = self._in_every_pose(squares), max(SHORTLIST, VOTERS * classes)
+        codes, planes = strokes.codes_and_planes(np.concatenate(squares.swapaxes(0, 1)))
+        planes = planes.reshape(-1, len(squares), *PLANES_SHAPE).swapaxes(0, 1)
+        codes, count = self._in_every_pose(codes, len(squares)), max(SHORTLIST, VOTERS * classes)
         examples, poses, bits = self._nearest_codes(codes, count, skip)
         factors = np.ones(examples.shape)
         if self.metrics:
@@ -131,7 +152,7 @@ class ShapeIndex:
                 ]
             )
             poses, bits = apart.argmin(axis=0), apart.min(axis=0).astype(int)
-        elastic = self._elastic(self._planes_in(squares, poses), examples)
+        elastic = self._elastic(self._in_poses(planes, poses), examples)
         found = Shortlist(
             squares, start, codes[0], examples, poses, bits, elastic, factors, elastic
         )
@@ -194,13 +215,12 @@ class ShapeIndex:
             return turns.round_drawings(pictures, degrees, on_axis=turn >= 180)
         return strokes.standard_drawings(pictures)[:, None], upright
 
-    def _in_every_pose(self, squares: Array) -> Words:
-        """Return codes of (poses, shapes, words)."""
-        codes = strokes.codes(np.concatenate(squares.swapaxes(0, 1)))
+    def _in_every_pose(self, codes: Words, shapes: int) -> Words:
+        """Turn the codes of all bases, one after another, into those of (poses, shapes, words)."""
         if not self.upright:
-            cells, ways = unpack(codes, *CODE_SHAPE), self._turns.table[:: squares.shape[1], :2]
+            cells, ways = unpack(codes, *CODE_SHAPE), self._turns.table[:: len(codes) // shapes, :2]
             codes = np.concatenate([pack(turns.reordered(cells, *way)) for way in ways])
-        return codes.reshape(-1, len(squares), CODE_WORDS)
+        return codes.reshape(-1, shapes, CODE_WORDS)
 
     def _nearest_codes(self, codes: Words, count: int, skip: Array) -> tuple[Array, Array, Array]:
         """Return the nearest examples, each in its best pose, and the bits in which they differ."""
@@ -253,10 +273,6 @@ class ShapeIndex:
         share = self._examples.ranks * VOTERS // np.bincount(targets)[targets]
         return PatternIndex(self.codes, targets * VOTERS + share)
 
-    def _planes_in(self, squares: Array, poses: Array) -> tuple[Array, Array]:
-        planes = strokes.planes(squares.reshape(-1, *squares.shape[2:]))
-        return self._in_poses(planes.reshape(*squares.shape[:2], *planes.shape[1:]), poses)
-
     def _in_poses(self, bases: Array, poses: Array, directed: bool = True) -> tuple[Array, Array]:
         """Return each shape in each pose that is wanted of it, and where to find those."""
         rows, table = np.arange(len(poses))[:, None], self._turns.table
@@ -278,7 +294,7 @@ class ShapeIndex:
         return distances
 
     def _stored(self, needed: Array) -> tuple[Array, Array]:
-        """Return the fine planes and the angles of all examples. Those `needed` are filled in."""
+        """Return the fine planes and the angles of all examples. Fill in any that are `needed`."""
         planes, angles = self._store
         wanted = np.zeros(len(angles), dtype=bool)
         wanted[needed] = True
@@ -289,8 +305,8 @@ class ShapeIndex:
 
     @cached_property
     def _store(self) -> tuple[Array, Array]:
-        shape = len(self._examples), strokes.DIRECTIONS, strokes.FINE, strokes.FINE
-        return np.empty(shape, dtype=np.uint8), np.full(shape[0], np.nan)
+        count = len(self._examples)
+        return np.empty((count, *PLANES_SHAPE), dtype=np.uint8), np.full(count, np.nan)
 
 
 def _vote(targets: Array, distances: Array) -> Array:

@@ -44,7 +44,7 @@ def model_bytes(model: TrainedModel) -> bytes:
     examples = model.examples
     arrays = {name: getattr(examples, name) for name in _ARRAYS}
     if model.compares_shapes:
-        arrays["codes"] = model.shapes.codes
+        arrays |= model.shapes.arrays()
     limits, descriptors = model.limits._asdict() if model.compares_shapes else None, {}
     for name, weight, unit, spread, stored in model.shapes.metrics:
         descriptors[name] = {"weight": weight, "unit": unit}
@@ -124,7 +124,7 @@ def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
         Index(examples, saved["dark_paper"], saved["photographs"]),
         settings,
         {},
-        arrays.get("codes"),
+        arrays,
     )
     model.format_version = saved["version"]
     if saved["limits"] is not None:

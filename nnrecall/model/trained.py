@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey, Shape, Words
+from nnrecall.arrays import Array, Grey, Shape
 from nnrecall.engines import engine_class
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
@@ -66,14 +66,14 @@ class TrainedModel:
         index: Index,
         settings: Settings,
         engines: dict[str, Engine],
-        codes: Words | None = None,
+        saved: Mapping[str, Array] | None = None,
     ) -> None:
         self.index, self.settings, self.engines = index, settings, engines
         self.reduction = (
             Reduction(index) if settings.match != "pixels" and is_oversized(index) else None
         )
         poses = settings.turn, settings.mirror
-        self.shapes = ShapeIndex(self.reduction.index if self.reduction else index, poses, codes)
+        self.shapes = ShapeIndex(self.reduction.index if self.reduction else index, poses, saved)
         self.lessons = Lessons(index, self.shapes)
         self.networks: dict[tuple[str, Features], Engine] = {}
         self.format_version = FORMAT_VERSION

@@ -10,7 +10,7 @@ from nnrecall.arrays import Array, has_layout
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
 from nnrecall.model.metric import Metric
-from nnrecall.model.shape_index import CODE_WORDS
+from nnrecall.model.shape_index import CODE_WORDS, PLANES_SHAPE
 from nnrecall.settings import LABEL_SOURCES, MATCHES, MAX_PATTERN_BITS, MAX_SIDE
 
 METRICS = 6  # numbers that say how a glyph sits in its line
@@ -113,6 +113,10 @@ def _check_examples(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
     _require(
         "codes", "codes" not in arrays or has_layout(arrays["codes"], np.uint64, count, CODE_WORDS)
     )
+    if "planes" in arrays:
+        _require("planes", has_layout(arrays["planes"], np.uint8, count, *PLANES_SHAPE))
+        _require("angles", has_layout(arrays["angles"], np.float64, count))
+        _require("angles", np.isfinite(arrays["angles"]).all())
     kept = arrays["colour_shapes"]
     _require(
         "colours", has_layout(kept, np.int32, count, 2) and ((kept >= 0) & (kept <= shapes)).all()

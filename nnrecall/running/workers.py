@@ -1,5 +1,6 @@
 """Workers that share out the tasks of one job."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -14,6 +15,7 @@ from typing import Any
 from nnrecall.errors import NnrecallError
 
 _inherited: Callable[[Any], Any]  # set in a forked worker, so the job need not be pickled
+_is_first = True
 
 
 class Pool:
@@ -69,6 +71,7 @@ def _start_worker(job: Callable[[Any], Any], prepare: Callable[[], None]) -> Non
     _inherited = job
     threading.Thread(target=_follow_parent, daemon=True).start()
     prepare()
+    gc.disable()
 
 
 def _follow_parent() -> None:
@@ -78,4 +81,9 @@ def _follow_parent() -> None:
 
 
 def _run_inherited(task: Any) -> Any:
-    return _inherited(task)
+    """Collect between tasks. What the first leaves is mostly modules, which stay."""
+    global _is_first
+    answer = _inherited(task)
+    (gc.freeze if _is_first else gc.collect)()
+    _is_first = False
+    return answer

@@ -20,6 +20,8 @@ _RING = _WIDTH + 1
 def elastic_distances(first: Array, second: Array, pairs: Array) -> Array:
     """Return the distance from `first[i]` to `second[j]` for each row (i, j) of `pairs`."""
     sums = np.empty((len(pairs), 2), dtype=np.int64)
+    first, second = (np.ascontiguousarray(each).view() for each in (first, second))
+    first.flags.writeable = second.flags.writeable = False  # so one compiled form serves all
     ELASTIC.choose(len(pairs) * 6e-5)(first, second, np.ascontiguousarray(pairs), sums)
     distances: Array = np.sqrt(sums).sum(axis=1) / 1000
     return distances
@@ -27,26 +29,30 @@ def elastic_distances(first: Array, second: Array, pairs: Array) -> Array:
 
 def _elastic_loop(first: Array, second: Array, pairs: Array, sums: Array) -> None:
     size, span = _WIDTH**2, _CELLS + 2 * _RING
-    a, b = np.zeros((DIRECTIONS, size), np.int16), np.zeros((DIRECTIONS, size), np.int16)
+    both = np.zeros((2, DIRECTIONS * size), np.int16)
     unlike, rows = np.zeros(size + 2 * _WIDTH + 4, np.int32), np.zeros(size + 2 * _WIDTH, np.int32)
     context, best = np.zeros(span, np.int32), np.zeros((2, _CELLS), np.int32)
     inner = unlike[_FIRST : _FIRST + span]  # the real cells and one ring around them
     for pair in range(len(pairs)):
-        one, other = first[pairs[pair, 0]], second[pairs[pair, 1]]
-        for c in range(DIRECTIONS):
-            for y in range(FINE):
+        for side in range(2):
+            if pair and pairs[pair, side] == pairs[pair - 1, side]:
+                continue
+            planes, padded = (second if side else first)[pairs[pair, side]].ravel(), both[side]
+            for row in range(DIRECTIONS * FINE):
+                source = planes[row * FINE :]
+                target = padded[row // FINE * size + _FIRST + row % FINE * _WIDTH :]
                 for x in range(FINE):
-                    a[c, _FIRST + y * _WIDTH + x] = one[c, y, x]
-                    b[c, _FIRST + y * _WIDTH + x] = other[c, y, x]
+                    target[x] = source[x]
         best[:] = 1 << 30
         for move in range(9):
             offset = (move // 3 - 1) * _WIDTH + move % 3 - 1
-            inner[:] = 0
-            for c in range(DIRECTIONS):
-                here, there = a[c, _FIRST - _RING :], b[c, _FIRST - _RING + offset :]
-                for i in range(span):
-                    step = np.int32(here[i] - there[i])
-                    inner[i] += step * step
+            here, there = both[0, _FIRST - _RING :], both[1, _FIRST - _RING + offset :]
+            for i in range(span):
+                squares = np.int32(0)
+                for c in range(DIRECTIONS):
+                    step = np.int16(here[c * size + i] - there[c * size + i])
+                    squares = np.int32(squares + step * step)
+                inner[i] = squares
             window = unlike[_RING:]
             for i in range(span + 4 * _WIDTH):
                 rows[i] = window[i] + window[i + 1] + window[i + 2] + window[i + 3] + window[i + 4]

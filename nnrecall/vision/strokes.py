@@ -5,6 +5,7 @@ gradient is split into eight directions and pooled on a grid: a coarse one, code
 searching and for engines to learn from, and a fine one for the elastic comparison.
 """
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -44,17 +45,17 @@ def standard_photographs(greys: Grey) -> Array:
 
 def codes(squares: Array) -> Words:
     """Code each coarse direction strength as a thermometer, so bits differ as strengths do."""
-    marks = np.array(THERMOMETER, dtype=np.float32)[:, None, None, None]
-    parts = (squares[part] for part in spans(len(squares), SIDE**2, _BATCH))
-    return np.concatenate([pack(_pooled(part, COARSE, 0.45)[:, None] > marks) for part in parts])
+    return np.concatenate([*map(_coded, _directions_in_parts(squares))])
 
 
 def planes(squares: Array) -> Array:
     """Return the fine direction strengths, as bytes of shape (pictures, 8, FINE, FINE)."""
-    parts = (squares[part] for part in spans(len(squares), SIDE**2, _BATCH))
-    return np.concatenate(
-        [np.minimum(_pooled(part, FINE, 0.7) * 40 + 0.5, 255).astype(np.uint8) for part in parts]
-    )
+    return np.concatenate([*map(_fine, _directions_in_parts(squares))])
+
+
+def codes_and_planes(squares: Array) -> tuple[Words, Array]:
+    coarse, fine = zip(*((_coded(d), _fine(d)) for d in _directions_in_parts(squares)), strict=True)
+    return np.concatenate(coarse), np.concatenate(fine)
 
 
 def other_poses(squares: Array) -> Array:
@@ -130,11 +131,24 @@ def _gaussians(centres: Array, deviation: Array, length: int) -> Array:
     return weights
 
 
-def _pooled(squares: Array, cells: int, width: float) -> Array:
+def _directions_in_parts(squares: Array) -> Iterator[Array]:
+    return (_directions(squares[part]) for part in spans(len(squares), SIDE**2, _BATCH // 2))
+
+
+def _coded(directions: Array) -> Words:
+    marks = np.array(THERMOMETER, dtype=np.float32)[:, None, None, None]
+    return pack(_pooled(directions, COARSE, 0.45)[:, None] > marks)
+
+
+def _fine(directions: Array) -> Array:
+    return np.asarray(np.minimum(_pooled(directions, FINE, 0.7) * 40 + 0.5, 255).astype(np.uint8))
+
+
+def _pooled(directions: Array, cells: int, width: float) -> Array:
     pool = grid_weights(SIDE, cells, width)
     # One product a picture, so that its rounding cannot depend on the rest of the batch.
-    pooled = pool @ (_directions(squares).reshape(len(squares), -1, SIDE) @ pool.T).reshape(
-        len(squares), DIRECTIONS, SIDE, cells
+    pooled = pool @ (directions.reshape(len(directions), -1, SIDE) @ pool.T).reshape(
+        len(directions), DIRECTIONS, SIDE, cells
     )
     strength: Array = (pooled + np.float32(1e-12)) ** np.float32(0.4)
     strength /= np.sqrt(np.square(strength).mean(axis=(1, 2, 3), keepdims=True))
