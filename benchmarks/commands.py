@@ -45,7 +45,8 @@ def many_files():
         packed = np.packbits(mnist["train_x"].reshape(-1, 784) > 127, axis=1)
         np.savez(stored := Path(home, "peer.npz"), patterns=packed, labels=mnist["train_y"])
         script = [sys.executable, Path(__file__).with_name("faiss_script.py"), stored, files]
-        *ours, peer = fastest(5, *commands, script)
+        restore = ["sh", "-c", 'exec "$@" -o "$(mktemp -dp "$0")"', home, NNRECALL, "restore"]
+        *ours, restored, peer = fastest(5, *commands, [*restore, *commands[1][2:]], script)
     works = (
         "`classify --match pixels`, 10,000 PNG files, 60,000 patterns",
         "Default `classify`, the same files",
@@ -54,6 +55,7 @@ def many_files():
         yield Race(
             work, "Pillow and faiss script", usage.seconds, peer.seconds, right(usage), right(peer)
         )
+    yield Race("Default `restore`, the same files", "`classify`", restored.seconds, ours[1].seconds)
 
 
 def start_up():
@@ -129,6 +131,27 @@ def _jobs(home, scale):
         yield f"`{command}`, 6,000 patterns", run("grown", command, asked, *options)
         yield f"`{command}`, 0.1 megapixels", run("wide", command, noisy, *options)
     yield from _reading_jobs(home, scale, run)
+    yield from _whole_picture_jobs(home, scale, run)
+
+
+def _whole_picture_jobs(home, scale, run):
+    def sample(name):
+        return np.asarray(Image.open(SAMPLES / name))
+
+    screen = _write(home / "screen", [np.tile(sample("screen.png"), (4 * scale, 4, 1))])
+    nnrecall.train(SAMPLES / "icons").save(home / "icons")
+    yield "`find`, a screen of 2 megapixels", run("icons", "find", screen)
+    clean = np.tile(sample("pages/clean.png"), (4 * scale, 3))
+    page = _write(home / "speckled", data.flipped(clean[None], 0.1, np.random.default_rng(0)))
+    nnrecall.train([SAMPLES / "digits", SAMPLES / "letters"], label_from="name").save(
+        home / "glyphs"
+    )
+    nnrecall.train(SAMPLES / "pages/other.png", engines="patches").save(home / "patches")
+    for model, work in ("glyphs", "in a taught font"), ("patches", "by `patches`"):
+        usage = run(model, "restore", page, "-o", home / model.upper())
+        yield f"`restore`, a page of 1 megapixel {work}", usage
+    meters = _write(home / "meters", [sample("meter.png")] * 100 * scale)
+    yield "`read`, 100 displays", measure([NNRECALL, "read", meters, "--font", "seven-segment"])
 
 
 def _reading_jobs(home, scale, run):

@@ -1,6 +1,6 @@
 """The trained networks beside scikit-learn and MiniSom, and the pairing net beside the optimum.
 
-Both sides of a race get one thread, and their input in the form that suits them best.
+Both sides of a race get as many threads, and their input in the form that suits them best.
 """
 
 import warnings
@@ -12,6 +12,8 @@ from minisom import MiniSom
 from sklearn import linear_model
 from sklearn.neural_network import MLPClassifier
 
+import nnrecall
+from benchmarks import data
 from benchmarks.data import data_set
 from benchmarks.timing import Race, best_of, cores
 from nnrecall.arrays import bipolar
@@ -41,20 +43,21 @@ def ink(split: str) -> tuple[np.ndarray, np.ndarray]:
     return (rows < 0).astype(np.float32), digits
 
 
-def on_one_thread(work):
-    with cores(1), warnings.catch_warnings(action="ignore"):
+def timed(work, threads=1):
+    with cores(threads), warnings.catch_warnings(action="ignore"):
         work()  # loads or compiles the kernels
         return best_of(RUNS, work)
 
 
-def perceptron(epochs: int = 10) -> Race:
+def perceptron(epochs: int = 10):
     rows, digits = mnist("train")
-    peer = linear_model.Perceptron(max_iter=epochs, tol=None, random_state=0)
-    ours_seconds, ours = on_one_thread(partial(Perceptron(epochs=epochs).fit, rows, digits))
-    peer_seconds, _ = on_one_thread(partial(peer.fit, rows.astype(np.float32), digits))
-    qualities = (f"{net.score(*mnist('test')):.2%} right" for net in (ours, peer))
-    work = f"`Perceptron.fit`, MNIST pixels, {epochs} epochs"
-    return Race(work, "scikit-learn", ours_seconds, peer_seconds, *qualities)
+    for threads in 1, 2:
+        peer = linear_model.Perceptron(max_iter=epochs, tol=None, random_state=0, n_jobs=threads)
+        ours_seconds, ours = timed(partial(Perceptron(epochs=epochs).fit, rows, digits), threads)
+        peer_seconds, _ = timed(partial(peer.fit, rows.astype(np.float32), digits), threads)
+        qualities = (f"{net.score(*mnist('test')):.2%} right" for net in (ours, peer))
+        work = f"`Perceptron.fit`, MNIST pixels, {epochs} epochs, {threads} thread(s)"
+        yield Race(work, "scikit-learn", ours_seconds, peer_seconds, *qualities)
 
 
 def mlp() -> Race:
@@ -77,13 +80,17 @@ def _time_to_target(net_for, data) -> tuple[float, str]:
         with cores(1), warnings.catch_warnings(action="ignore"):
             accuracy = net.fit(*train).score(*test)
         if accuracy >= TARGET:
-            seconds, _ = on_one_thread(partial(net.fit, *train))
+            seconds, _ = timed(partial(net.fit, *train))
             return seconds, f"{accuracy:.2%} right after {epochs} epochs"
     return np.inf, f"short of the target after {MOST_EPOCHS} epochs"
 
 
-def kohonen(steps: int = 60_000) -> Race:
-    """Our time includes measuring the finished map on every sample; MiniSom's does not."""
+def kohonen():
+    """Our time includes measuring the finished map; MiniSom's does not."""
+    return map(_kohonen, (60_000, 5_000, 1_000))
+
+
+def _kohonen(steps: int) -> Race:
     rows, _ = mnist("train")
     floats = rows.astype(np.float64)
 
@@ -93,8 +100,8 @@ def kohonen(steps: int = 60_000) -> Race:
         som.train(floats, steps, random_order=True)
         return som
 
-    ours_seconds, ours = on_one_thread(partial(Kohonen(steps=steps).fit, rows))
-    peer_seconds, peer = on_one_thread(fit_peer)
+    ours_seconds, ours = timed(partial(Kohonen(steps=steps).fit, rows))
+    peer_seconds, peer = timed(fit_peer)
     errors = "quantisation error {:.2f}, topographic {:.2f}".format
     return Race(
         f"`Kohonen.fit`, 10 x 10 x 784, {steps:,} steps",
@@ -104,6 +111,28 @@ def kohonen(steps: int = 60_000) -> Race:
         errors(ours.quantisation_error_, ours.topographic_error_),
         errors(peer.quantization_error(floats), peer.topographic_error(floats)),
     )
+
+
+def growth():
+    """Whole calls at one size and at ten times it, on both cores."""
+    digits = data_set("mnist/mnist")
+
+    def evaluating(count):
+        model = nnrecall.train(digits["train_x"][:count], digits["train_y"][:count])
+        return partial(model.evaluate, engines="mlp")
+
+    def training(count):
+        return partial(
+            nnrecall.train, data.chinese_characters(count), range(count), engines="perceptron"
+        )
+
+    works = [
+        ("`evaluate -e mlp`, 100 examples", evaluating, 100),
+        ("`train -e perceptron`, 500 classes of one example", training, 500),
+    ]
+    for work, job, count in works:
+        one, ten = (best_of(1, job(each))[0] for each in (count, 10 * count))
+        yield {"Work, at 1x": work, "Time": f"{one:.1f} s", "At 10x": f"{ten:.1f} s"}
 
 
 def pairing(instances: int = 50):

@@ -1,10 +1,13 @@
-"""Hamming search beside faiss, and restoration beside the Hopfield packages."""
+"""Hamming search beside faiss, and restoration beside NumPy and a Hopfield package."""
 
+import json
+import os
+import subprocess
+import sys
 from functools import partial
 
 import faiss
 import hopfieldnetwork
-import hypercube_hopfield
 import numpy as np
 
 from benchmarks import data
@@ -13,6 +16,12 @@ from nnrecall.arrays import bipolar
 from nnrecall.engines import Hamming, Hopfield
 
 PATTERNS, QUERIES, CUES = 60_000, 5_000, 1_000
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+popcnt,+bmi2,+fma",
+    "FAISS_OPT_LEVEL": "avx2",
+    "FAISS_SIMD_LEVEL": "AVX2",
+}
 
 
 def hamming():
@@ -39,6 +48,14 @@ def hamming():
         )
 
 
+def hamming_without_avx512():
+    """Both sides choose their instructions as they start, so this takes a process of its own."""
+    code = "import json, benchmarks.memories as m; print(json.dumps([*m.hamming()]))"
+    output = subprocess.check_output([sys.executable, "-c", code], env=os.environ | AVX2)
+    for race in (Race(*each) for each in json.loads(output)):
+        yield race._replace(work=f"{race.work.split(' of ')[1].split(',')[0]}, without AVX-512")
+
+
 def _noisy_glyphs():
     glyphs = data.glyphs("DejaVuSansMono-Bold.ttf")
     originals = glyphs[np.arange(CUES) % len(glyphs)]
@@ -51,27 +68,15 @@ def _exact(states, originals):
 
 
 def dense():
-    """One thread each. The peer has its fastest settings that come within a point of ours."""
+    """One thread each. The peer is what a user would write: the pattern with the best overlap."""
     patterns, cues, originals = _noisy_glyphs()
+    floats = patterns.astype(np.float32)
     with cores(1):
-        seconds, states = best_of(30, partial(Hopfield().fit(patterns).restore, cues))
-    ours, peers = _exact(states, originals), []
-    for reach, steps in ((4, 1), (4, 2), (5, 1), (5, 2), (6, 1)):
-        net = hypercube_hopfield.HopfieldNetwork(10, reach=reach)
-        net.store_patterns(patterns)
-        recall = partial(net.recall, max_steps=steps, mode=hypercube_hopfield.UpdateMode.Async)
-        taken, results = best_of(1, lambda recall=recall: [recall(cue).state for cue in cues])
-        peers.append((_exact(results, originals) < ours - 0.01, taken, _exact(results, originals)))
-    _, peer_seconds, theirs = min(peers)
+        ours = best_of(30, partial(Hopfield().fit(patterns).restore, cues))
+        peer = best_of(30, lambda: patterns[(cues @ floats.T).argmax(axis=1)])
+    qualities = (f"{_exact(each[1], originals):.1%} exact" for each in (ours, peer))
     work = "`Hopfield.restore`, 62 x 1,024, 1,000 cues with 20% flips"
-    return Race(
-        work,
-        "hypercube-hopfield",
-        seconds,
-        peer_seconds,
-        f"{ours:.1%} exact",
-        f"{theirs:.1%} exact",
-    )
+    return Race(work, "NumPy", ours[0], peer[0], *qualities)
 
 
 def hebb():

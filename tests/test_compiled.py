@@ -1,5 +1,6 @@
 """Compiled loops give the plain loops' answers, and leave the host program as it was."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
+from numpy._core._multiarray_umath import __cpu_features__
 
 from nnrecall.compiled import cache, jit
 from nnrecall.compiled.arithmetic import LANES, block_distances
@@ -18,6 +20,22 @@ import nnrecall.compiled.jit, numba.np.arraymath, sys
 sys.exit("scipy.linalg.cython_blas" not in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.skipif(not __cpu_features__.get("AVX2"), reason="the processor lacks AVX2")
+def test_bits_are_counted_rightly_without_avx512():
+    script = """
+import numba, numpy as np, nnrecall.compiled.jit
+from nnrecall.compiled.arithmetic import block_distances
+compiled = numba.njit(lambda *arrays: block_distances(*arrays))
+for words in 1, 31, 70:
+    block = np.random.default_rng(0).integers(0, 2**64, (words, 64), dtype=np.uint64)
+    query, (start, ours, plain) = ~block[:, 0], np.zeros((3, 64), dtype=np.int64)
+    assert compiled(query, block, start, ours) == block_distances(query, block, start, plain)
+    assert (ours == plain).all() and ours[0] == 64 * words
+"""
+    avx2 = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2"}
+    assert subprocess.run([sys.executable, "-c", script], env=avx2).returncode == 0
 
 
 def as_chosen(query, block, start, sums):

@@ -104,4 +104,4 @@ def test_leaving_rows_out(cli):
     points = np.random.default_rng(0).normal(size=(20, 3)) + 9 * (np.arange(20) % 2)[:, None]
     np.savetxt("t.csv", np.column_stack([points, np.arange(20) % 2]), delimiter=",")
     report = nnrecall.train(table="t.csv", engines="lms").evaluate()
-    assert (report["method"], report["confusion"]["1"]) == ("leave-one-out", {"1": 10})
+    assert (report["method"], report["confusion"]["1"]) == ("10 folds", {"1": 10})

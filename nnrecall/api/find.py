@@ -89,7 +89,7 @@ class Seeker:
         """Return the classes with an example that is all of one colour."""
         examples = self._model.examples
         plain = [i for i in range(len(examples)) if self._model.looks.template(i).is_plain]
-        return sorted({examples.classes[examples.targets[i]] for i in plain})
+        return sorted({examples.label(i) for i in plain})
 
     def __call__(self, items: list[Item]) -> list[Finds | Failure]:
         results: list[Finds | Failure] = []

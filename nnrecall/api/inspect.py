@@ -86,7 +86,7 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
     examples = model.examples
 
     def named(i: int) -> str:
-        label, name = examples.classes[examples.targets[i]], examples.names[i]
+        label, name = examples.label(i), examples.names[i]
         return f"{label} ({full_names.get(name, name)})" if name else label
 
     first_with: dict[int, int] = {}

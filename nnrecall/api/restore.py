@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.api.restoration import Restoration
-from nnrecall.arrays import Grey, Mask, Words, in_groups
+from nnrecall.arrays import Grey, Mask, in_groups
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.pictures import Picture, as_image
 from nnrecall.model.trained import TrainedModel
@@ -135,9 +135,19 @@ class Restorer:
         )
         answers = self._restorer.restore(pictures, matches, self._namer)
         states, as_read = self._restorer.states(pictures, answers), self._as_read(greys, pictures)
-        results = []
+        index, shapes = self._model.index, (pictures.shape, items[0].picture.shape)
+        restored, results = as_read.copy(), []
+        if rows := list(states):
+            posed = [answers[row].match for row in rows]
+            restored[rows] = painted(index, np.array([*states.values()]), posed, *shapes)
         for row, (item, answer) in enumerate(zip(items, answers, strict=True)):
-            result = self._record(item.picture, as_read[row], pictures, answer, states.get(row))
+            result = self._record(item.picture, as_read[row], restored[row], answer)
+            if self._animate:
+                from nnrecall.drawing.animation import film_of
+
+                result.film = film_of(
+                    self._model, answer, as_read[row], result.image, pictures.shape
+                )
             if self._toned and not (answer.run and answer.run.ending):
                 self._add_tones(result, item.picture, pictures.take(np.array([row])), answer)
             results.append(result)
@@ -167,17 +177,14 @@ class Restorer:
         hidden = two_level(greys, self._settings.threshold)
         return np.where(self._known, pictures.light, hidden)
 
-    def _record(
-        self, picture: Picture, read: Mask, pictures: Pictures, answer: Answer, state: Words | None
-    ) -> Restoration:
-        def in_place(state: Words) -> Mask:
-            return painted(self._model, state, answer.match, pictures.shape, read.shape)
-
-        run, restored = answer.run, read if state is None else in_place(state)
+    def _record(self, picture: Picture, read: Mask, restored: Mask, answer: Answer) -> Restoration:
+        run = answer.run
         (status, doubt), ending = answer.verdict, run.ending if run else None
         if doubt == LEFT_OVER and not ending:
             restored = with_leftovers(self._model.index, restored, read, answer.match)
-        filled_in = picture.known is not None and state is not None and ~picture.known
+        filled_in = (
+            picture.known is not None and bool(run or answer.ranking.winners) and ~picture.known
+        )
         flipped = int(np.count_nonzero((restored != read) | filled_in))
         labels = [self._model.examples.classes[target] for target in answer.ranking.targets]
         result = Restoration(
@@ -195,10 +202,6 @@ class Restorer:
             negative=answer.match.negative,
             image=as_image(restored),
         )
-        if self._animate:
-            from nnrecall.drawing.animation import film_of
-
-            result.film = film_of(self._model, answer, read, restored, in_place)
         if self._trace:
             from nnrecall.drawing.traces import restoration_trace
 

@@ -45,7 +45,7 @@ def page_restored(name: str, light: Mask, known: Mask | None, model: TrainedMode
 def _object(model: TrainedModel, copy: Copy) -> dict[str, Any]:
     """Return the fields that `find` would give."""
     examples, example = model.examples, copy.examples[0]
-    labels = [examples.classes[examples.targets[each]] for each in copy.examples]
+    labels = [examples.label(each) for each in copy.examples]
     (height, width), (status, doubt) = examples.shapes[example].tolist(), copy.verdict
     left, top = (model.index.corner_of(example) + copy.corner).tolist()
     x, y = max(left, 0), max(top, 0)

@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-MOST_REFITS = 100  # a trained network with more examples is tested in folds
-FOLDS = 10
+FOLDS = 10  # a trained network learns again for each
 WORST_CONFUSIONS = 10
 FILES_SHOWN = 5
 KEPT_SHARE = 0.99  # of the right answers, that the suggested --max-distance lets through
@@ -24,7 +23,7 @@ class Answer(NamedTuple):
 
 
 def folds_for(examples: int) -> int:
-    return examples if examples <= MOST_REFITS else FOLDS
+    return min(examples, FOLDS)
 
 
 def method_of(folds: int, examples: int) -> str:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -144,6 +145,7 @@ class Training:
         table: Any = None,
     ) -> None:
         self.table = table
+        self.while_fitting: Callable[[], AbstractContextManager[object]] = nullcontext
         if plan.teaches_font and (labels.label or labels.table or labels.each or labels.source):
             raise NnrecallError("the text gives the labels, so no others can be given")
         self.plan, self.inputs, self.labels = plan, labels.complete(inputs), labels
@@ -187,7 +189,8 @@ class Training:
         index = self._index(self._not_relabelled(kept, new) + new)
         grouped = self._groups_units(old) and not any(index.examples.classes)
         model = Model(index, self._settings._replace(grouped=grouped), self._engines)
-        model.fit(self._trace)
+        with self.while_fitting():
+            model.fit(self._trace)
         if model.examples.metrics and not model.engine(model.default_engine).stores_patterns:
             from nnrecall.reading.font import font_of
 

@@ -1,5 +1,6 @@
 """The command line. Commands import the rest late, so that `--help` starts without NumPy."""
 
+import atexit
 import gc
 import os
 import signal
@@ -132,11 +133,27 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     try:
+        _run()
+    except SystemExit as end:
+        _leave(end.code if isinstance(end.code, int) else 2 * bool(end.code))
+
+
+def _run() -> None:
+    try:
         cli(_expanded(sys.argv[1:]), prog_name="nnrecall", windows_expand_args=False)
     except Exception as error:
         _fail(f"unexpected {type(error).__name__}: {error}")
-    finally:
-        gc.freeze()  # nor is there any point in collecting on the way out
+
+
+def _leave(code: int) -> NoReturn:
+    """Skip taking the interpreter apart, which is a tenth of a small job."""
+    atexit._run_exitfuncs()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except (OSError, ValueError):
+            code = 2
+    os._exit(code)
 
 
 def _interrupt(*_: object) -> None:

@@ -87,7 +87,18 @@ def styled(text: str, stream: TextIO, **style: Any) -> str:
 def with_progress(
     batches: Iterable[list[T]], total: Callable[[], int | None], quiet: bool
 ) -> Iterator[list[T]]:
-    """Pass batches through, with a bar on a terminal's standard error once the work proves long."""
+    """Pass batches through, counting them."""
+    with showing_progress(total, quiet) as advance:
+        for batch in batches:
+            advance(len(batch))
+            yield batch
+
+
+@contextmanager
+def showing_progress(
+    total: Callable[[], int | None], quiet: bool
+) -> Iterator[Callable[[int], None]]:
+    """Show a bar on a terminal's standard error, once the work proves long."""
     from nnrecall.compiled.progress import listeners
 
     start, done, process, lock = time.monotonic(), 0, os.getpid(), Lock()
@@ -101,12 +112,14 @@ def with_progress(
             elif time.monotonic() - start > PROGRESS_AFTER_SECONDS and sys.stderr.isatty():
                 _bars.append(_progress_bar(done + part, total()))
 
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        show()
+
     listeners.append(show)
     try:
-        for batch in batches:
-            done += len(batch)
-            show()
-            yield batch
+        yield advance
     finally:
         listeners.remove(show)
         while _bars:
@@ -118,7 +131,7 @@ def _progress_bar(done: float, total: int | None) -> Any:
 
     bar = progress.Progress(
         progress.BarColumn(),
-        progress.MofNCompleteColumn(),
+        progress.TaskProgressColumn() if total == 1 else progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
         console=console.Console(stderr=True),
         auto_refresh=False,

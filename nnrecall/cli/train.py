@@ -12,7 +12,7 @@ import click
 from nnrecall.cli import options
 from nnrecall.cli.records import Printer, as_json
 from nnrecall.cli.summaries import facts
-from nnrecall.cli.terminal import escaped, say, with_progress, write
+from nnrecall.cli.terminal import escaped, say, showing_progress, with_progress, write
 from nnrecall.errors import NnrecallError
 
 if TYPE_CHECKING:
@@ -149,6 +149,7 @@ def train(
     inputs = labels.complete(inputs)
     watch = partial(with_progress, total=inputs.count, quiet=quiet)
     training = Training(plan, inputs, labels, jobs, watch, say if trace else None, table)
+    training.while_fitting = partial(showing_progress, lambda: 1, quiet or trace)
     if add and not quiet and not os.path.exists(model_path):
         say([f"warning: there is no {model_path} to add to, so it is started anew"])
     model = train_file(model_path, training, add=add or bool(plan.remove), force=force)

@@ -39,8 +39,11 @@ def squared_distances(rows: Array, point: Array) -> Array:
 
 def move_towards(rows: Array, shares: Array, point: Array) -> None:
     """Add share · (point - row) to each row, in place. A share of 0 costs nothing."""
-    moving = np.flatnonzero(shares)
-    rows[moving] += shares[moving, None] * (point - rows[moving])
+    if len(moving := np.flatnonzero(shares)):
+        span = slice(moving[0], moving[-1] + 1)
+        steps = point - rows[span]
+        steps *= shares[span, None]
+        rows[span] += steps
 
 
 def least_of(values: Array) -> Any:

@@ -15,6 +15,9 @@ from nnrecall.compiled.arithmetic import LANES
 
 _WORD = ir.IntType(64)
 _LANES = ir.VectorType(_WORD, LANES)
+_BYTES = ir.VectorType(ir.IntType(8), 8 * LANES)
+_AVX2_BYTES = 32
+_ROWS_A_BYTE = 31  # whose counts, of 8 at most, a byte can add up
 
 
 def _typed(typing_context: Any, query: Any, block: Any, start: Any, sums: Any) -> Any:
@@ -27,30 +30,68 @@ def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         context.make_array(kind)(context, builder, value)
         for kind, value in zip(signature.args, arguments, strict=True)
     )
+    # AVX2 counts bits only within bytes, so it is cheaper to add those up before they are joined.
+    features = context.codegen().magic_tuple()[2].split(",")
+    in_bytes = "+avx2" in features and "+avx512vpopcntdq" not in features
+    counted, run = (_BYTES, _WORD(_ROWS_A_BYTE)) if in_bytes else (_LANES, query.nitems)
 
     def lanes(array: Any, place: Any) -> Any:
         return builder.bitcast(builder.gep(array.data, [place]), _LANES.as_pointer())
 
-    def call(name: str, returns: Any, *values: Any) -> Any:
-        kind = ir.FunctionType(returns, [value.type for value in values])
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}i64")
-        return builder.call(function, values)
+    def add(cell: Any, value: Any) -> None:
+        builder.store(builder.add(builder.load(cell), value), cell)
 
-    total, least = cgutils.alloca_once(builder, _LANES), cgutils.alloca_once(builder, _LANES)
+    def differing(row: Any, column: Any) -> Any:
+        word = builder.load(builder.gep(query.data, [row]))
+        word = builder.insert_element(ir.Constant(_LANES, None), word, _WORD(0))
+        word = _picked(builder, word, word, [0] * LANES)
+        place = builder.add(builder.mul(row, sums.nitems), column)
+        return builder.xor(word, builder.load(lanes(block, place), align=8))
+
+    total, least, counts = (cgutils.alloca_once(builder, t) for t in (_LANES, _LANES, counted))
     builder.store(ir.Constant(_LANES, [1 << 62] * LANES), least)
     with cgutils.for_range_slice(builder, _WORD(0), sums.nitems, _WORD(LANES)) as (column, _):
         builder.store(builder.load(lanes(start, column), align=8), total)
-        with cgutils.for_range(builder, query.nitems) as row:
-            word = builder.load(builder.gep(query.data, [row.index]))
-            word = builder.insert_element(ir.Constant(_LANES, None), word, _WORD(0))
-            in_every_lane = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-            word = builder.shuffle_vector(word, word, in_every_lane)
-            place = builder.add(builder.mul(row.index, sums.nitems), column)
-            differing = builder.xor(word, builder.load(lanes(block, place), align=8))
-            builder.store(builder.add(builder.load(total), call("ctpop", _LANES, differing)), total)
+        with cgutils.for_range_slice(builder, _WORD(0), query.nitems, run) as (first, _):
+            last = _call(builder, "smin.i64", _WORD, builder.add(first, run), query.nitems)
+            builder.store(ir.Constant(counted, None), counts)
+            with cgutils.for_range_slice(builder, first, last, _WORD(1)) as (row, _):
+                bits = builder.bitcast(differing(row, column), counted)
+                add(counts, _call(builder, f"ctpop.{_suffix(counted)}", counted, bits))
+            add(total, _joined(builder, builder.load(counts)) if in_bytes else builder.load(counts))
         builder.store(builder.load(total), lanes(sums, column), align=8)
-        builder.store(call("smin", _LANES, builder.load(least), builder.load(total)), least)
-    return call("vector.reduce.smin", _WORD, builder.load(least))
+        both = builder.load(least), builder.load(total)
+        builder.store(_call(builder, f"smin.{_suffix(_LANES)}", _LANES, *both), least)
+    return _call(builder, f"vector.reduce.smin.{_suffix(_LANES)}", _WORD, builder.load(least))
+
+
+def _joined(builder: Any, counts: Any) -> Any:
+    """Add up each eight bytes into a word."""
+    parts = []
+    for first in range(0, counts.type.count, _AVX2_BYTES):
+        part = _picked(builder, counts, counts, [*range(first, first + _AVX2_BYTES)])
+        words, zeros = ir.VectorType(_WORD, _AVX2_BYTES // 8), ir.Constant(part.type, None)
+        parts.append(_call(builder, "x86.avx2.psad.bw", words, part, zeros))
+    while len(parts) > 1:
+        both = [*range(2 * parts[0].type.count)]
+        parts = [_picked(builder, *parts[i : i + 2], both) for i in range(0, len(parts), 2)]
+    return parts[0]
+
+
+def _picked(builder: Any, *vectors_and_places: Any) -> Any:
+    *vectors, places = vectors_and_places
+    return builder.shuffle_vector(*vectors, ir.VectorType(ir.IntType(32), len(places))(places))
+
+
+def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(returns, [value.type for value in values])
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), values
+    )
+
+
+def _suffix(vector: Any) -> str:
+    return f"v{vector.count}{vector.element}"
 
 
 lane_distances = intrinsic(_typed)

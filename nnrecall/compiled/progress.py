@@ -1,4 +1,4 @@
-"""How far the work on one large picture has come, for whoever wants to show that."""
+"""How far one long piece of work has come, for whoever wants to show that."""
 
 from collections.abc import Callable
 

@@ -1,16 +1,17 @@
 """Filming a net as it settles, beside its falling energy."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from nnrecall.arrays import Array, Mask, Words, bipolar, pack
+from nnrecall.arrays import Array, Mask, Shape, bipolar, pack
 from nnrecall.drawing.figures import as_drawn, new_figure
 from nnrecall.io.pictures import encode_animation
 from nnrecall.model.trained import TrainedModel
+from nnrecall.recognition.painting import painted
 from nnrecall.recognition.recogniser import MATCHING, Answer
 
 MOST_FRAMES = 48
@@ -28,24 +29,19 @@ class Film(NamedTuple):
     """These three are empty if no net ran."""
 
 
-def film_of(
-    model: TrainedModel,
-    answer: Answer,
-    read: Mask,
-    restored: Mask,
-    in_place: Callable[[Words], Mask],
-) -> Film:
+def film_of(model: TrainedModel, answer: Answer, read: Mask, restored: Any, seen: Shape) -> Film:
     """Go unit by unit, unless the net updates all at once, or would end elsewhere that way."""
     net: Any = answer.run and model.network(answer.author or "", "pixels")
     if not answer.run or not hasattr(net, "trajectory"):
-        return Film(f"Restored by {answer.author or MATCHING}", [read, restored])
+        return Film(f"Restored by {answer.author or MATCHING}", [read, np.asarray(restored)])
     cue, known = answer.run.cue.samples(model.index), answer.run.cue.known
     states = net.trajectory(cue, known, by_unit=True)
     if not np.array_equal(pack(states[-1:] > 0)[0], answer.run.state):
         states = net.trajectory(cue, known)
     singly = (np.count_nonzero(np.diff(states, axis=0), axis=1) == 1).all()
     steps = np.unique(np.linspace(0, len(states) - 1, MOST_FRAMES).round().astype(int))
-    pictures = [in_place(each) for each in pack(np.where(states[steps], states[steps], cue) > 0)]
+    shown = pack(np.where(states[steps], states[steps], cue) > 0)
+    pictures = [*painted(model.index, shown, [answer.match] * len(shown), seen, read.shape)]
     if states.dtype.kind == "f":  # continuous units, which fade to grey as they weaken
         strengths = np.abs(states[steps]).mean(axis=1)
         faded = (

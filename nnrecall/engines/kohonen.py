@@ -42,6 +42,7 @@ from nnrecall.errors import NnrecallError
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+LEAST_SURVEYED = 1000  # without labels, a map is measured on the samples shown, but on so many
 STEPS_A_UNIT = 50  # by default, at least
 SNAPSHOTS = 0, 0.01, 0.1, 1  # shares of the steps
 LAST_RADIUS = 0.4  # by the end a winner moves nearly alone
@@ -51,7 +52,8 @@ def _self_organise(rows: Array, pulls: Array, reach: float, weights: Array) -> N
     """Show each row: Δw = α h (x - w), where `pulls[step]` holds α h around a winner."""
     columns = pulls.shape[2]
     down, across = np.arange(len(weights)) // columns, np.arange(len(weights)) % columns
-    for step, x in enumerate(rows):
+    for step in range(len(rows)):
+        x = rows[step]
         distances = squared_distances(weights, x)
         winner = distances.argmin()
         offsets = np.abs(down - down[winner]) * columns + np.abs(across - across[winner])
@@ -169,6 +171,9 @@ class Kohonen(Learner):
                 weights = weights.astype(dtype) @ axes.astype(dtype)
             require_finite(np.vecdot(weights, weights), rate=options["rate"])
         self.weights_: Array = weights.reshape(*options["lattice"], -1)
+        if not len(targets) and len(samples) > max(self.steps_, LEAST_SURVEYED):
+            shown = next(presentations(len(samples), self.order, options["seed"]))
+            samples = samples[shown[: max(self.steps_, LEAST_SURVEYED)]]
         winners = self._survey(samples, targets)
         if len(targets) and self.initial_weights is None:
             self._recruit(samples, targets, winners)
@@ -255,7 +260,8 @@ class Kohonen(Learner):
         winners, seconds = np.empty((2, len(samples)), dtype=np.int64)
         errors = np.empty(len(samples))
         for span in spans(len(samples), units):
-            distances = self._distances(samples[span])
+            with repeatable_arithmetic():
+                distances = self._distances(samples[span], exact=len(samples) <= LEAST_SURVEYED)
             winners[span], errors[span] = distances.argmin(axis=1), distances.min(axis=1)
             np.put_along_axis(distances, winners[span, None], inf, axis=1)
             seconds[span] = distances.argmin(axis=1)
@@ -288,13 +294,17 @@ class Kohonen(Learner):
         sole: Array = self.stands_for_ & (self.stands_for_.sum(axis=1, keepdims=True) == 1)
         return sole
 
-    def _distances(self, samples: Array) -> Array:
-        """Return ‖x - w‖ in shape (samples, units), from ‖x‖² - 2 w·x + ‖w‖²."""
+    def _distances(self, samples: Array, exact: bool = True) -> Array:
+        """Return ‖x - w‖ in shape (samples, units), from ‖x‖² - 2 w·x + ‖w‖².
+
+        Unless it must be `exact`, a row may be rounded according to its place in the batch.
+        """
         weights = self.input_weights()
         squares = np.empty((len(samples), len(weights)))
         for units in spans(len(weights), self.n_features_in_):
             w = weights[units].astype(np.float64)
-            squares[:, units] = net_inputs(samples, np.column_stack([-2 * w, np.vecdot(w, w)]))
+            layer = np.column_stack([-2 * w, np.vecdot(w, w)])
+            squares[:, units] = net_inputs(samples, layer, exact)
         for span in spans(len(samples), self.n_features_in_, 1 << 16):
             x = np.ascontiguousarray(samples[span], dtype=np.float64)
             squares[span] += np.vecdot(x, x)[:, None]

@@ -14,17 +14,20 @@ def augmented(samples: Array) -> Array:
     return rows
 
 
-def net_inputs(samples: Array, weights: Array) -> Array:
+def net_inputs(samples: Array, weights: Array, exact: bool = True) -> Array:
     """Return w·y in shape (samples, units), where y is a sample with a 1 appended.
 
-    Each is a dot product of its own. A matrix product rounds a row according to its place in
-    the batch, which would make and break ties.
+    If `exact`, each is a dot product of its own. A matrix product is faster, but rounds a row
+    according to its place in the batch, which would make and break ties.
     """
     sums = np.empty((len(samples), len(weights)), dtype=weights.dtype)
     with np.errstate(over="ignore", invalid="ignore"):
         for span in spans(len(samples), samples.shape[1], 1 << 16):
             rows = np.ascontiguousarray(samples[span], dtype=weights.dtype)
-            sums[span] = np.vecdot(rows[:, None], weights[:, :-1]) + weights[:, -1]
+            products = (
+                np.vecdot(rows[:, None], weights[:, :-1]) if exact else rows @ weights[:, :-1].T
+            )
+            sums[span] = products + weights[:, -1]
     if not np.isfinite(sums).all():
         raise NnrecallError("the net's sums overflow: scale the samples down, or lower the rate")
     return sums

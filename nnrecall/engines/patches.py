@@ -20,7 +20,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask, Words, bipolar, spans
 from nnrecall.compiled import Kernel, across_threads, progress
-from nnrecall.compiled.arithmetic import block_distances
+from nnrecall.compiled.arithmetic import block_distances, least_of
 from nnrecall.engines.base import Engine, Mended
 from nnrecall.engines.options import option, whole_number
 from nnrecall.errors import NnrecallError
@@ -225,7 +225,7 @@ def _recall_loop(
             count += to_heads[b] <= limit
         for n in range(count):
             least[n] = block_distances(cue, blocks[near[n]], bias[near[n]], costs[n])
-        best, total = least[:count].min(), np.float32(0)
+        best, total = least_of(least[:count]), np.float32(0)
         mean[:] = 0
         for n in range(count):
             b, found = near[n], 0

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from nnrecall.arrays import Array
-from nnrecall.compiled import Kernel
+from nnrecall.arrays import Array, spans
+from nnrecall.compiled import Kernel, across_threads, progress
 from nnrecall.compiled.arithmetic import add_scaled, dot
 from nnrecall.engines.learner import Learner
 from nnrecall.engines.linear import (
@@ -33,12 +34,16 @@ from nnrecall.engines.training import (
     given_weights,
     outcome,
     presentations,
+    repeatable_arithmetic,
     require_finite,
     spelled,
 )
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+BLOCK = 128  # units
+GRAIN = 50_000_000  # products, which repay a thread
 
 
 def _fixed_increment(
@@ -111,7 +116,7 @@ class Perceptron(Learner):
         return self.weights_[:, :-1]
 
     def _train(self, samples: Array, targets: Array, *, traced: bool) -> Iterator[str]:
-        options, samples, curve = self.settings(), self._inputs(samples), []
+        options, samples, curve = self.settings(), self._inputs(samples), list[int]()
         rows, rate = augmented(samples), options["rate"]
         limit = options["epochs"] or affordable(rows.size, budget=5e8, least=10, most=5000)
         weights = self._first_weights(rows, steps=limit * len(rows))  # in units of the rate
@@ -122,12 +127,13 @@ class Perceptron(Learner):
 
         for order in islice(presentations(len(rows), self.order, options["seed"]), limit):
             plain_seconds += len(learning) * _seconds(rows)
-            show = FIXED_INCREMENT.choose(plain_seconds)
-            before_epoch = corrections.copy()
+            show, before_epoch = FIXED_INCREMENT.choose(plain_seconds), corrections.copy()
             for run in order[:, None] if traced else [order]:
                 before = corrections.copy()
-                with np.errstate(over="ignore", invalid="ignore"):
-                    show(rows, targets, run, step, learning, weights, missed, corrections)
+                work = partial(
+                    _quietly, show, (rows, targets, run, step), (weights, missed, corrections)
+                )
+                _in_blocks(work, learning, len(run) * rows.shape[1], len(curve), limit)
                 step += len(run)
                 for unit in np.flatnonzero(corrections > before) if traced else ():
                     owner = f"[{self.classes_[unit]}]" if len(weights) > 1 else ""
@@ -188,13 +194,11 @@ class Perceptron(Learner):
         require_finite(np.vecdot(last, last), missed, rate=float(self.rate))
         self.bound_ = None
         if self.converged_:
-            r = desired_signs(targets, len(last))
-            leads = r * net_inputs(samples, last)
+            least, needed = _leads(samples, targets, last, missed)
             if self.initial_weights is None:
-                self.bound_ = convergence_bound(samples, last, leads.min(axis=0))
+                self.bound_ = convergence_bound(samples, last, least)
             # The average may still be wrong. Further steps draw it towards the last weights,
             # which are right: take as many as the worst sample needs, and as many again.
-            needed = (r * net_inputs(samples, missed) / leads).max()
             steps = steps if needed < steps else 2 * np.ceil(needed)
         self._answer_with(last, missed, steps)
 
@@ -202,6 +206,39 @@ class Perceptron(Learner):
         rate, average = float(self.rate), yes_or_no(self.average) and steps > 0
         self.tally_ = steps * last - missed if average else last
         self.scale_ = float(rate / steps) if average else rate
+
+
+def _quietly(show: Any, lesson: tuple[Any, ...], state: tuple[Array, ...], units: Array) -> None:
+    with np.errstate(over="ignore", invalid="ignore"):  # which holds for one thread only
+        show(*lesson, units, *state)
+
+
+def _in_blocks(
+    work: Callable[[Array], None], units: Array, cost: int, epoch: int, epochs: int
+) -> None:
+    """Units learn apart, so they can share out the cores, in blocks that stay in the cache."""
+
+    def part(some: Array, span: slice) -> None:
+        work(some[span])
+
+    for block in spans(len(units), 1, BLOCK):
+        across_threads(partial(part, units[block]), len(units[block]), grain=-(-GRAIN // cost))
+        progress.report(epoch * len(units) + block.stop, epochs * len(units))
+
+
+def _leads(samples: Array, targets: Array, last: Array, missed: Array) -> tuple[Array, float]:
+    """Return each unit's least r w·y, and the steps after which the average is right everywhere."""
+    least, needed = np.full(len(last), np.inf), -np.inf
+    with repeatable_arithmetic():
+        for span in spans(len(samples), max(len(last), samples.shape[1])):
+            y, r = (
+                augmented(samples[span]).astype(np.float64),
+                desired_signs(targets[span], len(last)),
+            )
+            leads = r * (y @ last.T)
+            least = np.minimum(least, leads.min(axis=0))
+            needed = max(needed, (r * (y @ missed.T) / leads).max())
+    return least, needed
 
 
 def convergence_bound(samples: Array, weights: Array, least_outputs: Array) -> float:

@@ -12,6 +12,8 @@ from nnrecall.errors import FileError, NnrecallError
 def write_file(path: str, data: bytes, *, replace: bool) -> bool:
     """Write all of `data` or nothing. Return False if other content is in the way, and stays."""
     try:
+        if not os.path.lexists(path):  # as is usual, so nothing more need be asked
+            return _write_atomically(path, data, replace)
         if _is_device(path):
             with open(path, "wb") as device:  # a device or a pipe is written to, not replaced
                 device.write(data)
@@ -29,7 +31,7 @@ def _holds(path: str, data: bytes) -> bool:
 
 
 def _write_atomically(path: str, data: bytes, replace: bool) -> bool:
-    folder = os.path.dirname(path)
+    folder = os.path.dirname(path) or os.curdir
     if not os.path.exists(folder):
         os.makedirs(folder, exist_ok=True)
     draft = os.path.join(folder, f".nnrecall-{os.urandom(8).hex()}.tmp")

@@ -89,13 +89,16 @@ class Examples(Sequence[Example]):
     def __getitem__(self, i: Any) -> Any:
         i = range(len(self))[i]
         return Example(
-            self.classes[self.targets[i]],
+            self.label(i),
             self.names[i],
             self.patterns(np.array([i]))[0],
             self.greys(np.array([i]))[0] if self.has_tones[i] else None,
             tuple(self.metrics.get(str(i), ())),
             self.pixels(i) if self.colour_shapes[i, 0] else None,
         )
+
+    def label(self, i: int) -> str:
+        return self.classes[self.targets[i]]
 
     def take(self, which: Array) -> "Examples":
         return self if len(which) == len(self) else self.packed([self[i] for i in which])

@@ -203,6 +203,8 @@ class TrainedModel:
     def taught_only(self, which: Array) -> Self:
         """Return a copy whose networks learn only these examples."""
         other = copy(self)
+        if self.compares_shapes:
+            other.limits = self.limits  # learned once for all such copies
         other.networks, other._taught = {}, which
         return other
 

@@ -1,5 +1,7 @@
 """Painting an account of a picture without its damage."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nnrecall.arrays import Mask, Shape, Words, pack, unpack
@@ -11,6 +13,7 @@ from nnrecall.recognition.candidates import Match, Ranking
 from nnrecall.vision.alignment import fitted
 from nnrecall.vision.filters import dilated
 from nnrecall.vision.ink import without_specks
+from nnrecall.vision.pose import Pose
 
 
 def with_examples(model: TrainedModel, ranking: Ranking, match: Match, view: Words) -> Ranking:
@@ -30,18 +33,21 @@ def with_examples(model: TrainedModel, ranking: Ranking, match: Match, view: Wor
 def shared_pattern(model: TrainedModel, ranking: Ranking, match: Match, view: Words) -> Words:
     """Return the winner's example. In a tie, a pixel on which the winners differ stays as seen."""
     index, winners = model.index, ranking.candidates[: ranking.winners]
+    if len(winners) == 1:
+        return np.asarray(index.pixels.patterns[winners[0].example])
     if match.by == "strokes":  # the pixels of a redrawn shape say nothing about any one of theirs
         view = pack(index.to_ink(np.zeros((1, *index.frame), dtype=bool)))[0]
     return repair_shared(view, index.pixels.patterns[[each.example for each in winners]])
 
 
-def painted(model: TrainedModel, state: Words, match: Match, seen: Shape, shape: Shape) -> Mask:
-    """Return a state in the pose and polarity of a picture of this `shape`, resized to `seen`."""
-    index = model.index
-    pose = match.pose if seen == shape else fitted(seen, shape) @ match.pose
-    ink = pose[None].paint(index.to_ink(unpack(state[None], *index.frame)), shape)
-    light: Mask = index.to_ink(ink, match.negative)[0]
-    return light
+def painted(
+    index: Index, states: Words, matches: Sequence[Match], seen: Shape, shape: Shape
+) -> Mask:
+    """Return states in the poses and polarities of pictures of this `shape`, resized to `seen`."""
+    poses = Pose.join(each.pose for each in matches)
+    poses = poses if seen == shape else fitted(seen, shape) @ poses
+    ink = poses.paint(index.to_ink(unpack(states, *index.frame)), shape)
+    return index.to_ink(ink, np.array([each.negative for each in matches]))
 
 
 def with_leftovers(index: Index, restored: Mask, read: Mask, match: Match) -> Mask:
@@ -49,7 +55,5 @@ def with_leftovers(index: Index, restored: Mask, read: Mask, match: Match) -> Ma
     if match.by == "strokes":  # the example would lie across the shape's own strokes
         return read
     ink, drawn = (index.to_ink(each[None], match.negative) for each in (read, restored))
-    light: Mask = index.to_ink(drawn | without_specks(ink & ~dilated(drawn, 1))[0], match.negative)[
-        0
-    ]
-    return light
+    left_over = without_specks(ink & ~dilated(drawn, 1))[0]
+    return np.asarray(index.to_ink(drawn | left_over, match.negative)[0])

@@ -39,7 +39,7 @@ class Answer(NamedTuple):
         if self.ranking.winners != 1 or (example := self.ranking.best.example) < 0:
             return None
         examples = model.examples
-        return examples.names[example] or examples.classes[examples.targets[example]] or None
+        return examples.names[example] or examples.label(example) or None
 
 
 class Recogniser:

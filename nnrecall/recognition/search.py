@@ -11,6 +11,7 @@ import math
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, Words, size_text
+from nnrecall.engines.search import Nearest
 from nnrecall.errors import NnrecallError
 from nnrecall.model.index import MIN_UNITS
 from nnrecall.model.trained import TrainedModel
@@ -77,7 +78,7 @@ class Search:
                 f"the picture is {size_text(pictures.shape)} but the model's are "
                 f"{size_text(self._index.frame)}, and --match pixels needs equal sizes"
             )
-        rankings = self._in_place(pictures)[0] if self._top else [Ranking()] * len(pictures.light)
+        rankings = self._in_place(pictures) if self._top else [Ranking()] * len(pictures.light)
         return [Match("pixels", ranking, TEXTBOOK, nearest=True) for ranking in rankings]
 
     def _evident(self, pictures: Pictures) -> tuple[dict[int, Match], Array]:
@@ -85,11 +86,14 @@ class Search:
         index, nearest = self._index, np.full((len(pictures.light), 2), -1)
         matches = {}
         if pictures.shape == index.frame and self._may_copy(pictures):
-            rankings, views = self._in_place(pictures)
-            window = views.window
-            for row, ranking in enumerate(rankings):
-                best = [candidate.example for candidate in ranking.candidates[:2]]
-                nearest[row, : len(best)] = best
+            found, views = self._nearest_in(IN_PLACE, pictures)
+            window, (least, *others) = views.window, found.distance.T
+            nearest[:, : found.index.shape[1]] = found.index[:, :2]
+            tied = others[0] == least if others else False
+            rows = np.flatnonzero((least == 0) | tied | (index.units < MIN_UNITS)).tolist()
+            some = Nearest(found.distance[rows], found.index[rows])
+            rankings = by_distance(some, index.targets, [IN_PLACE] * len(rows))
+            for row, ranking in zip(rows, rankings, strict=True):
                 if index.units < MIN_UNITS:
                     matches[row] = Match("pixels", ranking, TEXTBOOK, nearest=True)
                 elif self._lies_between(ranking, views.pixels[row], window):
@@ -105,12 +109,16 @@ class Search:
             matches[int(blank[0])] = self._blank(pictures.take(blank))
         return matches, nearest
 
-    def _in_place(self, pictures: Pictures, pose: Pose = IN_PLACE) -> tuple[list[Ranking], Views]:
+    def _in_place(self, pictures: Pictures, pose: Pose = IN_PLACE) -> list[Ranking]:
+        found = self._nearest_in(pose, pictures)[0]
+        return by_distance(found, self._index.targets, [pose] * len(found.index))
+
+    def _nearest_in(self, pose: Pose, pictures: Pictures) -> tuple[Nearest, Views]:
         index, rows = self._index, np.arange(len(pictures.light))
         ink = index.to_ink(pictures.light)
         views = Views.of(index, ink, rows, pose.repeated(len(rows)), pictures.known)
         found = index.pixels.leaders(views.pixels, self._top, pictures.skip, known=views.window)
-        return by_distance(found, index.targets, [pose] * len(rows)), views
+        return found, views
 
     def _lies_between(self, ranking: Ranking, view: Words, window: Words | None) -> bool:
         """Is every pixel that of a winner? Then it is an exact copy, or an exact tie."""
@@ -126,7 +134,7 @@ class Search:
         if np.ptp(picture.light.view(np.uint8)):
             light = as_levels(picture.greys).mean() >= 128
             picture = picture._replace(light=np.full_like(picture.light, light))
-        (ranking,), _ = self._in_place(picture._replace(known=None), over_all)
+        (ranking,) = self._in_place(picture._replace(known=None), over_all)
         return _exact(ranking) if ranking.winners and not ranking.best.distance else NO_MATCH
 
     def _weighed(self, pictures: Pictures, nearest: Array) -> list[Match]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 from typing import NamedTuple, TypeVar
+from unicodedata import normalize
 
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.files import identity, write_file
@@ -57,6 +58,7 @@ class Outputs:
         self._binds = False
         """The pages of the one input go into one file."""
         self._class_folder = cache(class_folder)
+        self._real_folder = cache(lambda folder: os.path.join(os.path.realpath(folder), ""))
 
     def pictures_to(self, target: str | None, tag: str) -> Packer[Result]:
         """Return what packs each result's image for a file, a folder, `-`, or beside its input."""
@@ -171,16 +173,22 @@ class Outputs:
             except (OSError, ValueError) as error:
                 raise FileError(parcel.sorted_as[0], error) from None
         path = stem + parcel.ending
-        key = _path_key(path)
-        while _path_key(path) in self._taken:
+        key = free = self._path_key(path)
+        while free in self._taken:
             if not parcel.renamable:
                 raise FileError(
                     path, "one file cannot hold several pictures: name a folder or a .tif"
                 )
             self._taken[key] += 1
             path = f"{stem}-{self._taken[key]}{parcel.ending}"
-        self._taken[_path_key(path)] = 1
+            free = self._path_key(path)
+        self._taken[free] = 1
         return path
+
+    def _path_key(self, path: str) -> int:
+        folder, name = os.path.split(path)
+        real = os.path.realpath(path) if os.path.islink(path) else self._real_folder(folder) + name
+        return hash(normalize("NFC", real).casefold())
 
     @staticmethod
     def _names_folder(target: str, several: bool) -> bool:
@@ -213,9 +221,3 @@ def _packed(
     if packers:
         result.image = None
     return result, parcels
-
-
-def _path_key(path: str) -> int:
-    from unicodedata import normalize
-
-    return hash(normalize("NFC", os.path.realpath(path)).casefold())

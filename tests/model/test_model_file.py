@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import F4, ROOT, F
+from conftest import F4, ROOT, SAMPLES, F, opened
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -86,6 +86,32 @@ def test_a_model_of_format_1_is_saved_whole_in_the_new_format(engine):
     noisy = nnrecall.distort([F4[label] for label in "741"], flip=0.15)
     for model in map(nnrecall.load, [path, "new.nnr"]):
         assert [each.label for each in model.classify(noisy)] == list("741")
+
+
+@pytest.mark.parametrize("engine", sorted(set(BUILT_IN) - {"patches"}))
+def test_models_of_format_2_keep_opening(engine):
+    model = nnrecall.load(ROOT / f"tests/models/2/{engine}.nnr")
+    redrawn = [np.pad(F4[c].repeat(2, 0).repeat(3, 1), 9, constant_values=True) for c in "741"]
+    assert [(r.label, r.by) for r in model.classify(redrawn)] == [(c, "strokes") for c in "741"]
+    noisy = nnrecall.distort([F4[label] for label in "741"], flip=0.15)
+    assert [each.label for each in model.classify(noisy)] == list("741")
+
+
+def test_the_other_kinds_of_format_2_keep_opening():
+    patches, icons, table, font, turned = (
+        nnrecall.load(ROOT / f"tests/models/2/{name}.nnr")
+        for name in ("patches", "icons", "table", "font", "turned")
+    )
+    (restored,) = patches.restore(SAMPLES / "pages/noisy.png")
+    assert np.mean(np.asarray(restored.image) != opened(SAMPLES / "pages/clean.png")) < 0.05
+    assert [each.label for each in icons.find(SAMPLES / "screen.png")] == ["sun", "sun", "gem"]
+    assert [each.label for each in table.classify([[0, 1], [1, 1]])] == ["1", "0"]
+    line = np.hstack([opened(SAMPLES / f"digits/{c}.bmp")[:, 5:-5] for c in "147"])
+    assert font.read(line)[0].text == "147"
+    (result,) = turned.classify(
+        np.rot90(opened(SAMPLES / "letters/F.png").repeat(2, 0).repeat(2, 1))
+    )
+    assert (result.label, result.angle) == ("F", pytest.approx(90, abs=5))
 
 
 def rewritten(data, member, change):
