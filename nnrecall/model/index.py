@@ -21,6 +21,8 @@ MAX_PROBES = 128  # stored patterns that are slid over a picture to find its shi
 SAMPLE = 64  # examples that stand for all, where only their kind matters
 SAMPLE_PIXELS = 1 << 23
 
+TIGHT_CROPS = 0.05  # the share of the examples that may be mostly ink by chance
+
 
 class Index:
     """What follows from the examples' pixels. Each part is computed when it is first needed."""
@@ -66,7 +68,10 @@ class Index:
     @cached_property
     def has_tight_crops(self) -> bool:
         """Whether some examples are mostly ink, so that a picture's paper cannot be told."""
-        return bool(np.mean(self.ink_counts > self.units / 2) > 0.05) and not self.of_photographs
+        return (
+            bool(np.mean(self.ink_counts > self.units / 2) > TIGHT_CROPS)
+            and not self.of_photographs
+        )
 
     @property
     def is_vector(self) -> bool:

@@ -16,6 +16,8 @@ MOST_PIXELS = 1 << 22  # of all stencils
 TOUCH = 3  # rows in which neighbours may share a pixel
 TUCK = 0.4  # of the window's height: kerning and italics reach no further over a neighbour
 
+MOST_TUCKED = 0.8  # of the narrower glyph
+
 
 class Stencils:
     """Each is set against the left side of the window. Examples that look alike share one."""
@@ -76,7 +78,7 @@ class Stencils:
         reaches = np.array([np.sort(each - starts)[:, [-1, -1 - TOUCH]] for each in ends])
         clear = np.maximum(reaches[..., 0] - 1, reaches[..., 1])
         narrower = np.minimum.outer(boxes.width, boxes.width)
-        tuck = np.minimum(TUCK * boxes.height.max(), 0.8 * narrower).astype(int)
+        tuck = np.minimum(TUCK * boxes.height.max(), MOST_TUCKED * narrower).astype(int)
         return np.asarray(np.maximum(clear, boxes.right[:, None] - boxes.left - tuck).clip(1))
 
 

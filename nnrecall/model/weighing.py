@@ -20,6 +20,9 @@ WEIGHTS = np.array([0, 0.2, 0.4, 0.6, 0.8, 0.9])
 GAIN = 0.75  # of the strokes' own loss: another descriptor must do this well to repay its time
 SHARPNESS = np.array([2, 4, 8, 16, 32])
 
+LEAN, OFF_CENTRE, SHARPEST, SOFTEST = 0.6, 0.4, 0.05, 0.4  # of the edge of a simulated shadow
+MEAN_LIGHT, SHADOW = 0.55, 0.45  # the light falls from 1 to a tenth
+
 
 def chosen_metrics(shapes: ShapeIndex) -> list[Metric]:
     """Try each descriptor on some examples, each judged by the others."""
@@ -104,11 +107,13 @@ def _asked(among: ShapeIndex, name: str) -> Iterator[tuple[Array, Array, Array]]
 
 def _lit_from_the_side(greys: Grey, random: np.random.Generator) -> Grey:
     y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in greys.shape[1:]), indexing="ij")
-    lean, edge, softness = random.uniform([-0.6, -0.4, 0.05], [0.6, 0.4, 0.4], (len(greys), 3)).T[
-        ..., None, None
-    ]
+    lean, edge, softness = random.uniform(
+        [-LEAN, -OFF_CENTRE, SHARPEST], [LEAN, OFF_CENTRE, SOFTEST], (len(greys), 3)
+    ).T[..., None, None]
     side = random.choice([-1, 1], (len(greys), 1, 1))
-    return np.asarray(greys * (0.55 + 0.45 * np.tanh((side * x + lean * y + edge) / softness)))
+    return np.asarray(
+        greys * (MEAN_LIGHT + SHADOW * np.tanh((side * x + lean * y + edge) / softness))
+    )
 
 
 def _best_weight(by_strokes: Array, apart: Array, same: Array) -> float:

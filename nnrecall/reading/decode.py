@@ -31,6 +31,17 @@ CLEARANCE = 0.1  # units, between the room that a glyph claims and its neighbour
 SWALLOW_COST = 20  # for a loose fit that takes in a mark standing beside it
 RIVALRY = 10  # another text that costs no more than this over the best is a rival
 
+THICKEST_CUT = 0.45  # of a capital
+POORER, MOST_POOR = 1.6, 2.5  # times its line's usual misfit, and times CLOSE: a glyph is then cut
+TOO_WIDE = 1.5  # pixels
+IN_PLACE = 1.2  # pixels
+FAINT_POINT = 0.3  # of a point's ink
+POINT = 0.3  # of a capital: a mark that is smaller is a point
+SLACK, SLACK_A_UNIT = 1.2, 0.1  # pixels by which a glyph's size may differ from its form's
+SPECK, SPECK_PIXELS = 0.4, 1.1  # of a form's ink, or pixels: less is a speck
+KERNING = 0.1  # units
+LEAST_ROOM = 0.05  # units; a smaller claim is chance
+
 
 class Found(NamedTuple):
     """A glyph, and what the Hamming net makes of it."""
@@ -146,7 +157,7 @@ def _decodings(
     yield from found.items()
     if not poor.any():
         return
-    slices = pieces.sliced(poor, settings.unit[pieces.line].clip(1), thickest=0.45)
+    slices = pieces.sliced(poor, settings.unit[pieces.line].clip(1), thickest=THICKEST_CUT)
     runs = _candidates(font, slices, settings, np.bincount(pieces.line, poor) > 0)
     halves = runs.take((slices.joints[runs.first] == 0) | (slices.joints[runs.stop] == 0))
     found, poor = _cheapest(font, slices, settings, halves)
@@ -202,7 +213,7 @@ def _cheapest(
 
     first, count = line.searchsorted(line), np.bincount(line)[line]
     usual = scores.misfit[np.lexsort([scores.misfit, line])][first + count // 3]
-    allowed = (1.6 * usual).clip(CLOSE, 2.5 * CLOSE) + font.slack[scores.forms[:, 0]] / 2
+    allowed = (POORER * usual).clip(CLOSE, MOST_POOR * CLOSE) + font.slack[scores.forms[:, 0]] / 2
     loose = (scores.misfit > allowed) & ~scores.speck
     poor = np.zeros(pieces.count, dtype=bool)
     poor[ranges(runs.first[loose], runs.stop[loose])[1]] = True
@@ -214,17 +225,17 @@ def _may_hide_a_point(
 ) -> Mask:
     """Flag glyphs of small text that are a point too wide, or beside a speck in a point's place."""
     point, unit = font.mass.argmin(), settings.unit
-    wide = runs.boxes.width - font.width[scores.forms[:, 0]] * unit > 1.5
-    in_place = abs(settings.baseline - runs.y - font.rise[point] * unit) < 1.2
-    faint = scores.speck & in_place & (runs.mass > 0.3 * font.mass[point] * unit**2)
+    wide = runs.boxes.width - font.width[scores.forms[:, 0]] * unit > TOO_WIDE
+    in_place = abs(settings.baseline - runs.y - font.rise[point] * unit) < IN_PLACE
+    faint = scores.speck & in_place & (runs.mass > FAINT_POINT * font.mass[point] * unit**2)
     together = line[1:] == line[:-1]
     beside = np.r_[False, faint[:-1] & together] | np.r_[faint[1:] & together, False]
-    return np.asarray((wide | beside) & (unit < SMALL_TEXT) & (font.height[point] < 0.3))
+    return np.asarray((wide | beside) & (unit < SMALL_TEXT) & (font.height[point] < POINT))
 
 
 def _candidates(font: Font, pieces: Pieces, settings: Settings, wanted: Mask) -> Runs:
     """Return the runs that measure like some form, and the uncut parts, so that a path exists."""
-    slack = 1.2 + 0.1 * settings.unit
+    slack = SLACK + SLACK_A_UNIT * settings.unit
     runs = pieces.runs_within((wanted * (font.width.max() * settings.unit + slack))[pieces.line])
     line = pieces.line[runs.first]
     unit = settings.unit[line].clip(1e-3)
@@ -246,15 +257,15 @@ def _score(font: Font, pieces: Pieces, runs: Runs, settings: Settings) -> _Score
 
     cut = (pieces.joints[runs.first] + pieces.joints[runs.stop]) / runs.boxes.height
     mass = runs.mass / settings.unit**2
-    tiny = (cut == 0) & ((mass < 0.4 * font.dot) | (runs.mass < 1.1))
-    speck = tiny & ((misfit > 2 * CLOSE) | (mass < 0.4 * font.mass[forms[:, 0]]))
+    tiny = (cut == 0) & ((mass < SPECK * font.dot) | (runs.mass < SPECK_PIXELS))
+    speck = tiny & ((misfit > 2 * CLOSE) | (mass < SPECK * font.mass[forms[:, 0]]))
     cost = np.where(speck, bits, wrong) + GLYPH_COST + CUT_COST * cut * (bits + QUIET_BITS)
 
     overlaps = pieces.overlaps()
-    cost += OVERLAP_COST * (overlaps[runs.first] / settings.unit - 0.1).clip(0)
+    cost += OVERLAP_COST * (overlaps[runs.first] / settings.unit - KERNING).clip(0)
     # Nor do they stand in the room that a narrow one claims, as the halves of a " would.
     room = font.claims[forms[:, 0]] * (-1, 1)
-    room = (room + CLEARANCE) * (room > 0.05)
+    room = (room + CLEARANCE) * (room > LEAST_ROOM)
     for side, neighbour in enumerate((runs.first, runs.stop)):
         inner = (neighbour > 0) & (neighbour < pieces.count) & (room[:, side] > 0)
         cost += (
@@ -265,7 +276,7 @@ def _score(font: Font, pieces: Pieces, runs: Runs, settings: Settings) -> _Score
     # A point has few bits, so a neighbour that fits loosely could swallow it unnoticed.
     apart = np.maximum(overlaps[runs.first], overlaps[runs.stop]) < 0.5 * runs.boxes.width
     single = runs.stop - runs.first == 1
-    small = (font.height[forms[:, 0]] < 0.3) & (runs.boxes.width < 0.3 * settings.unit)
+    small = (font.height[forms[:, 0]] < POINT) & (runs.boxes.width < POINT * settings.unit)
     marks = np.zeros(pieces.count, dtype=bool)
     marks[runs.first[single & apart & small & (cut == 0) & (misfit < 2 * CLOSE) & ~speck]] = True
     swallows = (marks[runs.first] | marks[runs.stop - 1]) & ~single

@@ -22,6 +22,13 @@ BLANK = 1.7  # steps from one digit to the next, from which a blank lies between
 LIMITS = Limits(lead=0.91, unexplained=0.09)
 """The lead is a glyph's chance. Unexplained is the chance of one that was left out."""
 
+SPILL = 0.2  # of a cell, for which no further cell is added
+SAME_PLACE = 1.3  # cells
+IN_ROW = 0.7  # of a digit's height
+NEAR_DOWN, NEAR_ACROSS = 0.3, 0.13  # of that height, between two looks at one glyph
+NARROWEST = 0.45  # of its height: the cell of a 1 is as wide as this
+TIGHTEST, LOOSEST = 1.1, 1.7  # times a digit's width, from one to the next
+
 
 class Sighting(NamedTuple):
     """What the net sees at one place. Lengths are in the picture's pixels."""
@@ -92,7 +99,7 @@ def _sightings(
     """Look at a band of the picture. Of the cells that see one glyph, the surest speaks."""
     band = np.array([picture.width, bottom - top])
     cells = np.ceil(
-        band * (squeeze, 1) * min(scale, WIDEST / picture.width) / CELL[::-1] - 0.2
+        band * (squeeze, 1) * min(scale, WIDEST / picture.width) / CELL[::-1] - SPILL
     ).clip(1)
     width, height = size = (cells * CELL[::-1]).astype(int)
     view = picture.resize(
@@ -116,7 +123,7 @@ def _same(one: Sighting, other: Sighting, cell: Array) -> bool:
     down, across = max(one.height, other.height) / 2, max(one.width, other.width) / 2
     return bool(
         abs(one.y - other.y) < max(down, cell[0])
-        and abs(one.x - other.x) < max(across, 1.3 * cell[1])
+        and abs(one.x - other.x) < max(across, SAME_PLACE * cell[1])
     )
 
 
@@ -146,7 +153,7 @@ def _members(found: list[Sighting], digits: Row) -> Row:
     def belongs(each: Sighting) -> bool:
         nearest = min(large, key=lambda digit: abs(digit.x - each.x))
         legend = each.x < large[0].left and each.label not in MARKS and each.height < height / 2
-        return abs(each.y - nearest.y) < 0.7 * nearest.height and not legend
+        return abs(each.y - nearest.y) < IN_ROW * nearest.height and not legend
 
     return [*filter(belongs, found)]
 
@@ -173,7 +180,7 @@ def _middle(row: Row) -> float:
 def _pooled(first: Row, second: Row, scale: float) -> Row:
     """Average two looks at a row. A look at small or wide digits counts for less."""
     heights = [each.height for each in first if each.is_digit]
-    near, nothing = np.array([0.3, 0.13]) * max(heights), np.eye(len(LABELS))[0]
+    near, nothing = np.array([NEAR_DOWN, NEAR_ACROSS]) * max(heights), np.eye(len(LABELS))[0]
     share = 0.5 * min(max(heights) * scale / DIGIT, _squeeze(first)) ** 2
     pooled, waiting = [], list(first)
     for each in second:
@@ -208,8 +215,8 @@ def _blanks(row: Row) -> list[int]:
     """Count the blank digits before each glyph. A 1 stands at the right, so measure from there."""
     places = [place for place, each in enumerate(row) if each.is_digit]
     steps = np.diff([row[place].right for place in places])
-    widest = max((max(each.width, 0.45 * each.height) for each in row), default=1)
-    pitch = np.clip(steps.min(initial=math.inf), 1.1 * widest, 1.7 * widest)
+    widest = max((max(each.width, NARROWEST * each.height) for each in row), default=1)
+    pitch = np.clip(steps.min(initial=math.inf), TIGHTEST * widest, LOOSEST * widest)
     counts = [0] * len(row)
     for place, step in zip(places[1:], steps / pitch, strict=True):
         if step > BLANK and row[place - 1].label not in ("-", ":"):

@@ -29,6 +29,11 @@ MARK_HEIGHT = 0.4  # of a capital; points and dashes are lower
 BAR, TILES = 4, 0.8  # a form so flat, and so wide beside its cell, joins its like into a bar
 SHAPE = 14, 16  # the frame in which a glyph is compared without regard to its size
 
+FULL = 1.6  # times a frame's tone: the top of the thermometer
+INK_SLACK, LEAST_INK_SLACK = 0.3, 0.01  # a share, and square units
+SPREADS = 3.2  # of a capital, in its height
+SHAPE_FULL = 1.4  # the same as FULL, for shapes alone
+
 
 class Settings(NamedTuple):
     """How lines are set, in their own pixels: one entry a line."""
@@ -78,7 +83,7 @@ class Font:
                 for (row, glyphs), some in zip(self._rows, batches, strict=True)
             ]
         )
-        self._full = 1.6 * float(np.median(tone(frames)))
+        self._full = FULL * float(np.median(tone(frames)))
         self.codes = self._code(frames / self._full, self.rise)
         self.words = pack(self.codes)
         self.bits = self.codes[:, :-RISE_BITS].sum(axis=1)
@@ -114,7 +119,7 @@ class Font:
         for some in spans(len(width), len(self.width), 1 << 16):
             fits = abs(width[some, None] - self.width) < slack[some, None]
             fits &= abs(height[some, None] - self.height) < slack[some, None]
-            fits &= abs(mass[some, None] - self.mass) < 0.3 * self.mass + 0.01
+            fits &= abs(mass[some, None] - self.mass) < INK_SLACK * self.mass + LEAST_INK_SLACK
             alike[some] = fits.any(axis=1)
         return alike
 
@@ -176,9 +181,9 @@ def font_of(model: TrainedModel) -> Font:
 
 def shape_frames(pieces: Pieces, runs: Runs) -> Array:
     """Draw each run at a size set by its own height."""
-    cell = runs.y_spread * (3.2 / CELLS)
+    cell = runs.y_spread * (SPREADS / CELLS)
     return pieces.frames(runs, cell, cell, SHAPE)
 
 
 def shape_codes(frames: Array) -> Mask:
-    return thermometer(frames / (1.4 * tone(frames)[:, None, None] + 1e-6), 2)
+    return thermometer(frames / (SHAPE_FULL * tone(frames)[:, None, None] + 1e-6), 2)

@@ -14,6 +14,10 @@ from nnrecall.reading.spacing import DEEPEST, USUAL_GAP
 from nnrecall.vision.coverage import SOLID, ink_layers
 from nnrecall.vision.paper import surrounds
 
+SAME_ZOOM = 0.1  # the share by which two strips' heights may differ
+MARK_STROKE = 0.7  # a mark measures thinner than a letter of the same pen
+THINNER, THICKER = 0.78, 1.22  # within these, marks have the zoom of the main strip
+
 
 class Metrics(NamedTuple):
     """How a glyph sits in its line: what `Example.metrics` holds."""
@@ -112,7 +116,7 @@ def _in_step(strip: list[Form], main: list[Form]) -> list[Form]:
         unit = float(np.median(units))
     else:
         unit = tall[0].metrics.unit if tall else _unit_of_marks(strip, main)
-    zoomed = abs(unit / main[0].metrics.unit - 1) > 0.1
+    zoomed = abs(unit / main[0].metrics.unit - 1) > SAME_ZOOM
     in_step = []
     for form in strip:
         # A few glyphs show neither spacing nor baseline, so they take those of their twins.
@@ -125,8 +129,8 @@ def _in_step(strip: list[Form], main: list[Form]) -> list[Form]:
 
 def _unit_of_marks(strip: list[Form], main: list[Form]) -> float:
     """Take marks to have the zoom of the main strip, unless they are too thick or thin for it."""
-    zoom = float(np.median([*map(_stroke, strip)]) / np.median([*map(_stroke, main)])) / 0.7
-    return main[0].metrics.unit * (1.0 if 0.78 < zoom < 1.22 else zoom)
+    zoom = float(np.median([*map(_stroke, strip)]) / np.median([*map(_stroke, main)])) / MARK_STROKE
+    return main[0].metrics.unit * (1.0 if THINNER < zoom < THICKER else zoom)
 
 
 def _stroke(form: Form) -> float:

@@ -11,6 +11,11 @@ from nnrecall.reading.pieces import Pieces, tone
 VOTERS = 6  # glyphs a line
 VOTES = 3  # a glyph
 
+LEAST_MISFIT = 0.05  # keeps an exact copy from outvoting all others
+AGREEING = 0.08  # units by which two votes may differ
+SUPPORT = 0.15  # of the leading setting's weight, for another to be tried
+PALEST = 0.3  # of the taught ink
+
 
 def likely_settings(font: Font, pieces: Pieces) -> Iterator[Settings]:
     """Yield a setting for every line, the likeliest first. A unit of 0 means none is left.
@@ -36,17 +41,19 @@ def likely_settings(font: Font, pieces: Pieces) -> Iterator[Settings]:
         unit,
         voters.y[:, None] + font.rise[form] * unit,
         tone(frames)[:, None] / tones[form],
-        (voters.y_spread[:, None] / (misfit + 0.05)) ** 2,
+        (voters.y_spread[:, None] / (misfit + LEAST_MISFIT)) ** 2,
     )
     *_, weight = ballots = ballots.reshape(4, len(pieces.poses), -1)
     votes, lines = ballots[:3], np.arange(len(weight))
-    agree = abs(votes[:2, :, :, None] - votes[:2, :, None]).max(axis=0) < 0.08 * votes[0, :, None]
-    enough = 0.15 * np.einsum("lij,lj->li", agree, weight).max(axis=1)
+    agree = (
+        abs(votes[:2, :, :, None] - votes[:2, :, None]).max(axis=0) < AGREEING * votes[0, :, None]
+    )
+    enough = SUPPORT * np.einsum("lij,lj->li", agree, weight).max(axis=1)
     for _ in range(3):
         backers = agree[lines, np.einsum("lij,lj->li", agree, weight).argmax(axis=1)] * weight
         support = backers.sum(axis=1)
         unit, baseline, darkness = (votes * backers).sum(axis=2) / support.clip(1e-9)
-        yield Settings(unit * (support >= enough), baseline, darkness.clip(0.3))
+        yield Settings(unit * (support >= enough), baseline, darkness.clip(PALEST))
         weight = weight - backers
 
     # If all glyphs touch, or all are marks, the votes mean nothing.

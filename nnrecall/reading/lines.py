@@ -19,6 +19,21 @@ ABOVE, BELOW = 1.3, 0.5  # capitals from a baseline, within which lie the middle
 LOOSEST = 2.6  # capitals from one baseline to the next
 BATCH = 1 << 17  # pixels
 
+UPRIGHT = 0.04  # a smaller slant is left alone
+RULED = 0.95  # of the width: a fuller row may be a rule
+LOWEST, HIGHEST = 0.6, 1.3  # times the usual height, for a part that defines a line
+SMALL_LETTERS, CAPITALS = 0.65, 1.1  # heights, in units, at which text has the taught zoom
+DESCENT = 0.3  # of the step between lines, at the most
+FOOT = 0.65  # of a band's height, from the top: its baseline lies below
+LOOSE_STEP = 0.25  # of a line's pitch
+HOLLOW, THIN = 0.15, 0.4  # a rule fills so little of its box, or is so thin beside a glyph
+LONE_PIXEL = 0.9  # is taken off each part's size, so that specks hardly count
+FOUNDING, FOUNDING_PIXELS = 0.1, 0.6  # the least size of a part that founds a line
+BAR, FILLED = 2.2, 0.75  # a plain part is so much longer than wide, or so full
+MOSTLY = 0.7  # of a band's parts
+ACCENT, BAR_REACH, OVERLAP = 0.4, 0.15, -0.25  # of the taller of two bands that join
+STACK = 0.9  # units: bars within this height are one line
+
 
 class Habits(NamedTuple):
     """What a font leads one to expect, in pixels."""
@@ -42,7 +57,7 @@ class Line(NamedTuple):
 
     def upright(self) -> "Line | None":
         """Return the line with its slant undone, if it has one."""
-        if abs(slant := slant_of(self.ink)) < 0.04:
+        if abs(slant := slant_of(self.ink)) < UPRIGHT:
             return None
         ink, back = straighten(self.ink, slant)
         return Line(ink, self.pose @ back) if ink.max() >= SOLID else None
@@ -58,7 +73,7 @@ def split_lines(ink: Array, habits: Habits = UNTAUGHT) -> Iterator[Line]:
     top, bottom = rows[0], rows[-1] + 1
     # Most pictures are one plain band of rows, with no waist between two lines and no rule.
     middle = counts[top + len(rows) // 3 : bottom - len(rows) // 3]
-    plain = 8 * middle.min() > counts.max() and counts.max() < 0.95 * solid.any(axis=0).sum()
+    plain = 8 * middle.min() > counts.max() and counts.max() < RULED * solid.any(axis=0).sum()
     if plain and len(rows) == bottom - top <= TALLEST:
         yield _line(ink, top, bottom)
         return
@@ -90,17 +105,19 @@ def _owners(parts: Components, letters: Mask, unit: float) -> Array:
     """Return each part's line. Brackets, accents and underscores reach too far to define one."""
     boxes, middles = parts.boxes, parts.boxes.middle[:, 1]
     usual = weighted_median(boxes.height[letters], np.sqrt(parts.area[letters]))
-    ordinary = letters & (boxes.height > 0.6 * usual) & (boxes.height < 1.3 * usual)
+    ordinary = letters & (boxes.height > LOWEST * usual) & (boxes.height < HIGHEST * usual)
     bands = _join_bands(_bands(boxes.take(ordinary), parts.area[ordinary]), unit)
     band = np.searchsorted([top for top, _ in bands], boxes.top[ordinary], "right") - 1
     feet = np.array(
         [_foot(boxes.bottom[ordinary][band == i], *each) for i, each in enumerate(bands)]
     )
     capital = (
-        unit if 0.65 * unit < usual < 1.1 * unit else max(bottom - top for top, bottom in bands)
+        unit
+        if SMALL_LETTERS * unit < usual < CAPITALS * unit
+        else max(bottom - top for top, bottom in bands)
     )
     feet, pitch = _with_gaps_filled(feet, capital)
-    below = min(BELOW * capital, 0.3 * pitch)
+    below = min(BELOW * capital, DESCENT * pitch)
     line = (feet + below).searchsorted(middles).clip(max=len(feet) - 1)
     lost = (middles > feet[line] + below) | (middles < feet[line] - ABOVE * capital)
     if (lost & letters).any():
@@ -116,7 +133,7 @@ def _owners(parts: Components, letters: Mask, unit: float) -> Array:
 def _foot(bottoms: Array, top: int, bottom: int) -> float:
     """Return where most parts of a band stand; or its bottom, if they lie above one another."""
     foot = median(bottoms) if len(bottoms) else bottom
-    return foot if foot > top + 0.65 * (bottom - top) else bottom
+    return foot if foot > top + FOOT * (bottom - top) else bottom
 
 
 def _with_gaps_filled(feet: Array, capital: float) -> tuple[Array, float]:
@@ -126,7 +143,7 @@ def _with_gaps_filled(feet: Array, capital: float) -> tuple[Array, float]:
     if (pitch := float(np.diff(feet).min())) > LOOSEST * capital or pitch < capital:
         return feet, max(pitch, capital)
     ends = np.r_[feet[0] - 2 * pitch, feet, feet[-1] + 2 * pitch]
-    steps = np.maximum((np.diff(ends) / pitch + 0.25).astype(int), 1)
+    steps = np.maximum((np.diff(ends) / pitch + LOOSE_STEP).astype(int), 1)
     filled = [
         np.linspace(*pair, count, endpoint=False)
         for pair, count in zip(pairwise(ends), steps, strict=True)
@@ -159,7 +176,7 @@ def are_rules(parts: Components, usual: float) -> Mask:
     """Tell the thin parts that are far too long for glyphs of this height."""
     width, height = parts.boxes.width, parts.boxes.height
     rules = (height > 5 * usual) | ((width > 6 * usual) & (width > 12 * parts.area / width))
-    thin = (parts.area < 0.15 * width * height) | (np.minimum(width, height) < 0.4 * usual)
+    thin = (parts.area < HOLLOW * width * height) | (np.minimum(width, height) < THIN * usual)
     return np.asarray(rules & thin)
 
 
@@ -167,10 +184,12 @@ def _sort_parts(parts: Components, habits: Habits, columns: int) -> tuple[Array,
     """Flag the rules, and the parts that are large enough to found a line."""
     width, height = parts.boxes.width, parts.boxes.height
     size = np.sqrt(parts.area)
-    usual = weighted_median(np.maximum(height, np.minimum(width, 4 * height)), size - 0.9)
+    usual = weighted_median(np.maximum(height, np.minimum(width, 4 * height)), size - LONE_PIXEL)
     written = (abs(height - habits.bar) <= 1) & (width < columns) & bool(habits.bar)
     rules = are_rules(parts, usual) & ~written
-    return rules, ~rules & (size >= min(0.1 * usual + 0.6, size[~rules].max(initial=0)))
+    return rules, ~rules & (
+        size >= min(FOUNDING * usual + FOUNDING_PIXELS, size[~rules].max(initial=0))
+    )
 
 
 def _bands(boxes: Boxes, area: Array) -> list[tuple[int, int, bool]]:
@@ -183,8 +202,8 @@ def _bands(boxes: Boxes, area: Array) -> list[tuple[int, int, bool]]:
     depth -= np.bincount(boxes.bottom - inset, minlength=len(depth))
     band = stretches(depth.cumsum() > 0)[0].searchsorted(boxes.top + inset, side="right") - 1
     sides = np.sort([boxes.width, boxes.height], axis=0)
-    plain = (sides[1] > 2.2 * sides[0]) | (area > 0.75 * sides.prod(axis=0))
-    mostly_plain = np.bincount(band, plain) > 0.7 * np.bincount(band)
+    plain = (sides[1] > BAR * sides[0]) | (area > FILLED * sides.prod(axis=0))
+    mostly_plain = np.bincount(band, plain) > MOSTLY * np.bincount(band)
     _, tops, _, bottoms = enclose(band, boxes)
     return list(zip(tops.tolist(), bottoms.tolist(), mostly_plain.tolist(), strict=True))
 
@@ -196,9 +215,9 @@ def _join_bands(bands: list[tuple[int, int, bool]], unit: float) -> list[tuple[i
         gap, height = top[1:] - bottom[:-1], bottom - top
         tall, short = np.maximum(height[1:], height[:-1]), np.minimum(height[1:], height[:-1])
         reach = tall * np.select(
-            [short < 0.4 * tall, (plain[1:] | plain[:-1]) > 0], [0.5, 0.15], -0.25
+            [short < ACCENT * tall, (plain[1:] | plain[:-1]) > 0], [0.5, BAR_REACH], OVERLAP
         )
-        stacked = (plain[1:] & plain[:-1] > 0) & (bottom[1:] - top[:-1] <= 0.9 * unit)
+        stacked = (plain[1:] & plain[:-1] > 0) & (bottom[1:] - top[:-1] <= STACK * unit)
         reach = np.where(stacked, gap, reach)
         pair = int(np.where(gap <= reach, gap, np.inf).argmin())
         if gap[pair] > reach[pair]:

@@ -17,6 +17,9 @@ ALONE, IN_TEXT = 0.05, 0.075  # allowed without other glyphs that show the line 
 NEVER_SURE, KNOWN = 0.17, 0.25
 BLEMISH = 0.003
 
+DAMAGE = 2.5  # times the line's usual misfit
+DAMAGE_BLEMISH = 0.2  # the same, for a blemish
+
 
 def named(line: Decoding) -> Row:
     font = line.font
@@ -50,8 +53,8 @@ def named(line: Decoding) -> Row:
 
 def _limits(usual: float, support: float, slack: float) -> Limits:
     """Those of a line of text grow with its usual misfit, which is damage."""
-    misfit = min(ALONE + support * (IN_TEXT + 2.5 * usual - ALONE) + slack, NEVER_SURE)
-    return Limits(LEAST_LEAD, misfit, BLEMISH + 0.2 * support * usual + slack / 2)
+    misfit = min(ALONE + support * (IN_TEXT + DAMAGE * usual - ALONE) + slack, NEVER_SURE)
+    return Limits(LEAST_LEAD, misfit, BLEMISH + DAMAGE_BLEMISH * support * usual + slack / 2)
 
 
 def _nearest_labels(line: Decoding, found: Found) -> list[str]:

@@ -18,6 +18,8 @@ LONGEST = 64  # pieces in a run, so that noise cannot make the work grow as its 
 FAINT = 40  # coverage of a hairline that falls between two pixels
 SOFTNESS = 1.0  # of a frame's cells; hides where a glyph happened to fall on the pixel grid
 
+STACKED = 0.4  # of the narrower's width: pieces that share more are one above the other
+
 
 class Runs(NamedTuple):
     """Runs of pieces, from `first` up to but without `stop`, and the measures of their ink."""
@@ -178,7 +180,7 @@ class Pieces:
     def stacks(self) -> Runs:
         """Return the runs of pieces that stand above one another, as those of i or % do."""
         narrower = np.minimum(self.boxes.width[:-1], self.boxes.width[1:])
-        breaks = np.flatnonzero(self.overlaps()[1:-1] <= 0.4 * narrower) + 1
+        breaks = np.flatnonzero(self.overlaps()[1:-1] <= STACKED * narrower) + 1
         bounds = np.concatenate([[0], breaks, [self.count]])
         return self.runs(bounds[:-1], bounds[1:])
 

@@ -14,6 +14,19 @@ BODY, HOOK = 0.72, 0.1  # the height of small letters, and how far an overhang c
 SPACE = 0.37  # of a proportional font
 SPREAD_OUT = 0.48  # gaps as wide as this may be spaces, whatever the text of the strip says
 
+CELL_RANK = 0.6  # the share of the glyphs that are narrower than the usual cell
+UNEVEN = 1.45  # cells: only a proportional font has so wide a glyph
+SAME_STEP, MOST_STEPS = 0.13, 0.75  # a strip is monospaced if so many steps are so alike
+LEAST_LACK = 0.01  # so that two full glyphs share a gap evenly
+SAME_ADVANCE = 0.16  # and a font, if MOST_ADVANCES are so alike
+MOST_ADVANCES = 0.8
+PRIOR_CELLS = 0.3  # for which the expected pitch counts
+TIGHTER = 0.08  # a line may be set so much tighter than its strip
+LOOSER = 0.1  # or looser
+# By which a space exceeds the usual gap, with a pixel's rounding.
+MONOSPACED_EXCESS, EXCESS, ROUNDING, MOST_ROUNDING = 0.22, 0.14, 0.8, 0.1
+BELOW_USUAL, ABOVE_USUAL = 0.02, 0.08  # within which fonts' gaps lie
+
 
 def apparent_edges(ink: Mask, unit: float, baseline: float, slant: float) -> list[float]:
     """Return a glyph's left and right when set upright, and where it seems to start and end.
@@ -56,14 +69,18 @@ def bearings(edges: Array, joined: Array, neighbours: Array, digits: Mask) -> tu
     joined = neighbours & (joined != spaced)
     usual = float(np.median(gaps[joined]))
     gap = _without_space(usual) if spaced else usual
-    cell = np.quantile(width, 0.6)
+    cell = np.quantile(width, CELL_RANK)
     steps = np.diff(left + right)[joined] / 2
-    if width.max() > 1.45 * cell and np.ptp(steps) < 0.5 * cell and usual > SPREAD_OUT:
+    if width.max() > UNEVEN * cell and np.ptp(steps) < 0.5 * cell and usual > SPREAD_OUT:
         return claims, gap  # a proportional font on a grid: the gaps say nothing about it
     telling = ~(digits[1:] & digits[:-1])[joined]
-    if spaced and telling.any() and np.mean(abs(steps[telling] / median(steps) - 1) < 0.13) >= 0.75:
+    if (
+        spaced
+        and telling.any()
+        and np.mean(abs(steps[telling] / median(steps) - 1) < SAME_STEP) >= MOST_STEPS
+    ):
         gap = usual - float(steps.mean()) / 2  # the font is monospaced, so a space is half a step
-    lack = np.maximum(cell - width, 0) + 0.01
+    lack = np.maximum(cell - width, 0) + LEAST_LACK
     excess = np.where(joined, np.minimum(gaps - usual, lack[:-1] + lack[1:]).clip(0), np.nan)
     room = np.full((len(width), 2), np.nan)
     room[1:, 0] = excess * lack[1:] / (lack[:-1] + lack[1:])
@@ -86,10 +103,10 @@ def spacing_of(widths: Array, gaps: Array, digits: Mask) -> Spacing:
     gap = median(gaps)
     advances = widths + (gap if gap < SPREAD_OUT else _without_space(gap))
     pitch = median(advances)
-    even = abs(advances / pitch - 1) < 0.16
+    even = abs(advances / pitch - 1) < SAME_ADVANCE
     # Digits are of one width in most fonts, so only other glyphs can show that all are.
-    shown = not digits.all() and bool(even[~digits].mean() >= 0.8)
-    return Spacing(gap, pitch, shown and bool(even.mean() >= 0.8), gap == UNSPACED)
+    shown = not digits.all() and bool(even[~digits].mean() >= MOST_ADVANCES)
+    return Spacing(gap, pitch, shown and bool(even.mean() >= MOST_ADVANCES), gap == UNSPACED)
 
 
 def cell_pitch(steps: Array, pitch: float) -> float:
@@ -97,7 +114,9 @@ def cell_pitch(steps: Array, pitch: float) -> float:
     for longest in 1, 3, np.inf:
         cells = (steps / pitch).round()
         if (short := (cells >= 1) & (cells <= longest)).any():
-            pitch = float((steps[short].sum() + 0.3 * pitch) / (cells[short].sum() + 0.3))
+            pitch = float(
+                (steps[short].sum() + PRIOR_CELLS * pitch) / (cells[short].sum() + PRIOR_CELLS)
+            )
     return pitch
 
 
@@ -106,13 +125,17 @@ def spaces_between(gaps: list[float], spacing: Spacing, unit: float) -> tuple[li
     usual = spacing.gap if spacing.gap < SPREAD_OUT else _without_space(spacing.gap)
     if ranked := sorted(gaps):  # the line may be set looser, or show by its length to be tighter
         tightest = (
-            max(min(usual, ranked[len(gaps) // 2]), usual - 0.08) if len(gaps) > 11 else usual
+            max(min(usual, ranked[len(gaps) // 2]), usual - TIGHTER) if len(gaps) > 11 else usual
         )
-        usual = min(max(ranked[len(gaps) // 3], tightest), max(usual + 0.1, spacing.gap))
-    least = usual + (0.22 if spacing.monospaced else 0.14) + min(0.8 / unit, 0.1)
+        usual = min(max(ranked[len(gaps) // 3], tightest), max(usual + LOOSER, spacing.gap))
+    least = (
+        usual
+        + (MONOSPACED_EXCESS if spacing.monospaced else EXCESS)
+        + min(ROUNDING / unit, MOST_ROUNDING)
+    )
     counts = [max(round((gap - usual) / spacing.pitch), 1) if gap > least else 0 for gap in gaps]
     return counts, any(-DOUBTFUL / 2 < gap - least < DOUBTFUL for gap in gaps)
 
 
 def _without_space(gap: float) -> float:
-    return min(max(gap - SPACE, USUAL_GAP - 0.02), USUAL_GAP + 0.08)
+    return min(max(gap - SPACE, USUAL_GAP - BELOW_USUAL), USUAL_GAP + ABOVE_USUAL)

@@ -25,6 +25,28 @@ TALL = 0.6  # of a capital; anything lower is a mark
 Step = tuple[int, int]
 """A run and a character; -1 for the side that is left out."""
 
+SLICED = 0.6  # of a capital: a wider part may be several glyphs
+THICKEST_CUT = 0.6  # of a capital
+SIDE_ROOM = 0.25  # units that are added before widths are compared
+MISSING_LETTER = 1.45  # times UNMATCHED
+WIDTH_COST = 2.5  # of the squared logarithm of two widths' ratio
+TOUCHING, NARROWEST = 1.1, 0.85  # bound the usual width from below
+SERIFED, NARROW_CELL, WIDE_CELL = 0.42, 0.55, 0.72  # widths, in units
+SPECK_INK, SPECK_PIXELS = 0.4, 1.1  # square strokes, or pixels
+THICK_JOINT, THIN_HALVING = 1.4, 0.35  # strokes; and the cost of halving at a thinner one
+JOINT_COST, STEM_COST = 0.8, 0.3  # of a cut: for the ink that it crosses, and beside it
+SET_APART = 0.35  # units between glyphs
+SPECK_AS_GLYPH = 0.2  # the cost of taking one for a character
+ROUND = 1.4  # the most that dust is longer than wide
+OFF_BASELINE = 0.15  # units
+LOPSIDED_COST, SYMMETRIC = 1.2, 0.05  # for a letter so little lopsided
+DOT = 0.03  # square units of ink
+SHAPE_COST, PLACE_COST, PLACE_SLACK = 1.5, 2.5, 0.25  # the last in units
+UNGUIDED, UNGUIDED_PLACE = 0.4, 0.3  # the same, for a character of unknown shape
+THINNEST = 0.4  # of its height: a thinner glyph is not widened further
+CELL_WIDTH = 0.6  # of a glyph's spread
+FULL = 1.6  # times a frame's tone
+
 
 class Transcript(NamedTuple):
     lines: list[Line]
@@ -70,17 +92,17 @@ def transcribe(
     styles = _likely_widths(guides, seen.boxes.width / unit)
     attempts: list[Transcript] = []
     placings: list[Transcript] = []
-    for least in 0.6 * unit, 0:  # slices of narrow parts would mingle where a J hooks under an I
+    for least in SLICED * unit, 0:  # slices of narrow parts would mingle where a J hooks under an I
         pieces = [
-            each.sliced(each.boxes.width > least, np.full(each.count, unit), thickest=0.6)
+            each.sliced(each.boxes.width > least, np.full(each.count, unit), thickest=THICKEST_CUT)
             for each in whole
         ]
         runs = _all_candidates(pieces, unit, seen.mass.sum(), guides)
         for widths in styles:
-            surprise = np.log((runs.width[:, None] + 0.25) / (widths + 0.25)) ** 2
+            surprise = np.log((runs.width[:, None] + SIDE_ROOM) / (widths + SIDE_ROOM)) ** 2
             # A mark is too easily cut from anything, so it is sooner believed to be missing.
-            missing = UNMATCHED * np.where(heights > TALL, 1.45, 1)
-            costs = runs.unlikeness + 2.5 * surprise
+            missing = UNMATCHED * np.where(heights > TALL, MISSING_LETTER, 1)
+            costs = runs.unlikeness + WIDTH_COST * surprise
             for results, doubt in (attempts, runs.halving[:, None]), (placings, 0):
                 cost, steps = _align(runs, costs + doubt, missing)
                 results.append(_transcript(lines, pieces, runs, steps, cost))
@@ -101,10 +123,12 @@ def transcribe(
 def _likely_widths(guides: list[Guide], seen: Array) -> list[Array]:
     """Return the width of each character in a plain, a serifed and a monospaced font."""
     plain, heights = np.array([(each.width, each.height) for each in guides]).T
-    typical = max(1.1 * seen.sum() / len(guides), 0.85 * np.median(plain))  # even if many touch
+    typical = max(
+        TOUCHING * seen.sum() / len(guides), NARROWEST * np.median(plain)
+    )  # even if many touch
     if len(seen) <= len(guides) or any(each.known for each in guides):
         typical = min(typical, np.median(seen))
-    serifed, monospaced = plain.clip(0.42), plain.clip(0.55, 0.72)
+    serifed, monospaced = plain.clip(SERIFED), plain.clip(NARROW_CELL, WIDE_CELL)
     styles = [np.where(heights > TALL, each, plain) for each in (plain, serifed, monospaced)]
     return [each * typical / np.median(each) for each in styles]
 
@@ -141,18 +165,20 @@ def _candidates(
     """Price every run of a line as each character. `mass` is the ink of the whole strip."""
     runs = pieces.with_parts(pieces.runs_within(2 * unit))
     stroke = np.median(pieces.stacks().mass) / (STROKE_LENGTH * unit)
-    speck = runs.mass < max(0.4 * stroke**2, 1.1)
+    speck = runs.mass < max(SPECK_INK * stroke**2, SPECK_PIXELS)
     columns = np.count_nonzero(pieces.ink >= SOLID, axis=0)
 
     # Serifs that touch make one even bar, which is best cut away from the stems at its ends.
     joint = pieces.joints[runs.first]
     beside = np.maximum(columns[runs.left], columns[runs.left - 1])
     halving = (
-        (joint > 0) * (runs.boxes.height > 0.5 * unit) * np.where(joint > 1.4 * stroke, 1.0, 0.35)
+        (joint > 0)
+        * (runs.boxes.height > 0.5 * unit)
+        * np.where(joint > THICK_JOINT * stroke, 1.0, THIN_HALVING)
     )
-    cutting = (joint > 0) * (0.8 * joint + 0.3 * beside) / unit
+    cutting = (joint > 0) * (JOINT_COST * joint + STEM_COST * beside) / unit
     starts, stops = stretches(columns > 0)
-    if len(starts) > 3 and np.median(starts[1:] - stops[:-1]) > 0.35 * unit:
+    if len(starts) > 3 and np.median(starts[1:] - stops[:-1]) > SET_APART * unit:
         cutting += (joint > 0) * UNMATCHED / 2  # glyphs that are set so far apart do not touch
 
     blank = np.append(0, np.cumsum(columns == 0))
@@ -162,13 +188,15 @@ def _candidates(
     )
 
     costs = (
-        _unlikeness(pieces, runs, guides, unit, mass) + joining + (cutting + 0.2 * speck)[:, None]
+        _unlikeness(pieces, runs, guides, unit, mass)
+        + joining
+        + (cutting + SPECK_AS_GLYPH * speck)[:, None]
     )
     uncut = joint + pieces.joints[runs.stop] == 0
     dust = runs.mass < DUST * (mass / len(guides) / (STROKE_LENGTH * unit)) ** 2
-    dust &= abs(np.log(runs.x_spread / runs.y_spread)) < np.log(1.4)
+    dust &= abs(np.log(runs.x_spread / runs.y_spread)) < np.log(ROUND)
     if any(each.height < TALL / 2 for each in guides):  # on the baseline, it may be one of those
-        dust &= abs(runs.bottom - median(pieces.stacks().bottom)) > 0.15 * unit
+        dust &= abs(runs.bottom - median(pieces.stacks().bottom)) > OFF_BASELINE * unit
     unmatched = np.where(
         uncut,
         np.where(speck | dust, np.where(speck, SPECK, DUST_COST), UNMATCHED + 3 * gaps),
@@ -187,7 +215,11 @@ def _unlikeness(pieces: Pieces, runs: Runs, guides: list[Guide], unit: float, ma
     ours, theirs = _codes(pieces, runs), _codes(drawn, usual)
     shape = distances(pack(ours), pack(theirs)) / (ours.sum(axis=1)[:, None] + theirs.sum(axis=1))
     # A cut in the wrong place shows best in a letter that ought to be its own mirror image.
-    shape += 1.2 * _lopsidedness(pieces, runs)[:, None] * (_lopsidedness(drawn, usual) < 0.05)
+    shape += (
+        LOPSIDED_COST
+        * _lopsidedness(pieces, runs)[:, None]
+        * (_lopsidedness(drawn, usual) < SYMMETRIC)
+    )
 
     tops, bottoms = np.array([(each.top, each.bottom) for each in guides]).T
     stacks = pieces.stacks()
@@ -195,17 +227,23 @@ def _unlikeness(pieces: Pieces, runs: Runs, guides: list[Guide], unit: float, ma
     place = abs((baseline - runs.top[:, None]) / unit - tops)
     place += abs((baseline - runs.bottom[:, None]) / unit - bottoms)
 
-    dot, expected = 0.03 * unit**2, usual.mass * mass / usual.mass.sum()
+    dot, expected = DOT * unit**2, usual.mass * mass / usual.mass.sum()
     weight = abs(np.log((runs.mass[:, None] + dot) / (expected + dot)))
-    unlike = 1.5 * shape + (2.5 * (place - 0.25)).clip(0, 1) + (weight - 0.5).clip(0)
-    return np.asarray(np.where([each.known for each in guides], unlike, 0.4 + 0.3 * place))
+    unlike = (
+        SHAPE_COST * shape
+        + (PLACE_COST * (place - PLACE_SLACK)).clip(0, 1)
+        + (weight - 0.5).clip(0)
+    )
+    return np.asarray(
+        np.where([each.known for each in guides], unlike, UNGUIDED + UNGUIDED_PLACE * place)
+    )
 
 
 def _codes(pieces: Pieces, runs: Runs) -> Array:
     """Code shapes without regard to their size, and with little to their width or weight."""
-    x_cell, y_cell = np.maximum(runs.x_spread, 0.4 * runs.y_spread), runs.y_spread
-    frames = pieces.frames(runs, 0.6 * x_cell, 0.5 * y_cell, (8, 8))
-    return thermometer(frames / (1.6 * tone(frames)[:, None, None] + 1e-6), 6)
+    x_cell, y_cell = np.maximum(runs.x_spread, THINNEST * runs.y_spread), runs.y_spread
+    frames = pieces.frames(runs, CELL_WIDTH * x_cell, 0.5 * y_cell, (8, 8))
+    return thermometer(frames / (FULL * tone(frames)[:, None, None] + 1e-6), 6)
 
 
 def _lopsidedness(pieces: Pieces, runs: Runs) -> Array:

@@ -29,6 +29,8 @@ KEPT_LOCATORS = 8
 BEHIND = {True: 8, False: 14}  # levels, in a sample: in the taught pose, and in any other
 FLOOD = 3  # places for each that could hold a copy
 
+ROUND_DOWN = 0.25  # octaves: a step that is too long would miss copies
+
 
 class Poses(NamedTuple):
     """The poses in which examples are looked for."""
@@ -45,7 +47,7 @@ class Poses(NamedTuple):
         while scale < self.most_scale:
             yield scale
             longest = 2 * STEP / size * max(1, scale * breadth / PROBED_SIZE)
-            step = 2.0 ** round(math.log2(longest) - 0.25)
+            step = 2.0 ** round(math.log2(longest) - ROUND_DOWN)
             scale = (scale // step + 1) * step
         yield self.most_scale
 

@@ -19,6 +19,8 @@ _SHARES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 TINTED = 16  # chroma; paper and pencil have less
 PLAIN = 10  # levels by which plain paper may vary
 
+MOSTLY = 0.7  # of the border
+
 
 def channels(rgb: Array) -> Array:
     """Turn (..., height, width, 3) into brightness and chroma: (..., 3, height, width)."""
@@ -57,7 +59,7 @@ def paper_of(colours: Array) -> tuple[Array, bool]:
     """Return the usual colour of a picture's border, and whether most of that is plain."""
     edge = border(colours)
     paper = np.sort(edge, axis=1)[:, edge.shape[1] // 2]
-    return paper, bool(np.mean(np.abs(edge - paper[:, None]).max(axis=0) <= PLAIN) > 0.7)
+    return paper, bool(np.mean(np.abs(edge - paper[:, None]).max(axis=0) <= PLAIN) > MOSTLY)
 
 
 class Palette(NamedTuple):

@@ -18,6 +18,10 @@ PALEST = 20  # coverage; paler marks on a clean screen are shading, not text
 BOLDEST = 15  # pixels in a stroke, however closely a line is cropped
 LEAST_CONTRAST = 12  # grey levels; anything fainter is the grain of the paper
 
+PANEL = 1.5  # times the tallest glyph
+TAIL = 0.1  # the share of the paper, or of the ink, that counts as its extreme
+FLAT = 0.4  # of the paper, at one level
+
 
 def ink_layers(grey: Grey, threshold: int | None = None) -> Iterator[Array]:
     """Yield the coverage under the likelier polarity, then under the other if it is possible.
@@ -79,7 +83,7 @@ def _with_pale_glyphs(ink: Array) -> Array:
     width, height = parts.boxes.width, parts.boxes.height
     pale = (peaks[1:] < SOLID + PALEST) & (parts.area >= 4)
     tallest = height[~pale].max(initial=0)
-    panel = (height > 1.5 * tallest) | (
+    panel = (height > PANEL * tallest) | (
         np.minimum(parts.area / width, parts.area / height) > tallest / 2
     )
     gain = parts.paint(np.where(pale & ~panel, 255 / peaks[1:], 0).astype(np.float32))
@@ -94,9 +98,11 @@ def _levels(ink: Array) -> tuple[int, int, int]:
     used = np.flatnonzero(counts)
     below = counts.cumsum()
     paper_pixels = below[(used[0] + used[-1]) // 2]
-    low, paper = below.searchsorted([0.1 * paper_pixels, 0.5 * paper_pixels])
-    if counts[paper] > 0.4 * paper_pixels:  # flat, as on a screen
+    low, paper = below.searchsorted([TAIL * paper_pixels, 0.5 * paper_pixels])
+    if counts[paper] > FLAT * paper_pixels:  # flat, as on a screen
         low = paper
     inked = below[(3 * paper + used[-1]) // 4]
-    full = below.searchsorted(0.1 * inked + 0.9 * below[-1])  # thin strokes seldom fill a pixel
+    full = below.searchsorted(
+        TAIL * inked + (1 - TAIL) * below[-1]
+    )  # thin strokes seldom fill a pixel
     return int(paper), int(paper - low), int(full)

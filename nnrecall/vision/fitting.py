@@ -25,6 +25,9 @@ FREEDOM = 3  # about so many pixels can be made to fit by the choice of a pose
 HEMMED, BADGE = 0.25, 160  # the least share of its outline, and the most pixels
 HIDDEN, ROUGHER = 10, 1.4  # on a canvas, the background may vary so much more than around it
 
+TRACE = 0.01  # as good as nothing
+SHARPEST, SOFTEST = -0.3, 1.3  # times a box filter's blur
+
 
 class Fits(NamedTuple):
     """One entry for each template and pose."""
@@ -103,12 +106,12 @@ def _grain(stack: Stack, errors: Array, resampled: bool, searched: bool) -> Arra
     """Return the mean small step where the template is plain, most of all near its edges."""
     ranges, outline = local_range(stack.paint[:, :1]), local_range(stack.alpha)
     if resampled:  # which gives every edge a halo
-        plain = (box_means(ranges + outline, 3) < 0.01).astype(np.float32)
+        plain = (box_means(ranges + outline, 3) < TRACE).astype(np.float32)
     else:
         nearness = box_means(ranges * (outline == 0), 5) / FINE_STEP
         plain = stack.ring + nearness * (stack.alpha == 1) * (ranges == 0)
     if not searched:  # around the canvas lies only padding
-        plain = plain * (stack.canvas + 0.01) + stack.canvas * (stack.alpha == 0)
+        plain = plain * (stack.canvas + TRACE) + stack.canvas * (stack.alpha == 0)
     grains = []
     for axis in 2, 3:
         levels, where = errors[:, :1].swapaxes(axis, 3), plain.swapaxes(axis, 3)
@@ -124,7 +127,7 @@ def _softened(expected: Array, seen: Array, weights: Array, resampled: bool) -> 
     if resampled:
         softer[:, :1] = box_means(expected[:, :1], 3) - expected[:, :1]
     share = total((seen - expected) * softer * weights) / (total(softer**2 * weights) + 1)
-    return np.asarray(expected + softer * share.clip(-0.3, 1.3))
+    return np.asarray(expected + softer * share.clip(SHARPEST, SOFTEST))
 
 
 def _errors(

@@ -9,6 +9,9 @@ from nnrecall.vision.filters import window_counts
 _SCAN_SIDE = 64  # a smaller picture has no room for more than its shape
 _FEW_SPECKS = 3  # fewer lone pixels may be the dots of an i or a colon
 
+DENSE = 3.5  # standard deviations above the noise, in a window of 5 x 5
+STRIP = 0.8  # of a side of the picture
+
 
 def despeckle(ink: Mask) -> tuple[Mask, Mask]:
     """Return the ink without specks and far strays, and which pictures were speckled."""
@@ -28,7 +31,7 @@ def without_specks(ink: Mask) -> tuple[Mask, Mask]:
         noisy, near = ink[speckled], around[speckled]
         # Among pixels with only paper around them, the share of ink is the rate of the noise.
         rate = lone[speckled] / (lone[speckled] + np.count_nonzero(near == 0, axis=(1, 2)))
-        chance = 25 * rate + 3.5 * np.sqrt(25 * rate * (1 - rate)) + 2
+        chance = 25 * rate + DENSE * np.sqrt(25 * rate * (1 - rate)) + 2
         dense = window_counts(noisy, 5) > chance[:, None, None]
         clean[speckled] = dense & ((noisy & (near >= 2)) | (near >= 6))
     return clean, speckled
@@ -59,7 +62,7 @@ def _without_dirt(ink: Mask) -> Mask:
     inside = np.zeros(len(parts.area), dtype=bool)
     numbered, core = parts.paint(np.arange(len(inside), dtype=np.int32)), np.s_[rim:-rim, rim:-rim]
     inside[numbered[core][ink[core]]] = True
-    long = (boxes.width > 0.8 * ink.shape[1]) | (boxes.height > 0.8 * len(ink))
+    long = (boxes.width > STRIP * ink.shape[1]) | (boxes.height > STRIP * len(ink))
     area = parts.area * (inside | ~long | ~inside.any())
     main = boxes.take(area >= area.max() / 8)
     if len(main.left) > _FEW_SPECKS and area.max() < ink.size / 1000:

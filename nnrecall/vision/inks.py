@@ -20,6 +20,8 @@ WIDE = 1.2  # times its height: no glyph is such a box
 PANEL_DEPTH = 4  # panels within panels
 SAMPLES = 4096
 
+ENCLOSED = 0.8  # of a panel's border must stand out
+
 
 class Layer(NamedTuple):
     """One guess at how much of each pixel is covered by glyphs, from 0 to 255."""
@@ -101,7 +103,7 @@ def _off_panels(planes: Array, apart: Array, depth: int) -> Array:
     for box in np.transpose(boxes.take(filled & bool(depth))).tolist():
         rows, columns = _body(apart, *box)
         inner, outer = planes[:, rows, columns], apart[rows, columns]
-        if np.mean(border(outer[None]) > FLAT / 3) < 0.8 or (paper := _paper(inner)) is None:
+        if np.mean(border(outer[None]) > FLAT / 3) < ENCLOSED or (paper := _paper(inner)) is None:
             continue
         if np.mean((_apart(inner, paper) <= FLAT) & (outer > FLAT / 3)) < PANEL:
             continue

@@ -16,6 +16,11 @@ LUCK = 3  # lone pixels may by chance be so many times fewer than their rate
 FILLS = 0.4  # of the paper within a shape: so large a blot fills it in
 SOLID = 0.7  # of its box, which a disc fills and a tick does not
 
+POINT = 0.6  # square pens
+LARGE_BLOT = 1.5  # strokes
+FILLED = 0.95  # of its box
+LEAST_LONE = 0.1  # pixels, so that no rate is 0
+
 
 def stroke_widths(ink: Mask) -> Array:
     """Return twice each shape's area over its outline."""
@@ -33,7 +38,7 @@ def widest_pen(shape: tuple[int, ...]) -> float:
 
 def least_mark(pen: float) -> float:
     """Return the pixels of the least point made with a pen of this width."""
-    return min(max(0.6 * pen**2, LEAST_MARK), WINDOW_SIDES[-1] ** 2 / 4)
+    return min(max(POINT * pen**2, LEAST_MARK), WINDOW_SIDES[-1] ** 2 / 4)
 
 
 def mark_bits(stray: Mask, paper: Mask, pen: float) -> Array:
@@ -65,7 +70,7 @@ def blots(ink: Mask, shape: Mask) -> Mask:
     stroke, solid = stroke_widths(shape[None])[0], window_counts(ink[None], 3)[0] > 4
     outer, near = ink_boxes(shape[None]), dilated(shape[None], 1)[0]
     hollows = outer.size.prod() - np.count_nonzero(shape)
-    small, large, rims = round(stroke) + 1, math.ceil(1.5 * stroke) + 1, np.zeros_like(ink)
+    small, large, rims = round(stroke) + 1, math.ceil(LARGE_BLOT * stroke) + 1, np.zeros_like(ink)
     for side in small, large:
         parts = Components(opened(solid, side, side) & ~shape)
         boxes, count = parts.boxes, len(parts.area)
@@ -83,7 +88,7 @@ def blots(ink: Mask, shape: Mask) -> Mask:
 
 def is_blot(ink: Mask) -> Mask:
     """Say whether all the ink is one filled box, as any speck, strip or shadow might be."""
-    filled: Mask = np.count_nonzero(ink, axis=(1, 2)) > 0.95 * ink_boxes(ink).size.prod(axis=1)
+    filled: Mask = np.count_nonzero(ink, axis=(1, 2)) > FILLED * ink_boxes(ink).size.prod(axis=1)
     return filled
 
 
@@ -113,7 +118,7 @@ def _flip_rates(stray: Mask, paper: Mask) -> Array:
     lone, inked = (np.count_nonzero(each, axis=(1, 2)) for each in (stray & (around == 1), stray))
     quiet = lone + np.count_nonzero(paper & (around == 0), axis=(1, 2))
     overall = (inked + 0.5) / (np.maximum(np.count_nonzero(paper, axis=(1, 2)), inked) + 1)
-    at_most = np.where(quiet >= FEW_PIXELS, (LUCK * lone + 0.1) / np.maximum(quiet, 1), 1)
+    at_most = np.where(quiet >= FEW_PIXELS, (LUCK * lone + LEAST_LONE) / np.maximum(quiet, 1), 1)
     return np.asarray(np.minimum(overall, at_most))
 
 

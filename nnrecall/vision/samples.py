@@ -18,6 +18,10 @@ BLEEDING = 100  # levels more for a thin line, into which scaling mixes the back
 LEAST_COSINE = 0.45
 NOISE = 15  # squared levels
 
+OPAQUE = 0.8  # of the greatest opacity
+CHROMA = 0.6  # its weight beside brightness
+LEAST_STRENGTH = 0.6  # of a template's contrast must show
+
 
 class Samples(NamedTuple):
     points: Array
@@ -32,7 +36,7 @@ class Samples(NamedTuple):
     @classmethod
     def of(cls, template: Template, resampled: bool) -> "Samples":
         alpha, outlined = template.alpha, template.kind.flat
-        rows, columns = np.nonzero(template.extent if outlined else alpha > 0.8 * alpha.max())
+        rows, columns = np.nonzero(template.extent if outlined else alpha > OPAQUE * alpha.max())
         some = (np.arange(SAMPLES) * GOLDEN % 1 * len(rows)).astype(np.intp)
         rows, columns = rows[some], columns[some]
         points = template.pose.apply(np.column_stack([columns, rows]) + 0.5)
@@ -41,10 +45,10 @@ class Samples(NamedTuple):
         values = template.paint[:, rows, columns] / alpha[rows, columns]
         # Compression blurs chroma, and so a thin line's takes on that of the background.
         opacity, solid = alpha[rows, columns].mean(), box_means(alpha, 5)[rows, columns].mean()
-        weights = np.array([1, *[solid**2 * 0.6] * (len(values) - 1)])
+        weights = np.array([1, *[solid**2 * CHROMA] * (len(values) - 1)])
         limit = min(LEAST_UNLIKE + values[0].std() / 2, UNLIKE)
         limit += 255 * (1 - opacity) + resampled * BLEEDING * (1 - solid)
-        return cls(points, values, weights, limit, 0 if resampled else 0.6 * opacity**3)
+        return cls(points, values, weights, limit, 0 if resampled else LEAST_STRENGTH * opacity**3)
 
     def errors(self, pixels: Array, poses: Pose) -> Array:
         """Return about the mean error, in levels, at each pose."""

@@ -14,6 +14,8 @@ from nnrecall.vision.probes import STRONG, Edges
 FURTHER_OUT = 1, 3, 6, 9  # pixels; text that runs under a frame is bound to cross one of these
 ROWS = 24  # of a picture tell how much it ripples
 
+RANK = 0.6  # of the steps beside edges are smaller than the ripple
+
 
 class Scene:
     """Holds 8-bit RGB or grey pixels. A `zoom` is a power of two by which they are shrunk."""
@@ -44,7 +46,7 @@ class Scene:
         steps = np.abs(np.diff(rows.astype(np.int16)))
         edges = (steps > STRONG)[:, None]
         beside = steps[(dilated(edges, 4) & ~dilated(edges, 1))[:, 0]]
-        return float(np.sort(beside)[int(0.6 * len(beside))]) if len(beside) else np.inf
+        return float(np.sort(beside)[int(RANK * len(beside))]) if len(beside) else np.inf
 
     def views(self, poses: Pose, shape: Shape, zoom: int = 1) -> Array:
         """Return the `channels` under a frame in each pose. The border goes on outside."""

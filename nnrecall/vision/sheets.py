@@ -21,6 +21,10 @@ ROOM = 1.15  # times the largest example: parts are joined up to this size
 SAME_ZOOM = 1.4
 LEAST_SHARE = 0.5  # of the smallest example
 
+WIDER_GAP = 1.5  # times the examples' widest, or their pen
+USUAL_PARTS = 0.25  # of the large parts, if the sheet has the examples' scale
+SIZE_RANK = 0.6  # by weight, of the part that gives the sheet's scale
+
 
 class Habits(NamedTuple):
     """How the examples' shapes are made, in pixels."""
@@ -39,7 +43,9 @@ class Habits(NamedTuple):
         sizes = [int(enclose(0 * each.left, each).size.max()) for each in parts] or [1]
         gaps = [_widest_gap(each) for each in parts] or [0]
         largest = np.median([each.size.max() for each in parts] or [1])
-        return cls(min(sizes), max(sizes), float(largest), max(1.5 * max(gaps), 1.5 * pen))
+        return cls(
+            min(sizes), max(sizes), float(largest), max(WIDER_GAP * max(gaps), WIDER_GAP * pen)
+        )
 
 
 class Sheet(NamedTuple):
@@ -107,11 +113,11 @@ def _marked(ink: Mask) -> tuple[Mask, bool]:
 def _zoom(sizes: Array, areas: Array, habits: Habits) -> float:
     """Take the examples' own scale, unless hardly a part on the sheet has their size."""
     usual = (sizes > habits.part / SAME_ZOOM) & (sizes < habits.most * ROOM)
-    if not len(sizes) or usual.sum() >= 0.25 * np.count_nonzero(areas > np.mean(areas) / 4):
+    if not len(sizes) or usual.sum() >= USUAL_PARTS * np.count_nonzero(areas > np.mean(areas) / 4):
         return 1.0
     order = np.argsort(sizes)
     weight = np.sqrt(areas[order]).cumsum()
-    return float(sizes[order[np.searchsorted(weight, weight[-1] * 0.6)]] / habits.part)
+    return float(sizes[order[np.searchsorted(weight, weight[-1] * SIZE_RANK)]] / habits.part)
 
 
 def _gaps(boxes: Boxes, first: Array, second: Array) -> Array:

@@ -11,14 +11,17 @@ CLEARER = 1.15  # times as sharp as they are when taken for level, the edges of 
 LONG = 2  # times its height: a shorter line shows no tilt
 SAMPLE = 1 << 19  # pixels
 
+ITALIC = 0.4  # columns a row: the steepest slant of letters
+EDGE = 0.15  # of the highest step
 
-def slant_of(ink: Array, steepest: float = 0.4) -> float:
+
+def slant_of(ink: Array, steepest: float = ITALIC) -> float:
     """Return how far upright strokes move right with each row down.
 
     It is the shear that piles their edges up most sharply.
     """
     steps = np.diff(ink.astype(np.float32), axis=1)
-    rows, columns = np.nonzero(abs(steps) > 0.15 * abs(steps).max(initial=0))
+    rows, columns = np.nonzero(abs(steps) > EDGE * abs(steps).max(initial=0))
     if not len(rows):
         return 0.0
     steps = np.sign(steps[rows, columns]) * np.sqrt(abs(steps[rows, columns]))

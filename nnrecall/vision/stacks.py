@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Shape
-from nnrecall.vision.templates import Kind, Template
+from nnrecall.vision.templates import CLEAR, Kind, Template
 
 CHROMA_WEIGHT = 0.25
 SHADOW = 0.25  # opacity
@@ -37,7 +37,7 @@ class Stack(NamedTuple):
     @property
     def ring(self) -> Array:
         """1 for the background within the extent."""
-        return np.asarray(self.extent * (self.alpha < 0.02))
+        return np.asarray(self.extent * (self.alpha < CLEAR))
 
     @property
     def weights(self) -> Array:

@@ -26,6 +26,13 @@ _MOUNT = 6  # the border around a photograph
 _SHEAR_ROOM = 12
 _BATCH = 1 << 16  # pixels at a time, so that the temporaries stay in the cache
 
+_SHRINKING = 0.6  # the blur of a photograph, in samples
+_LEAN = 0.2  # of the other poses
+_PIXEL_BLUR = 0.35  # the least, in pixels
+_COARSE_BLUR = 0.45  # in cells
+_FINE_BLUR, _FINE_SCALE = 0.7, 40  # in cells; and bytes for a strength of 1
+_POWER = 0.4  # evens out strong and weak edges
+
 
 def standard_drawings(ink: Array) -> Array:
     """Centre, scale and straighten each drawing into a SIDE x SIDE square of ink density."""
@@ -38,7 +45,7 @@ def standard_photographs(greys: Grey) -> Array:
 
     Nothing centres a photograph's subject; drawn small, it can move further in a comparison.
     """
-    rows, columns = (grid_weights(side, SIDE - 2 * _MOUNT, 0.6) for side in greys.shape[1:])
+    rows, columns = (grid_weights(side, SIDE - 2 * _MOUNT, _SHRINKING) for side in greys.shape[1:])
     small = rows @ greys.astype(np.float32) @ columns.T
     return np.pad(small, ((0, 0), (_MOUNT, _MOUNT), (_MOUNT, _MOUNT)), mode="edge")
 
@@ -69,7 +76,7 @@ def other_poses(squares: Array) -> Array:
         return lean(pictures.swapaxes(1, 2), slope).swapaxes(1, 2)
 
     poses = []
-    for slope in (-0.2, 0.2):
+    for slope in (-_LEAN, _LEAN):
         leant = lean(squares, slope)
         poses += [leant, tilt(squares, slope), tilt(leant, -slope)]
     return np.stack(poses)
@@ -112,7 +119,7 @@ def _sheared(wide: Array, slopes: Array) -> Array:
 
 def _sampling(middle: Array, step: Array, count: int, length: int) -> Array:
     centres = middle[:, None] + step[:, None] * (np.arange(count) - (count - 1) / 2)
-    return _gaussians(centres, np.hypot(_BLUR * step, 0.35)[:, None, None], length)
+    return _gaussians(centres, np.hypot(_BLUR * step, _PIXEL_BLUR)[:, None, None], length)
 
 
 @cache
@@ -137,11 +144,13 @@ def _directions_in_parts(squares: Array) -> Iterator[Array]:
 
 def _coded(directions: Array) -> Words:
     marks = np.array(THERMOMETER, dtype=np.float32)[:, None, None, None]
-    return pack(_pooled(directions, COARSE, 0.45)[:, None] > marks)
+    return pack(_pooled(directions, COARSE, _COARSE_BLUR)[:, None] > marks)
 
 
 def _fine(directions: Array) -> Array:
-    return np.asarray(np.minimum(_pooled(directions, FINE, 0.7) * 40 + 0.5, 255).astype(np.uint8))
+    return np.asarray(
+        np.minimum(_pooled(directions, FINE, _FINE_BLUR) * _FINE_SCALE + 0.5, 255).astype(np.uint8)
+    )
 
 
 def _pooled(directions: Array, cells: int, width: float) -> Array:
@@ -150,7 +159,7 @@ def _pooled(directions: Array, cells: int, width: float) -> Array:
     pooled = pool @ (directions.reshape(len(directions), -1, SIDE) @ pool.T).reshape(
         len(directions), DIRECTIONS, SIDE, cells
     )
-    strength: Array = (pooled + np.float32(1e-12)) ** np.float32(0.4)
+    strength: Array = (pooled + np.float32(1e-12)) ** np.float32(_POWER)
     strength /= np.sqrt(np.square(strength).mean(axis=(1, 2, 3), keepdims=True))
     return strength
 

@@ -18,6 +18,13 @@ RING = 1 / 20  # of its size: so much of the paper around a shape belongs to it
 PURE = 6  # levels from white or black
 ONE_COLOUR = 24  # levels by which the ink of a flat shape may vary
 
+CLEAR = 0.02  # opacities: none at all
+VISIBLE = 0.1  # and enough to count for the box
+COVERED = 0.3  # of a scaled pixel
+FULL_INK = 0.9  # of the greatest contrast
+FLAT, DARK = 0.15, 0.75  # shares of the ink, which tell a plain shade from an edge
+SHADED = 0.03  # of the ink: a flat shape has less in such shades
+
 
 class Kind(NamedTuple):
     on_paper: bool
@@ -64,7 +71,7 @@ class Template(NamedTuple):
             and bool(colour.chroma(ink) <= colour.TINTED)
         )
         alpha = alpha / alpha.max() if any_ink else alpha  # a faint ink is only another ink
-        left, top, right, bottom = (int(side[0]) for side in ink_boxes(alpha[None] > 0.02))
+        left, top, right, bottom = (int(side[0]) for side in ink_boxes(alpha[None] > CLEAR))
         size = max(right - left, bottom - top)
         ring, blank = max(1, round(RING * size)), size // 2
         left, top, margin = max(left - blank, 0), max(top - blank, 0), max(MARGIN, ring + 1)
@@ -94,7 +101,7 @@ class Template(NamedTuple):
     @property
     def box(self) -> Boxes:
         """Around all that is not transparent."""
-        return ink_boxes(self.alpha[None] > 0.1).take(0)
+        return ink_boxes(self.alpha[None] > VISIBLE).take(0)
 
     def scaled(self, scale: float) -> "Template":
         """Return the template as it would be drawn at this scale."""
@@ -112,7 +119,7 @@ class Template(NamedTuple):
             np.asarray(Image.fromarray(x).resize(size, smooth, box)) for x in layers
         )
         pose = self.pose @ Pose.upright((-margin, -margin), 1 / scale)
-        extent = (extent > 0.3).astype(np.float32)
+        extent = (extent > COVERED).astype(np.float32)
         return Template(np.array(paint), alpha, extent, np.ceil(canvas), self.kind, pose)
 
 
@@ -128,12 +135,12 @@ def _lifted_off_paper(colours: Array, turns: bool) -> tuple[Array, Array, bool]:
     pure = colour.chroma(paper) <= PURE and not PURE < paper[0] < 255 - PURE
     if not (plain and (turns or (pure and not framed))) or apart.max() <= 2 * colour.PLAIN:
         return colours, np.ones_like(apart), bool(apart.max() <= colour.PLAIN)
-    ink = off[:, apart >= 0.9 * apart.max()].mean(axis=1)
+    ink = off[:, apart >= FULL_INK * apart.max()].mean(axis=1)
     share = np.clip(np.tensordot(ink, off, 1) / (ink @ ink), 0, 1)
     on_line = np.abs(off - ink[:, None, None] * share).max() < ONE_COLOUR
     range_ = local_range(share)
-    shaded = (range_ < 0.15) & (share > 0.15) & (share < 0.75)
-    if flat := bool(on_line and shaded.sum() < 0.03 * share.sum()):
+    shaded = (range_ < FLAT) & (share > FLAT) & (share < DARK)
+    if flat := bool(on_line and shaded.sum() < SHADED * share.sum()):
         alpha = np.where(apart > colour.PLAIN, share, 0)
     else:
         parts = Components(apart <= colour.PLAIN)

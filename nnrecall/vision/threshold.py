@@ -9,6 +9,8 @@ from nnrecall.vision.paper import evenly_lit, may_be_unevenly_lit
 
 RIPPLE = 12  # levels
 
+MIDDLE_GREYS, DOMINANT = 0.08, 0.2  # shares of the pixels
+
 
 def two_level(greys: Grey, threshold: int | None = None) -> Mask:
     """Return True for light pixels: those not darker than `threshold`, or than Otsu's.
@@ -49,7 +51,9 @@ def is_photograph(greys: Grey) -> Mask:
     middle = np.abs(LEVELS - (split.light_mean + split.dark_mean)[:, None] / 2) < quarter
     commonest = counts.reshape(-1, 64, 4).sum(axis=2).max(axis=1)
     total = counts.sum(axis=1)
-    tonal: Mask = ((counts * middle).sum(axis=1) > 0.08 * total) & (commonest < 0.2 * total)
+    tonal: Mask = ((counts * middle).sum(axis=1) > MIDDLE_GREYS * total) & (
+        commonest < DOMINANT * total
+    )
     for i in np.flatnonzero(tonal):
         tonal[i] = evenly_lit(as_levels(greys[i : i + 1]), split.overlap[i]) is None
     return tonal

@@ -9,6 +9,8 @@ from nnrecall.vision.filters import dilated
 
 SAMPLE = 2000  # seeds
 
+PRIOR = 1.5  # copies for which the stencil itself counts
+
 
 def at_its_threshold(surface: Surface, seeds: Spots) -> tuple[Surface, Spots]:
     """Cut the stencils' soft edges at the level at which the page's ink begins."""
@@ -24,7 +26,7 @@ def at_its_threshold(surface: Surface, seeds: Spots) -> tuple[Surface, Spots]:
 def with_its_hinting(surface: Surface, spots: Spots) -> Surface:
     """Move each stencil's edges, by a pixel at most, to where most of its copies have them."""
     stencils = surface.stencils
-    votes = 3.0 * stencils.ink - 1.5
+    votes = PRIOR * (2.0 * stencils.ink - 1)
     for some in spans(len(spots.x), stencils.ink[0].size):
         part = spots.take(np.arange(len(spots.x))[some])
         np.add.at(votes, part.stencil, 2.0 * surface.under(part, surface.ink) - 1)

@@ -19,10 +19,16 @@ SOLID = 0.17  # of its length: a shape that is thicker is a silhouette, not made
 
 _AROUND = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
 
+LONE_WEIGHT = 0.4  # where the examples cannot show how much it helps
+
 
 def lone_weight(ink: Array) -> float:
     solid = ink > 0.5
-    return 0.4 if median(stroke_widths(solid) / ink_boxes(solid).size.max(axis=1)) > SOLID else 0
+    return (
+        LONE_WEIGHT
+        if median(stroke_widths(solid) / ink_boxes(solid).size.max(axis=1)) > SOLID
+        else 0
+    )
 
 
 def describe(ink: Array) -> Array:

@@ -15,9 +15,13 @@ SIDE, CELLS = 64, 14
 FINE, COARSE, NEARBY = 0.6, 2.0, 5.0  # the widths of three blurs, in pixels of that side
 BLACK = 3  # levels that are added, lest the noise of deep shadows count
 
+LONE_WEIGHT = 0.6  # where the examples cannot show how much it helps
+FLOOR = 0.2  # of the mean contrast, lest plain places be raised to noise
+POOLING = 0.45  # cells
+
 
 def lone_weight(greys: Grey) -> float:
-    return 0.6
+    return LONE_WEIGHT
 
 
 def describe(greys: Grey) -> Array:
@@ -25,12 +29,12 @@ def describe(greys: Grey) -> Array:
     logs = np.log(rows @ greys.astype(np.float32) @ columns.T + BLACK)
     detail = _blurred(logs, FINE) - _blurred(logs, COARSE)
     contrast = _blurred(abs(detail), NEARBY)
-    relief = np.tanh(detail / (contrast + 0.2 * contrast.mean(axis=(1, 2), keepdims=True) + 1e-6))
+    relief = np.tanh(detail / (contrast + FLOOR * contrast.mean(axis=(1, 2), keepdims=True) + 1e-6))
     down, across = np.gradient(relief, axis=(1, 2))
     planes = np.stack(
         [relief / 2, down, across, (down + across) / 2**0.5, (down - across) / 2**0.5], 1
     )
-    pool = grid_weights(SIDE, CELLS, 0.45)
+    pool = grid_weights(SIDE, CELLS, POOLING)
     pooled = np.sqrt(pool @ np.concatenate([planes, -planes], axis=1).clip(0) @ pool.T)
     return np.asarray(pooled.reshape(len(greys), -1))
 
