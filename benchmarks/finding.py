@@ -159,6 +159,8 @@ def _opencv(page, greys):
 def speed():
     import cv2
 
+    np.empty(30 << 20, np.uint8)  # glibc now keeps large blocks, which doubles OpenCV's speed
+
     for theme in THEMES:
         ((patterns, _, page, _),) = icon_scenes(theme, 1)
         for count in 50, 1:

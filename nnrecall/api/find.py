@@ -1,6 +1,6 @@
 """Finding taught pictures in larger ones."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,7 @@ from nnrecall.running.outputs import Outputs
 from nnrecall.running.records import Result, Results, sole
 from nnrecall.running.regions import Regions
 from nnrecall.settings import listed, parse_scales, parse_turn
+from nnrecall.vision.pose import Pose
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -101,7 +102,8 @@ class Seeker:
         return results
 
     def _searched(self, picture: Picture) -> Finds:
-        found = [self._record(picture, each.match) for each in self._finder(shown(picture.pixels))]
+        matches = [each.match for each in self._finder(shown(picture.pixels))]
+        found = list(self._records(picture, matches)) if matches else []
         if self._wanted:
             found = [each for each in found if self._wanted & set(map(normal_label, each.labels))]
         found.sort(key=lambda each: (each.y, each.x))
@@ -122,29 +124,39 @@ class Seeker:
             )
         return finds
 
-    def _record(self, picture: Picture, match: Match) -> Find:
-        model, pose, answer = self._model, match.pose, Answer(match, match.ranking)
-        left, top, right, bottom = map(int, model.index.box_of(match.ranking.best.example, pose))
-        right, bottom = min(right, picture.shape[1]), min(bottom, picture.shape[0])
-        middle = pose.apply(model.index.middle_of(match.ranking.best.example)) + picture.corner
-        labels = [model.classes[target] for target in match.ranking.targets]
-        status, doubt = answer.verdict
-        return Find(
-            input=picture.name,
-            status=status,
-            doubt=doubt,
-            label=sole(labels),
-            labels=labels,
-            x=left + picture.corner[0],
-            y=top + picture.corner[1],
-            width=right - left,
-            height=bottom - top,
-            centre=np.floor(middle + 1e-3).astype(int).tolist(),
-            angle=round(float(pose.angle), 1) + 0.0,
-            scale=round(math.sqrt(pose.scale.prod()), 3),
-            mirrored=bool(pose.mirrored),
-            example=answer.example(model),
+    def _records(self, picture: Picture, matches: list[Match]) -> Iterator[Find]:
+        model, classes, poses = self._model, self._model.classes, Pose.join(m.pose for m in matches)
+        examples = np.array([each.ranking.best.example for each in matches])
+        boxes = model.index.box_of(examples, poses)
+        sizes = np.minimum(boxes.end, picture.shape[::-1]) - boxes.corner
+        middles = poses.apply(model.index.middle_of(examples)) + picture.corner
+        columns = (
+            np.hstack([boxes.corner + picture.corner, sizes]),
+            np.floor(middles + 1e-3).astype(int),
+            poses.angle,
+            np.sqrt(poses.scale.prod(axis=1)),
+            poses.mirrored,
         )
+        rows = zip(matches, *(each.tolist() for each in columns), strict=True)
+        for match, (x, y, width, height), centre, angle, scale, mirrored in rows:
+            answer = Answer(match, match.ranking)
+            (status, doubt), labels = answer.verdict, [classes[i] for i in match.ranking.targets]
+            yield Find(
+                input=picture.name,
+                status=status,
+                doubt=doubt,
+                label=sole(labels),
+                labels=labels,
+                x=x,
+                y=y,
+                width=width,
+                height=height,
+                centre=centre,
+                angle=round(angle, 1) + 0.0,
+                scale=round(scale, 3),
+                mirrored=mirrored,
+                example=answer.example(model),
+            )
 
 
 def find_all(

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -135,7 +136,9 @@ def main() -> None:
     try:
         _run()
     except SystemExit as end:
-        _leave(end.code if isinstance(end.code, int) else 2 * bool(end.code))
+        if isinstance(end.code, int) and threading.active_count() == 1:
+            _leave(end.code)
+        raise  # workers are still running, and the interpreter must stop them
 
 
 def _run() -> None:

@@ -73,8 +73,11 @@ class PatternIndex:
         search = SEARCH.choose(len(queries) * words * 1.5e-9)
 
         def search_span(span: slice) -> None:
-            store = self._blocks, start, self.groups
-            search(queries[span], skipped[span], within, *store, *(each[span] for each in found))
+            blocks, (distance, index) = self._blocks, (each[span] for each in found)
+            sums, groups = np.empty(blocks.shape[2], dtype=np.int64), self.groups
+            search(
+                queries[span], skipped[span], within, blocks, start, groups, distance, index, sums
+            )
 
         across_threads(search_span, len(queries), grain=20_000_000 // words)
         empty = (found.distance >= FAR // 2) | (found.distance > found.distance[:, :1] + within)
@@ -151,9 +154,10 @@ def _search_loop(
     groups: Array,
     distance: Array,
     index: Array,
+    sums: Array,
 ) -> None:
+    """`sums` is room for one block. A loop that makes no array starts sooner."""
     width, last = blocks.shape[2], distance.shape[1] - 1
-    sums = np.empty(width, dtype=np.int64)
     for tile in range(0, len(queries), TILE):
         for b in range(len(blocks)):
             block, first = blocks[b], start[b * width : (b + 1) * width]
@@ -205,6 +209,7 @@ def _search_twin(
     groups: Array,
     distance: Array,
     index: Array,
+    sums: Array,
 ) -> None:
     count = len(groups)
     patterns, every = blocks.swapaxes(1, 2).reshape(-1, blocks.shape[1])[:count], np.arange(count)

@@ -117,17 +117,17 @@ class Index:
     def ink_boxes(self, which: Array) -> Boxes:
         return ink_boxes(self.ink(which))
 
-    def corner_of(self, example: int) -> Array:
+    def corner_of(self, example: Array | int) -> Array:
         """Return the (x, y) at which an example lies in the frame."""
-        return np.asarray((self.frame - self.examples.shapes[example])[::-1] // 2)
+        return np.asarray((self.frame - self.examples.shapes[example])[..., ::-1] // 2)
 
-    def middle_of(self, example: int) -> Array:
+    def middle_of(self, example: Array | int) -> Array:
         return np.asarray(self.corner_of(example) + self.examples.shapes[example, ::-1] / 2)
 
-    def box_of(self, example: int, pose: Pose) -> Boxes:
+    def box_of(self, example: Array | int, pose: Pose) -> Boxes:
         """Return the box around the whole of an example, where the frame has this pose."""
         corner = self.corner_of(example)
-        return pose.around(Boxes(*corner, *corner + self.examples.shapes[example, ::-1]))
+        return pose.around(Boxes(*corner.T, *(corner + self.examples.shapes[example, ::-1]).T))
 
     def shift_finder(self, picture: Shape) -> tuple[Array, ShiftFinder]:
         """Return as many examples as can be afforded, and what slides them over a picture."""

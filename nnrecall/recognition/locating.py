@@ -157,6 +157,9 @@ class Locator:
             return None
         poses = sweep.poses[places.pose]
         poses.corner[:] += places.shift
+        if not len(hopeful := sweep.samples.hopeful(scene.pixels(sweep.zoom), poses)):
+            return None
+        poses, agreement = poses[hopeful], places.agreement[hopeful]
         parts = spans(len(poses), SAMPLES, 1 << 17)
         errors = np.concatenate(
             [sweep.samples.errors(scene.pixels(sweep.zoom), poses[p]) for p in parts]
@@ -164,7 +167,7 @@ class Locator:
         if not len(good := np.flatnonzero(errors <= sweep.samples.limit)):
             return None
         # Samples cannot tell a shape of one ink from itself a pixel further, but its edges can.
-        errors = errors[good] + UNLIKE * (1 - places.agreement[good])
+        errors = errors[good] + UNLIKE * (1 - agreement[good])
         return (
             np.full(len(good), sweep.example),
             Pose.upright(scale=sweep.zoom) @ poses[good],

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, median
+from nnrecall.arrays import Array, Mask, median, spans
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
 from nnrecall.recognition.locating import Located
 from nnrecall.recognition.verdict import Evidence, Limits
@@ -39,8 +39,13 @@ def objects(found: Located, targets: Array) -> Iterator[Object]:
     misfit, unexplained = _shares_of_allowance(fits)
     fitting = (misfit <= 1) & (unexplained <= 1)
     variance, waiting = fits.error / fits.area, fitting | (fits.unlikeness <= ALIKE)
+    alone = _alone(found.boxes, waiting)
     for seed in np.lexsort([variance, ~fitting]).tolist():
         if not waiting[seed]:
+            continue
+        if alone[seed]:
+            waiting[seed] = False
+            yield _object(found, classes, [seed], np.zeros(0), misfit, unexplained)
             continue
         # A pixel that fits as well as the best account's is worth one, and a misfit costs.
         scores = 2 * fits.area - fits.error / (variance[seed] + LEAST_VARIANCE)
@@ -52,19 +57,38 @@ def objects(found: Located, targets: Array) -> Iterator[Object]:
         rivals = near[classes[near] != classes[best]]
         rivals = rivals[np.argsort(-scores[rivals], kind="stable")]
         ranked = [best, *rivals[np.sort(np.unique(classes[rivals], return_index=True)[1])]]
-        leads = scores[best] - scores[ranked[1:]]
-        candidates = tuple(
-            Candidate(int(found.example[i]), int(classes[i]), None, found.pose[i]) for i in ranked
+        yield _object(
+            found, classes, ranked, scores[best] - scores[ranked[1:]], misfit, unexplained
         )
-        lead = float(leads.min(initial=np.inf))
-        winners = 1 + int(np.count_nonzero(np.abs(leads) < 1e-3)) * bool(fitting[best])
-        ranking = Ranking(candidates, winners, round(lead, 1) if len(leads) else None)
-        evidence = Evidence(lead, float(misfit[best]), float(unexplained[best]))
-        if not fitting[best] and unexplained[best] <= max(misfit[best], 1):
-            evidence = Evidence(lead, misfit=np.inf)  # it is wrong all over, not in one place
-        yield Object(
-            Match("aligned", ranking.with_evidence(evidence), LIMITS), found.boxes.take(best)
-        )
+
+
+def _object(
+    found: Located,
+    classes: Array,
+    ranked: list[int],
+    leads: Array,
+    misfits: Array,
+    unexplained: Array,
+) -> Object:
+    candidates = tuple(
+        Candidate(int(found.example[i]), int(classes[i]), None, found.pose[i]) for i in ranked
+    )
+    misfit, spot = float(misfits[best := ranked[0]]), float(unexplained[best])
+    lead, fitting = min(leads.tolist(), default=np.inf), max(misfit, spot) <= 1
+    winners = 1 + sum(abs(each) < 1e-3 for each in leads.tolist()) * fitting
+    ranking = Ranking(candidates, winners, round(lead, 1) if len(leads) else None)
+    evidence = Evidence(lead, misfit, spot)
+    if not fitting and spot <= max(misfit, 1):
+        evidence = Evidence(lead, misfit=np.inf)  # it is wrong all over, not in one place
+    return Object(Match("aligned", ranking.with_evidence(evidence), LIMITS), found.boxes.take(best))
+
+
+def _alone(boxes: Boxes, among: Mask) -> Mask:
+    """Tell the boxes that share their place with no other, as most do."""
+    rows, alone = np.flatnonzero(among), np.zeros_like(among)
+    for some in (rows[span] for span in spans(len(rows), len(rows), 1 << 16)):
+        alone[some] = overlapping(boxes.take(rows), boxes.take(some[:, None])).sum(axis=1) == 1
+    return alone
 
 
 def overlapping(boxes: Boxes, box: Boxes) -> Mask:

@@ -1,5 +1,6 @@
 """Small filters over batches of pictures, of shape (pictures, height, width)."""
 
+import math
 from functools import reduce
 
 import numpy as np
@@ -38,14 +39,23 @@ def opened(picture: Array, rows: int, columns: int) -> Array:
 
 def _boxed(extreme: np.ufunc, pictures: Array, rows: int, columns: int) -> Array:
     """Return the extreme of every box of this size that lies wholly inside."""
-    for length in (rows, columns):
+    flat = pictures.ravel()
+    for length, stride in (rows, pictures.shape[-1]), (columns, 1):
         covered = 1
         while covered < length:  # each pass doubles the window
             step = min(covered, length - covered)
-            pictures = extreme(pictures[..., step:, :], pictures[..., :-step, :])
+            flat = extreme(flat[step * stride :], flat[: -step * stride])
             covered += step
-        pictures = pictures.swapaxes(-1, -2)
-    return pictures
+    return _inside(flat, pictures.shape, rows, columns)
+
+
+def _inside(flat: Array, shape: tuple[int, ...], rows: int, columns: int) -> Array:
+    """Filters run on all rows end to end, which is far faster. Keep the boxes that do not wrap."""
+    strides = [flat.itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    kept = *shape[:-2], shape[-2] - rows + 1, shape[-1] - columns + 1
+    if not math.prod(kept):
+        return np.empty(kept, flat.dtype)
+    return np.ndarray(kept, flat.dtype, flat, 0, strides).copy()
 
 
 def window_counts(bits: Array, size: int) -> Array:
@@ -69,21 +79,29 @@ def box_means(values: Array, size: int) -> Array:
 
 def local_range(values: Array) -> Array:
     """Return how far the values in each 3 x 3 window over the last two axes lie apart."""
-    return np.asarray(running(np.maximum, values, 3) - running(np.minimum, values, 3))
+    wide = _extended(values, 1)
+    return np.asarray(_boxed(np.maximum, wide, 3, 3) - _boxed(np.minimum, wide, 3, 3))
 
 
 def _box_sums(values: Array, size: int) -> Array:
     """Return the sum of every size x size box that lies wholly inside."""
-    height, width = (side - size + 1 for side in values.shape[-2:])
-    across = reduce(np.add, (values[..., i : i + width] for i in range(size)))
-    return reduce(np.add, (across[..., i : i + height, :] for i in range(size)))
+    flat = values.ravel()
+    for stride in 1, values.shape[-1]:
+        length = len(flat) - (size - 1) * stride
+        flat = reduce(np.add, (flat[i * stride :][:length] for i in range(size)))
+    return _inside(flat, values.shape, size, size)
 
 
 def _extended(values: Array, reach: int) -> Array:
     """Repeat the ends of the last two axes."""
-    for axis in -1, -2:
-        values = values.take(np.arange(-reach, values.shape[axis] + reach), axis, mode="clip")
-    return values
+    *batch, height, width = values.shape
+    wide = np.empty((*batch, height + 2 * reach, width + 2 * reach), values.dtype)
+    rows = wide[..., reach : reach + height, :]
+    rows[..., reach : reach + width] = values
+    for step in range(reach):
+        rows[..., step], rows[..., -1 - step] = values[..., 0], values[..., -1]
+    wide[..., :reach, :], wide[..., reach + height :, :] = rows[..., :1, :], rows[..., -1:, :]
+    return wide
 
 
 def flanked(bits: Mask, axis: int) -> Mask:

@@ -11,6 +11,7 @@ from nnrecall.vision.pose import Pose
 from nnrecall.vision.templates import Template
 
 SAMPLES = 48
+FEW, MANY, LEEWAY = 10, 64, 1.25  # samples; poses; times the limit
 GOLDEN = 0.618034  # steps of this share spread evenly over any length
 UNLIKE = 48  # levels of mean error
 LEAST_UNLIKE = 22  # for a template without contrast
@@ -49,6 +50,15 @@ class Samples(NamedTuple):
         limit = min(LEAST_UNLIKE + values[0].std() / 2, UNLIKE)
         limit += 255 * (1 - opacity) + resampled * BLEEDING * (1 - solid)
         return cls(points, values, weights, limit, 0 if resampled else LEAST_STRENGTH * opacity**3)
+
+    def hopeful(self, pixels: Array, poses: Pose) -> Array:
+        """Return the poses that a few of the samples do not rule out, if there are many."""
+        if len(poses) < MANY or self.weights is None:
+            return np.arange(len(poses))
+        few = self._replace(
+            points=self.points[:FEW], values=self.values[:, :FEW], least_strength=-1e9
+        )
+        return np.flatnonzero(few.errors(pixels, poses) <= LEEWAY * self.limit)
 
     def errors(self, pixels: Array, poses: Pose) -> Array:
         """Return about the mean error, in levels, at each pose."""

@@ -106,8 +106,8 @@ def test_the_other_kinds_of_format_2_keep_opening():
     assert np.mean(np.asarray(restored.image) != opened(SAMPLES / "pages/clean.png")) < 0.05
     assert [each.label for each in icons.find(SAMPLES / "screen.png")] == ["sun", "sun", "gem"]
     assert [each.label for each in table.classify([[0, 1], [1, 1]])] == ["1", "0"]
-    line = np.hstack([opened(SAMPLES / f"digits/{c}.bmp")[:, 5:-5] for c in "147"])
-    assert font.read(line)[0].text == "147"
+    line = np.hstack([opened(SAMPLES / f"digits/{c}.bmp")[:, 5:-5] for c in "741"])
+    assert font.read(line)[0].text == "741"
     (result,) = turned.classify(
         np.rot90(opened(SAMPLES / "letters/F.png").repeat(2, 0).repeat(2, 1))
     )
