@@ -13,6 +13,7 @@ TABLES = {
     "tones": ["restoring.tones"],
     "recognition": ["accuracy.recognition"],
     "shapes": ["shapes.accuracy"],
+    "peers": ["peers.svm"],
     "grouping": ["shapes.grouping"],
     "strangers": ["strangers.strangers"],
     "finding": ["finding.accuracy"],

@@ -182,6 +182,15 @@ def test_a_bar_that_sticks_out_of_the_canvas_is_not_taken_for_background(panel):
     assert [each[1:] for each in sure(nnrecall.find(page, pattern=rewind))] == [(20, 20)]
 
 
+def test_a_minus_is_not_found_among_other_bars_of_its_ink():
+    minus, page = Image.new("RGBA", (24, 24)), Image.new("RGB", (160, 60), "white")
+    minus.paste("#222222", (4, 11, 20, 14))
+    page.paste(minus, (10, 18), minus)
+    for top, width in (11, 22), (17, 20), (23, 22), (29, 16), (35, 22), (41, 20), (47, 22):
+        page.paste("#222222", (100, top, 100 + width, top + 3))
+    assert [each[1:] for each in sure(nnrecall.find(page, pattern=minus))] == [(10, 18)]
+
+
 def test_a_badge_is_sure_alone_but_not_on_another_picture():
     badge, host = Image.new("RGBA", (24, 24)), ICONS[13].copy()
     ImageDraw.Draw(badge).ellipse((8, 8, 15, 15), "#e03020", "#701000")

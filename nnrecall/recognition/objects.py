@@ -22,6 +22,7 @@ TINT, WORST_TINT = (3.0, 1.5), (6.0, 3.5)
 UNLIKENESS = 0.08, 0.05
 LEAST_VARIANCE = 4.0
 ALIKE = 0.12  # the unlikeness up to which something that does not fit is still reported
+PART = 0.6  # of the largest account of a place: a smaller one is only a part
 OVERLAP = 0.5  # of the smaller box: two accounts that share more are of one place
 
 
@@ -47,10 +48,12 @@ def objects(found: Located, targets: Array) -> Iterator[Object]:
             waiting[seed] = False
             yield _object(found, classes, [seed], np.zeros(0), misfit, unexplained)
             continue
-        # A pixel that fits as well as the best account's is worth one, and a misfit costs.
-        scores = 2 * fits.area - fits.error / (variance[seed] + LEAST_VARIANCE)
         near = np.flatnonzero(waiting & overlapping(found.boxes, found.boxes.take(seed)))
         able = near[fitting[near] == fitting[seed]]
+        # A plain part fits better than any whole, so it cannot set the standard.
+        whole = able[fits.area[able] >= PART * fits.area[able].max()] if fitting[seed] else [seed]
+        # A pixel that fits as well as the best account's is worth one, and a misfit costs.
+        scores = 2 * fits.area - fits.error / (variance[whole].min() + LEAST_VARIANCE)
         best = able[scores[able].argmax()]
         near = np.flatnonzero(waiting & overlapping(found.boxes, found.boxes.take(best)))
         waiting[near], waiting[seed] = False, False

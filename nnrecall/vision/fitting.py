@@ -148,10 +148,15 @@ def _errors(
     errors = errors - np.minimum(np.maximum(errors, -sinks), rises)
     if not stack.kind.flat:
         return errors, stack.canvas
-    # Anything may lie beside a flat shape but its own ink, which would carry it on.
+    # Anything may lie beside a flat shape but its own ink, which would make it another shape.
     contrast = np.linalg.norm(ink - background, axis=1, keepdims=True)
     like_ink = (1 - 3 * np.linalg.norm(seen - ink, axis=1, keepdims=True) / (contrast + 1)).clip(0)
-    errors[:, :1] = np.where(ring, like_ink * contrast, errors[:, :1])
+    more_ink = stack.canvas * (stack.alpha == 0) * like_ink * contrast
+    errors[:, :1] = np.where(
+        ring,
+        like_ink * contrast,
+        np.where(more_ink > np.abs(errors[:, :1]), more_ink, errors[:, :1]),
+    )
     return errors, np.maximum(stack.canvas, ring)
 
 
