@@ -50,6 +50,12 @@ def test_a_bad_table_is_told_why(cli, text, cause):
     assert run.code == 2 and cause in run.err and not Path("model.nnr").exists()
 
 
+@pytest.mark.parametrize("name", ["average", "total"])
+def test_a_class_is_not_taken_for_a_row_of_sums(name):
+    text = f"label,x\ngood,9\n{name},5\n{name},4\n"
+    assert read_samples(table(text), labelled=True).labels == ["good", name, name]
+
+
 def test_columns_are_matched_by_heading_and_the_label_may_be_absent(cli):
     cli("train", "--table", table(PLAIN), "-e", "perceptron")
     for asked in "y,x\n-1,0.5\n3.25,2\n", "0.5,-1\n2,3.25\n", "0.5,-1,b\n2,3.25,b\n":

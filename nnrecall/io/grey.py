@@ -117,7 +117,5 @@ def _luminance(colours: Any) -> Grey:
     if abs(slope) * np.ptp(along) < 2:  # with nothing else to go by, the commoner colour is paper
         slope = (2 if np.median(along) > 0 else -2) / np.ptp(along)
     place = np.asarray(colours.convert("L", (*(axis / 4).tolist(), float(128 - axis @ mean / 4))))
-    levels: Grey = (brightness.mean() + 4 * slope * (np.arange(256) - 128)).astype(np.float32)[
-        place
-    ]
-    return levels
+    levels = brightness.mean() + 4 * slope * (np.arange(256) - 128)
+    return np.asarray(levels.astype(np.float32)[place])

@@ -16,7 +16,7 @@ DELIMITERS = "\t;, "
 ROW_HEADINGS = ("", "#", "id", "index", "name", "no", "no.", "nr", "point")
 LABEL_HEADINGS = ("label", "class", "category", "target")
 _TRUTHS = {"true": 1.0, "false": 0.0}
-_SUMS = r"(grand )?total:?|sum:?|average:?|mean:?"
+_SUMS = r"(grand )?total:?|sum:?"
 
 
 class Samples(NamedTuple):
@@ -39,37 +39,37 @@ def read_samples(
     header, rows = _header_and_body(path)
     width = max(len(header), len(rows[0].cells))
     header += [""] * (width - len(header)) if header else []
-    folded = [each.casefold() for each in header]
-    kept = list(range(width))
-    if header and folded[0] in ROW_HEADINGS and width > 1:
-        kept.remove(0)
-    named = [i for name in LABEL_HEADINGS for i in kept if header and folded[i] == name]
-    label = named[0] if named else None
-    wanted = [each.casefold() for each in headings]
-    if wanted and len(set(wanted)) == len(wanted) and all(folded.count(h) == 1 for h in wanted):
-        others = [i for i in kept if folded[i] not in wanted]
-        label = others[-1] if label is None and others else label
-        kept = [folded.index(each) for each in wanted]
-    else:
-        if label is None and (len(kept) == columns + 1 if columns else labelled):
-            label = kept[-1]
-        kept = [i for i in kept if i != label]
-        for place, i in enumerate(kept if header else ()):
-            if folded[i] in wanted and folded[i] not in wanted[place : place + 1]:
-                names = ", ".join(headings)
-                raise FileError(
-                    path, f"{header[i]!r} is out of place: the model's columns are {names}"
-                )
+    kept, label = _chosen_columns(path, header, width, headings)
+    if label is None and (len(kept) == columns + 1 if columns else labelled):
+        label = kept.pop()
     if not kept or len(kept) != (columns or len(kept)):
-        wanted_here = f"the model's {columns}" if columns else "at least one"
-        raise FileError(path, f"it has {len(kept)} columns besides the label, not {wanted_here}")
+        wanted = f"the model's {columns}" if columns else "at least one"
+        raise FileError(path, f"it has {len(kept)} columns besides the label, not {wanted}")
     if labelled and label is None:
         raise FileError(path, "it has no labels: add them as a last column")
     values = numbers_in(path, rows, kept, width, may_lack=None if labelled else label)
     labels = [_label(path, row, label or 0) for row in rows] if labelled else []
-    return Samples(
-        values, [header[i] for i in kept] if header else [], labels, [r.line for r in rows]
-    )
+    names = [header[i] for i in kept] if header else []
+    return Samples(values, names, labels, [row.line for row in rows])
+
+
+def _chosen_columns(
+    path: str, header: list[str], width: int, headings: Sequence[str]
+) -> tuple[list[int], int | None]:
+    """Return the columns that may hold values, and that of the label if the headings tell it."""
+    if not header:
+        return list(range(width)), None
+    folded, wanted = ([each.casefold() for each in names] for names in (header, headings))
+    label = next((folded.index(name) for name in LABEL_HEADINGS if name in folded), None)
+    kept = [i for i in range(folded[0] in ROW_HEADINGS, width) if i != label]
+    if wanted and all(folded.count(each) == wanted.count(each) == 1 for each in wanted):
+        others = [i for i in kept if folded[i] not in wanted]
+        return [*map(folded.index, wanted)], others[-1] if label is None and others else label
+    for place, i in enumerate(kept):
+        if folded[i] in wanted and folded[i] not in wanted[place : place + 1]:
+            names = ", ".join(headings)
+            raise FileError(path, f"{header[i]!r} is out of place: the model's columns are {names}")
+    return kept, label
 
 
 def read_matrix(path: str) -> Array:
@@ -113,7 +113,7 @@ def _header_and_body(path: str) -> tuple[list[str], list[Row]]:
     if start == len(rows):
         raise FileError(path, "no row holds numbers: each needs a sample, such as 0.5,2,label")
     body = rows[start:]
-    while _is_note(body[-1], body[0]):
+    while len(body) > 1 and _is_note(body[-1], body):
         body.pop()
     above = rows[start - 1].cells if start else []
     is_header = len(above) > 1 and len(above) >= len(body[0].cells) - 1
@@ -129,10 +129,11 @@ def _holds_sample(row: Row, width: int = 0) -> bool:
     return len(row.cells) == width or len(numbers) >= len(row.cells) / 2
 
 
-def _is_note(row: Row, first: Row) -> bool:
-    is_sum = re.fullmatch(_SUMS, row.cells[0], re.IGNORECASE) is not None
-    is_text = len(row.cells) != len(first.cells) and number(row.cells[0]) is None
-    return row is not first and (is_sum or (is_text and not _holds_sample(row)))
+def _is_note(row: Row, body: list[Row]) -> bool:
+    if re.fullmatch(_SUMS, start := row.cells[0], re.IGNORECASE):
+        return sum(each.cells[0] == start for each in body) == 1  # or it is a label
+    is_text = len(row.cells) != len(body[0].cells) and number(start) is None
+    return is_text and not _holds_sample(row)
 
 
 def _label(path: str, row: Row, column: int) -> str:

@@ -59,6 +59,5 @@ def _edge_points(ink: Mask) -> tuple[Array, Array]:
     share = box_means(ink.astype(np.float32), 5)
     y, x = np.nonzero(((share > 0) & (share < 0.999)) | (not 0 < ink.mean() < 1))
     some = np.arange(POINTS) * len(x) // POINTS
-    return np.array([x[some] + 0.5, y[some] + 0.5, np.ones(POINTS)]), 2.0 * ink[
-        y[some], x[some]
-    ] - 1
+    x, y = x[some], y[some]
+    return np.array([x + 0.5, y + 0.5, np.ones(POINTS)]), 2.0 * ink[y, x] - 1
