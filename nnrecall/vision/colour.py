@@ -91,6 +91,10 @@ class Palette(NamedTuple):
 def gathered(pixels: Array, x: Array, y: Array) -> Array:
     """Return the RGB at these places of an RGB or grey picture, whose border goes on outside."""
     height, width = pixels.shape[:2]
-    places = y.astype(np.intp).clip(0, height - 1) * width + x.astype(np.intp).clip(0, width - 1)
+    rows, columns = (
+        np.minimum(np.maximum(each.astype(np.int32), 0), side - 1)
+        for each, side in ((y, height), (x, width))
+    )
+    places = rows * width + columns
     seen = pixels.reshape(height * width, -1).take(places, axis=0)
     return np.broadcast_to(seen, (*places.shape, 3))

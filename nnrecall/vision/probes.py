@@ -163,12 +163,13 @@ class Edges:
         """Return the flat places at which some group of probes holds."""
         size = -(-self._band // 8) * 8
         tests = [self._planes[p, at : at + size] for p, at in zip(planes, offsets, strict=True)]
-        passing, group = np.zeros((2, size), dtype=np.uint8)
+        passing, other = np.empty((2, size), dtype=np.uint8)
         for first in range(0, PROBES, GROUP):
-            np.bitwise_and(tests[first], tests[first + 1], out=group)
+            group = np.bitwise_and(tests[first], tests[first + 1], out=other if first else passing)
             for test in tests[first + 2 : first + GROUP]:
                 group &= test
-            passing |= group
+            if first:
+                passing |= group
         words = np.flatnonzero(passing.view(np.uint64) != 0)
         bits = np.flatnonzero(
             np.unpackbits(passing.view(np.uint64)[words].view(np.uint8), bitorder="little").view(

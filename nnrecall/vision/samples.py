@@ -62,13 +62,15 @@ class Samples(NamedTuple):
 
     def errors(self, pixels: Array, poses: Pose) -> Array:
         """Return about the mean error, in levels, at each pose."""
-        linear = poses.matrix[:, :2].astype(np.float32)
-        x, y = (linear[..., :2] @ self.points.T.astype(np.float32) + linear[..., 2:]).swapaxes(0, 1)
-        seen = colour.channels(colour.gathered(pixels, x, y)[:, None])[:, : len(self.values), 0]
+        points = np.vstack([self.points.T, np.ones(len(self.points))]).astype(np.float32)
+        x, y = (poses.matrix[:, row].astype(np.float32) @ points for row in (0, 1))
+        seen = colour.channels(colour.gathered(pixels, x, y))[: len(self.values)]
         drawn = self.values[0] - self.values[0].mean()
         if self.weights is not None:
-            shows = seen[:, 0] @ drawn >= self.least_strength * (drawn @ drawn) - SAMPLES * NOISE
-            return np.where(shows, np.abs(seen - self.values).mean(axis=2) @ self.weights, np.inf)
-        seen = seen[:, 0] - seen[:, 0].mean(axis=1, keepdims=True)
+            shows = seen[0] @ drawn >= self.least_strength * (drawn @ drawn) - SAMPLES * NOISE
+            each = np.full(len(drawn), 1 / len(drawn), dtype=np.float32)  # faster than a mean
+            errors = self.weights @ (np.abs(seen - self.values[:, None]) @ each)
+            return np.where(shows, errors, np.inf)
+        seen = seen[0] - seen[0].mean(axis=1, keepdims=True)
         cosine = np.abs(seen @ drawn) / np.sqrt(np.vecdot(seen, seen) * (drawn @ drawn) + 1e-6)
         return np.asarray(UNLIKE * (1 - cosine) / (1 - LEAST_COSINE))
