@@ -55,7 +55,7 @@ def rows(benchmarks, shortfalls):
 
 def race_row(race):
     def timed(seconds, quality):
-        time = f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+        time = f"{seconds:.2f} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
         return f"{time}, {quality}" if quality else time
 
     ratio = race.peer_seconds / race.ours_seconds
