@@ -71,6 +71,11 @@ def size_text(shape: Any) -> str:
     return f"{shape[1]}x{shape[0]}"
 
 
+def softmax(z: Array) -> Array:
+    shares: Array = np.exp(z - z.max(axis=1, keepdims=True))
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+
 def median(values: Array) -> float:
     """NumPy's own imports `numpy.ma`, which would add a twentieth to a small job's time."""
     ranked = np.sort(values, axis=None)

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnrecall.api.classify import Classifier
 from nnrecall.api.distort import Distorter
-from nnrecall.api.scoring import Answer, folds_for, method_of, score, score_strangers
+from nnrecall.api.scoring import Answer, folds_for, joined, method_of, score, score_strangers
 from nnrecall.api.suspects import suspects
 from nnrecall.arrays import Array, Grey, spans
 from nnrecall.errors import NnrecallError
@@ -62,8 +62,7 @@ def evaluate(
             report["strangers"] = score_strangers([each[e][0] for each in outsiders])
         if not named:
             report["suspects"] = suspects(truths, clean)
-    report = next(iter(reports.values())) | ({"engines": reports} if len(reports) > 1 else {})
-    return report | {"untrained_labels": sorted(set(truths) - set(classes)), "errors": errors}
+    return joined(reports, set(truths) - set(classes), errors)
 
 
 def _answered(

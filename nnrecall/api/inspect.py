@@ -43,10 +43,7 @@ def summary(model: TrainedModel, closest_pairs: bool = True) -> dict[str, Any]:
         "limits": _limits(model) if model.compares_shapes else None,
         "descriptors": _descriptors(model) if model.compares_shapes else None,
         "format_version": model.format_version,
-        "engines": {
-            name: {"options": engine.settings(), **engine.report()}
-            for name, engine in model.engines.items()
-        },
+        "engines": engine_summaries(model.engines),
     } | (
         {"closest_pairs": list(islice(_closest_pairs(model), CLOSEST_PAIRS))}
         if closest_pairs
@@ -68,6 +65,10 @@ def contents(model: TrainedModel | TrainedTable) -> str:
         rows, columns = model.rows.values.shape
         held = f"{counted(rows, 'row')} of {counted(columns, 'number')}"
     return f"{held} in {counted(len(model.classes), 'class', 'es')}" if model.classes else held
+
+
+def engine_summaries(engines: Mapping[str, Engine]) -> dict[str, dict[str, Any]]:
+    return {name: {"options": each.settings(), **each.report()} for name, each in engines.items()}
 
 
 def reports(engines: Mapping[str, Engine]) -> dict[str, dict[str, Any]]:

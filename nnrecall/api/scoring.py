@@ -68,6 +68,14 @@ def score(truths: Sequence[str], answers: Sequence[Answer]) -> dict[str, Any]:
     }
 
 
+def joined(
+    reports: dict[str, dict[str, Any]], untrained_labels: set[str], errors: list[str]
+) -> dict[str, Any]:
+    """Return the first engine's report, with those of several under `engines`."""
+    report = next(iter(reports.values())) | ({"engines": reports} if len(reports) > 1 else {})
+    return report | {"untrained_labels": sorted(untrained_labels), "errors": errors}
+
+
 def score_strangers(answers: Sequence[Answer]) -> dict[str, Any]:
     """Count the pictures of no taught class that are sure, and so wrong."""
     sure = [each for each in answers if each.status == "match"]

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nnrecall.api.classify import Classification
-from nnrecall.api.inspect import engine_warnings, reports
-from nnrecall.api.scoring import Answer, folds_for, method_of, score
+from nnrecall.api.inspect import engine_summaries, engine_warnings, reports
+from nnrecall.api.plan import Plan, engines_of
+from nnrecall.api.scoring import Answer, folds_for, joined, method_of, score
 from nnrecall.api.showing import ShowsItself
 from nnrecall.arrays import Array, spans
 from nnrecall.engines import engine_class
@@ -29,7 +30,6 @@ from nnrecall.running.records import sole
 from nnrecall.settings import DEFAULT_ENGINES, listed
 
 if TYPE_CHECKING:
-    from nnrecall.api.plan import Plan
     from nnrecall.model.trained import Trace
 
 BY = "table"
@@ -43,19 +43,19 @@ class TableModel(TrainedTable, ShowsItself):
         self, table: Any, *, engine: str | None = None, top: int | None = None, trace: bool = False
     ) -> list[Classification]:
         """Name each row of a table file, or of an array."""
-        name = engine or self.default_engine
         if isinstance(table, str | os.PathLike):
             samples = self._read(table, labelled=None)
             names, values = _names(table, samples), samples.values
         else:
             values = as_rows(table)
             names = [f"<{row}>" for row in range(len(values))]
-        results = list(self._named(self.network(name), names, values, top))
+        network = self.network(engine or self.default_engine)
+        results = list(self._named(network, names, values, top))
         if trace:
             from nnrecall.drawing.traces import row_trace
 
             for result, row in zip(results, values, strict=True):
-                result.trace = tuple(row_trace(self.network(name), row, self.classes))
+                result.trace = tuple(row_trace(network, row, self.classes))
         return results
 
     def evaluate(self, table: Any = None, *, engines: Sequence[str] = ()) -> dict[str, Any]:
@@ -64,7 +64,7 @@ class TableModel(TrainedTable, ShowsItself):
             raise NnrecallError("a map trained without labels cannot be evaluated")
         samples = None if table is None else self._read(table, labelled=True)
         truths = samples.labels if samples else self.rows.labels
-        reports = {}
+        scores = {}
         for name in listed(engines) or [self.default_engine]:
             engine = self.engines.get(name) or engine_class(name)()
             if samples:
@@ -77,9 +77,8 @@ class TableModel(TrainedTable, ShowsItself):
             answers = [
                 Answer(r.input, r.status, r.label, None, r.margin, BY, None) for r in results
             ]
-            reports[name] = score(truths, answers) | {"engine": name, "method": method}
-        report = next(iter(reports.values())) | ({"engines": reports} if len(reports) > 1 else {})
-        return report | {"untrained_labels": sorted({*truths} - {*self.classes}), "errors": []}
+            scores[name] = score(truths, answers) | {"engine": name, "method": method}
+        return joined(scores, {*truths} - {*self.classes}, errors=[])
 
     def inspect(self, closest_pairs: bool = False) -> dict[str, Any]:
         counts = np.bincount(self.rows.targets).tolist()
@@ -90,10 +89,7 @@ class TableModel(TrainedTable, ShowsItself):
             "columns": self.rows.column_names,
             "kind": "table",
             "format_version": self.format_version,
-            "engines": {
-                name: {"options": engine.settings(), **engine.report()}
-                for name, engine in self.engines.items()
-            },
+            "engines": engine_summaries(self.engines),
         }
 
     def warnings(self, full_names: Mapping[str, str]) -> Iterator[str]:
@@ -165,8 +161,6 @@ def trained_on_table(
     path: Any, plan: Plan, labelled: bool, old: TableModel | None, trace: Trace | None = None
 ) -> TableModel:
     """Learn a table's rows, after those of an `old` model."""
-    from nnrecall.api.plan import engines_of
-
     if old is None:
         samples = _read(path, labelled)
         rows = Rows.of(samples.values, samples.headings, samples.labels)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, Words, bipolar, pack, spans, unpack
+from nnrecall.arrays import Array, Mask, Words, bipolar, pack, softmax, spans, unpack
 from nnrecall.engines import hopfield_rules as rules
 from nnrecall.engines.base import Recall
 from nnrecall.engines.memory import Memory, as_states, known_units, pack_rows
@@ -198,7 +198,7 @@ class Hopfield(Memory):
 
     def attention(self, X: ArrayLike) -> Array:
         """Return softmax(β x·s) in shape (rows, patterns): each one's share in a dense sweep."""
-        return rules.softmax(self._beta * self.n_features_in_ * self.overlaps(X))
+        return softmax(self._beta * self.n_features_in_ * self.overlaps(X))
 
     def class_scores(self, samples: Array) -> Array:
         """Score the settled state; but the cue itself where it ties, lest the tie be broken."""

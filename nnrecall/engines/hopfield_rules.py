@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, softmax
 from nnrecall.compiled import Kernel, across_threads
 from nnrecall.compiled.arithmetic import add_scaled, dot
 
@@ -167,11 +167,6 @@ def dense_energy(overlaps: Array, beta: float) -> Array:
     top = overlaps.max(axis=1)
     energy: Array = -top - np.log(np.exp(beta * (overlaps - top[:, None])).sum(axis=1)) / beta
     return energy
-
-
-def softmax(z: Array) -> Array:
-    shares: Array = np.exp(z - z.max(axis=1, keepdims=True))
-    return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 
 class Modern(NamedTuple):

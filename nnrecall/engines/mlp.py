@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, softmax
 from nnrecall.engines.learner import Learner, is_shown, slackening
 from nnrecall.engines.linear import net_inputs
 from nnrecall.engines.options import (
@@ -113,9 +113,8 @@ class Mlp(Learner):
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return the outputs, scaled to add up to 1."""
-        logs = -np.logaddexp(0, -self.class_scores(self._queries(X)))
-        outputs = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return np.asarray(outputs / outputs.sum(axis=1, keepdims=True))
+        log_outputs = -np.logaddexp(0, -self.class_scores(self._queries(X)))
+        return softmax(log_outputs)
 
     def report(self) -> dict[str, Any]:
         advice = "some examples are still misnamed; more epochs or hidden units may help"

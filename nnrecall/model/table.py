@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array
-from nnrecall.engines import engine_class
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
 from nnrecall.io.model_file import FORMAT_VERSION
-from nnrecall.model.trained import Trace, default_classifier, lacking_engine
+from nnrecall.model.trained import Trace, default_classifier, served_engine
 
 
 class Rows(NamedTuple):
@@ -57,10 +56,8 @@ class TrainedTable:
         return default_classifier(self.engines)
 
     def network(self, name: str) -> Engine:
-        """Return a fitted engine. Any model can serve one that only stores patterns."""
-        engine = self.engines.get(name) or engine_class(name)()
-        if name not in self.engines and not engine.stores_patterns:
-            raise lacking_engine(name, self.engines)
+        """Return a fitted engine."""
+        engine = served_engine(name, self.engines)
         return engine if hasattr(engine, "classes_") else self.fitted(engine)
 
     def fitted(

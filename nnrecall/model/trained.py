@@ -144,11 +144,7 @@ class TrainedModel:
         return next(able, self.default_engine)
 
     def engine(self, name: str) -> Engine:
-        """Return the engine of this name. Any model can serve one that only stores patterns."""
-        engine = self.engines.get(name) or engine_class(name)()
-        if name not in self.engines and not engine.stores_patterns:
-            raise lacking_engine(name, self.engines)
-        return engine
+        return served_engine(name, self.engines)
 
     def features(self, name: str, match: str | None = None) -> list[Features]:
         """Return what an engine's networks see under a matching, the main one first."""
@@ -245,8 +241,12 @@ def default_classifier(engines: dict[str, Engine]) -> str:
     return min(able, key=lambda name: engines[name].restores, default="hamming")
 
 
-def lacking_engine(name: str, engines: Iterable[str]) -> NnrecallError:
-    return NnrecallError(
-        f"the model has no {name} engine, only {', '.join(engines)}: "
-        f"add one with `train --add -e {name}`"
-    )
+def served_engine(name: str, engines: dict[str, Engine]) -> Engine:
+    """Return the engine of this name. Any model can serve one that only stores patterns."""
+    engine = engines.get(name) or engine_class(name)()
+    if name not in engines and not engine.stores_patterns:
+        raise NnrecallError(
+            f"the model has no {name} engine, only {', '.join(engines)}: "
+            f"add one with `train --add -e {name}`"
+        )
+    return engine
