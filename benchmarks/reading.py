@@ -54,6 +54,7 @@ Answer = tuple[str, bool]  # the text, and whether it was given as sure
 def lines(count: int = 40) -> list[Row]:
     """Teach each font and size from one strip without spaces, then read `count` random codes."""
     rows = []
+    _recogniser()
     for kind, fonts in FONTS.items():
         for rendering in RENDERINGS:
             runs: dict[str, list[tuple[float, list[Answer]]]] = defaultdict(list)
@@ -267,17 +268,23 @@ def _our_displays(paths: list[Path]) -> list[Answer]:
 
 def _rapidocr(paths: list[Path], alphabet: str) -> list[Answer]:
     """Recognition only, with other characters stripped."""
-    results = (_recogniser()(str(path), use_det=False, use_cls=False) for path in paths)
-    texts = ["".join(each for each in result.txts[0] if each in alphabet) for result in results]
+    print(json.dumps(list(map(str, paths))), file=_recogniser().stdin, flush=True)
+    read = json.loads(_recogniser().stdout.readline())
+    texts = ["".join(each for each in text if each in alphabet) for text in read]
     return [(text, bool(text)) for text in texts]
 
 
 @cache
 def _recogniser() -> Any:
-    from rapidocr import RapidOCR
-
-    threads = {f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")}
-    return RapidOCR(params=threads | {"Global.log_level": "error"})
+    """Start RapidOCR once, so that its start-up is not timed."""
+    if not (python := os.environ.get("RAPIDOCR_PYTHON")):
+        raise MissingInputError("RAPIDOCR_PYTHON is not set")
+    command = python, "-P", Path(__file__).with_name("rapidocr_script.py")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    process = subprocess.Popen(command, env=os.environ | ONE_THREAD, **pipes)
+    if not process.stdout.readline():
+        raise MissingInputError(f"RapidOCR does not start under {python}")
+    return process
 
 
 def _run(*command: object, folder: Path | None = None, given: str = "") -> str:

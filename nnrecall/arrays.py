@@ -1,20 +1,20 @@
 """Names for the kinds of array that the layers hand to each other."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
+lazy import numpy.typing as npt
 
-T = TypeVar("T")
-
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-Mask: TypeAlias = Array
-"""Booleans. In a pattern True is light; in an array named `ink` it is the drawn shape."""
-Grey: TypeAlias = Array
-"""Levels from 0 (black) to 255 (white): uint8, or float32 for a deeper picture."""
-Words: TypeAlias = Array
-"""Rows of bits, packed into uint64 and padded with zeros."""
-Shape: TypeAlias = tuple[int, int]
+type Array = npt.NDArray[Any]
+type ArrayLike = npt.ArrayLike
+type Mask = npt.NDArray[np.bool]
+"""In a pattern True is light; in an array named `ink` it is the drawn shape."""
+type Grey = npt.NDArray[np.uint8 | np.float32]
+"""Levels from 0 (black) to 255 (white). Only a picture of more than 8 bits needs fractions."""
+type Words = npt.NDArray[np.uint64]
+"""Rows of bits, packed and padded with zeros."""
+type Shape = tuple[int, int]
 """Height and width."""
 
 
@@ -59,7 +59,7 @@ def grouped(keys: Iterable[Hashable]) -> list[list[int]]:
     return list(groups.values())
 
 
-def in_groups(keys: Iterable[Hashable], work: Callable[[Array], Iterable[T]]) -> list[T]:
+def in_groups[T](keys: Iterable[Hashable], work: Callable[[Array], Iterable[T]]) -> list[T]:
     """Call `work` on the places of each key, and return its results in the keys' order."""
     results: dict[int, T] = {}
     for places in grouped(keys):
@@ -73,7 +73,7 @@ def size_text(shape: Any) -> str:
 
 def softmax(z: Array) -> Array:
     shares: Array = np.exp(z - z.max(axis=1, keepdims=True))
-    return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True)
 
 
 def median(values: Array) -> float:

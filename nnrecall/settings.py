@@ -40,7 +40,7 @@ def parse_numbers(name: str, form: str, value: Any, least: float = -math.inf) ->
     count = 1 + form.count(",") + form.count("x")
     try:
         numbers = tuple(map(int, re.split("[,xX×]", value) if isinstance(value, str) else value))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         numbers = ()
     if len(numbers) != count or min(numbers) < least:
         bound = f" of {least} or more" if least > -math.inf else ""

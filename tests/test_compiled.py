@@ -57,7 +57,7 @@ def test_both_compiled_forms_count_bits_as_numpy_does(form):
         assert np.array_equal(found, expected)
 
 
-@pytest.mark.parametrize("release", [(0, 60), (0, 99), (1, 0)])
+@pytest.mark.parametrize("release", [(0, 99), (1, 0)])
 def test_an_untested_numba_gets_the_plain_loop(monkeypatch, release):
     monkeypatch.setattr(numba, "version_info", numba.version_info._replace(short=release))
     assert jit._block_distances(*[None] * 4) is jit._plain_block_distances

@@ -15,6 +15,9 @@ from nnrecall.running.batches import Item, by_depth, by_mask, greys_of, read_mas
 from nnrecall.running.records import Named, sole
 from nnrecall.settings import parse_limit
 from nnrecall.vision.strokes import CODE_BITS
+lazy from nnrecall.drawing.captions import labelled_copy
+lazy from nnrecall.drawing.traces import classification_trace
+lazy from nnrecall.model.grouping import unit_groups
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -71,8 +74,6 @@ class Classifier:
         check_mask(self._known, items[0].picture.shape)
         results = by_depth(items, lambda some: by_mask(some, self._known, named))
         if self._caption:
-            from nnrecall.drawing.captions import labelled_copy
-
             for item, result in zip(items, results, strict=True):
                 result.image = labelled_copy(
                     shown(item.picture.pixels), result.labels, result.status
@@ -103,8 +104,6 @@ class Classifier:
         answers = self._recogniser.name(pictures, matches)
         results = list(map(self._record, names, answers))
         if self._trace:
-            from nnrecall.drawing.traces import classification_trace
-
             for row, result in enumerate(results):
                 result.trace = tuple(classification_trace(self._model, pictures, answers, row))
         return results
@@ -114,8 +113,6 @@ class Classifier:
 
     @cached_property
     def _groups(self) -> dict[tuple[int, ...], tuple[int, ...]]:
-        from nnrecall.model.grouping import unit_groups
-
         return unit_groups(self._model.network(self._recogniser.engine))
 
     def _record(self, name: str, answer: Answer) -> Classification:

@@ -28,7 +28,7 @@ class Tour(NamedTuple):
     readings: list[Reading]
 
 
-def demo(folder: str, force: bool = False) -> Tour:
+def run_demo(folder: str, force: bool = False) -> Tour:
     """Write the samples, two models, restorations, and pictures of the four jobs."""
     outputs, pictures = Outputs(Inputs(), force=force), sample_pictures()
 

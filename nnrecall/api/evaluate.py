@@ -19,7 +19,7 @@ from nnrecall.running.labels import Labels, Origin, normal_label
 from nnrecall.settings import listed, parse_share
 from nnrecall.vision.threshold import two_level
 
-Answers = list[list[Answer]]
+type Answers = list[list[Answer]]
 """A picture's answers: for each engine, as it is and then at each rate of flips."""
 
 
@@ -66,7 +66,7 @@ def evaluate(
 
 
 def _answered(
-    inputs: Inputs, panel: "_Panel", jobs: int | None, watch: Watch, errors: list[str]
+    inputs: Inputs, panel: _Panel, jobs: int | None, watch: Watch, errors: list[str]
 ) -> tuple[list[Origin], list[Answers]]:
     """Return the pictures' origins and answers, and add to `errors` those that have none."""
     found = [each for batch in watch(process(inputs, panel, jobs)) for each in batch]
@@ -97,7 +97,7 @@ class _Panel:
             for name in names or [model.default_engine]
         }
 
-    def without_noise(self) -> "_Panel":
+    def without_noise(self) -> _Panel:
         panel = copy(self)
         panel._distorters = []
         return panel

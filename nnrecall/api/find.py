@@ -21,6 +21,7 @@ from nnrecall.running.records import Result, Results, sole
 from nnrecall.running.regions import Regions
 from nnrecall.settings import listed, parse_scales, parse_turn
 from nnrecall.vision.pose import Pose
+lazy from nnrecall.drawing.boxes import Tag, with_tags
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -109,8 +110,6 @@ class Seeker:
         found.sort(key=lambda each: (each.y, each.x))
         finds = Finds(input=picture.name, status="match" if found else "unknown", objects=found)
         if self._draw:
-            from nnrecall.drawing.boxes import Tag, with_tags
-
             whole = picture.whole and not picture.region
             left, top = (0, 0) if whole else picture.corner
             boxes = (

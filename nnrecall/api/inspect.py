@@ -1,10 +1,8 @@
 """What a model holds, and what its user should be warned of."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +11,8 @@ from nnrecall.engines.base import Engine
 from nnrecall.model.index import MIN_UNITS
 from nnrecall.model.poses import lie_at_any_angle
 from nnrecall.model.trained import TrainedModel
-
-if TYPE_CHECKING:
-    from nnrecall.model.table import TrainedTable
+lazy from nnrecall.model.grouping import unit_groups
+lazy from nnrecall.model.table import TrainedTable
 
 CLOSEST_PAIRS = 5
 MOST_NAMED = 100  # in one warning
@@ -57,8 +54,6 @@ def contents(model: TrainedModel | TrainedTable) -> str:
         kind = "photograph" if model.index.of_photographs else "picture"
         held = f"{counted(len(model.examples), kind)} of {size_text(model.index.frame)}"
         if model.settings.grouped:
-            from nnrecall.model.grouping import unit_groups
-
             groups = {*unit_groups(model.network("kohonen")).values()}
             return f"{held} in {counted(len(groups), 'group')}"
     else:

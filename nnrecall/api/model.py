@@ -1,10 +1,8 @@
 """The model, as Python programs use it. Each method imports its job when it is first called."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nnrecall.api.showing import ShowsItself
 from nnrecall.errors import FileError
@@ -15,13 +13,16 @@ from nnrecall.model.trained import TrainedModel
 from nnrecall.running.outputs import Outputs
 from nnrecall.running.records import Results
 from nnrecall.running.regions import Regions
-
-if TYPE_CHECKING:
-    from nnrecall.api.classify import Classification
-    from nnrecall.api.read import Reading
-    from nnrecall.api.restoration import Restoration
-    from nnrecall.api.tables import TableModel
-    from nnrecall.running.records import Result
+lazy from nnrecall.api.classify import Classification, Classifier
+lazy from nnrecall.api.evaluate import evaluate
+lazy from nnrecall.api.find import find_all
+lazy from nnrecall.api.inspect import reports, summary, warnings
+lazy from nnrecall.api.read import Reading, read
+lazy from nnrecall.api.restoration import Restoration
+lazy from nnrecall.api.restore import Restorer
+lazy from nnrecall.api.tables import TableModel
+lazy from nnrecall.running.labels import Labels
+lazy from nnrecall.running.records import Result
 
 
 class Model(TrainedModel, ShowsItself):
@@ -38,55 +39,37 @@ class Model(TrainedModel, ShowsItself):
 
         Options: `engine`, `match`, `threshold`, `mask`, `top`, `max_distance`.
         """
-        from nnrecall.api.classify import Classification, Classifier
-
         return _answer_all(images, Classifier(self, **options), Classification, jobs, crop, grid)
 
     def restore(self, images: Any, *, jobs: int = 1, **options: Any) -> list[Restoration]:
         """Repair each picture. Options: `engine`, `match`, `threshold`, `mask`, `two_level`."""
-        from nnrecall.api.restoration import Restoration
-        from nnrecall.api.restore import Restorer
-
         return _answer_all(images, Restorer(self, **options), Restoration, jobs)
 
     def find(self, images: Any, **options: Any) -> list[Result]:
         """Return a record for each object. Options: `label`, `scale`, `turn`, `crop`, `jobs`."""
-        from nnrecall.api.find import find_all
-
         return find_all(self, images, **options)
 
     def evaluate(
         self, images: Any = (), labels: Any = None, *, strangers: Any = None, **options: Any
     ) -> dict[str, Any]:
         """Score labelled pictures or, given none, each example against all the others."""
-        from nnrecall.api.evaluate import evaluate
-        from nnrecall.running.labels import Labels
-
         inputs = Inputs(images)
         options["strangers"] = None if strangers is None else Inputs(strangers)
         return evaluate(self, inputs, Labels.for_inputs(inputs, labels), **options)
 
     def read(self, images: Any, **options: Any) -> list[Reading]:
         """Read each picture's lines of text. Options: `crop`, `length`, `threshold`."""
-        from nnrecall.api.read import read
-
         return read(images, self, **options)
 
     def inspect(self, closest_pairs: bool = True) -> dict[str, Any]:
         """Return what the model holds: classes, settings, engines and closest pairs."""
-        from nnrecall.api.inspect import summary
-
         return summary(self, closest_pairs)
 
     def warnings(self, full_names: Mapping[str, str]) -> Iterator[str]:
-        from nnrecall.api.inspect import warnings
-
         return warnings(self, full_names)
 
     def reports(self) -> dict[str, dict[str, Any]]:
         """Return what each engine says of its training. A map that only groups says nothing."""
-        from nnrecall.api.inspect import reports
-
         return {} if self.settings.grouped else reports(self.engines)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -112,8 +95,6 @@ def load_for_table(path: str) -> TableModel:
 
 
 def _table_model(*content: Any) -> TableModel:
-    from nnrecall.api.tables import TableModel
-
     return TableModel(*content)
 
 

@@ -19,6 +19,9 @@ from nnrecall.running.regions import Regions
 from nnrecall.settings import check_choice, parse_numbers, parse_threshold
 from nnrecall.vision.colour import on_paper
 from nnrecall.vision.coverage import grey_levels
+lazy from nnrecall.drawing.boxes import Tag, with_tags
+lazy from nnrecall.reading.displays import read_display
+lazy from nnrecall.reading.pages import PageReader
 
 FONTS = ("seven-segment",)
 
@@ -81,8 +84,6 @@ class Reader:
         elif model is None:
             raise NnrecallError("reading needs a model, or a built-in font such as seven-segment")
         else:
-            from nnrecall.reading.pages import PageReader
-
             self._pages = PageReader(model, model.settings.overridden(None, threshold).threshold)
 
     def __call__(self, items: list[Item]) -> list[Reading]:
@@ -92,8 +93,6 @@ class Reader:
         return list(map(self._reading, pictures, texts))
 
     def _on_display(self, picture: Picture) -> Text:
-        from nnrecall.reading.displays import read_display
-
         if picture.colours is None or self._threshold is not None:
             return read_display(grey_levels(picture.grey, self._threshold))
         return read_display(on_paper(picture.colours))
@@ -118,8 +117,6 @@ class Reader:
 
 
 def _with_boxes(grey: Grey, glyphs: list[Glyph]) -> Image.Image:
-    from nnrecall.drawing.boxes import Tag, with_tags
-
     tags = [
         Tag(
             "?" if each.status == "unknown" else "|".join(each.labels),

@@ -1,12 +1,12 @@
 """The record of a repaired picture."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nnrecall.running.records import Named
+lazy from nnrecall.drawing.animation import Film
 
-if TYPE_CHECKING:
-    from nnrecall.drawing.animation import Film
+type _Film = Film  # a dataclass evaluates its annotations, which would import Matplotlib
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -20,4 +20,4 @@ class Restoration(Named):
     energy: float | None = None
     objects: list[dict[str, Any]] = field(default_factory=list)
     """The glyphs or symbols of a page."""
-    film: "Film | None" = None
+    film: _Film | None = None

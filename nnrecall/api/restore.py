@@ -23,6 +23,11 @@ from nnrecall.running.outputs import Packer, Parcel
 from nnrecall.running.records import sole
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.threshold import two_level
+lazy from nnrecall.api.restore_greys import GreyRestorer
+lazy from nnrecall.api.restore_whole import mended, page_restored
+lazy from nnrecall.drawing.animation import Film, film_of, gif
+lazy from nnrecall.drawing.traces import restoration_trace
+lazy from nnrecall.recognition import toning
 
 ROOM_FOR_TWO = 1.4  # times the frame, in width or in height
 
@@ -71,16 +76,12 @@ class Restorer:
         return by_depth(items, self._in_greys if in_greys else self._as_one_or_many)
 
     def _in_greys(self, items: list[Item]) -> list[Restoration]:
-        from nnrecall.api.restore_greys import GreyRestorer
-
         restorer = GreyRestorer(self._model, self._engine, self._known, self._trace, self._animate)
         matches = self._restorer.look(greys := greys_of(items), None, self._known)[1]
         names = [item.picture.name for item in items]
         return list(map(restorer, names, self._settings.sized(greys), matches))
 
     def _mended(self, items: list[Item]) -> list[Restoration]:
-        from nnrecall.api.restore_whole import mended
-
         engine, lights = self._model.network(self._engine), self._light(items)
         return [
             mended(item.picture.name, light, self._known, engine, self._engine)
@@ -117,8 +118,6 @@ class Restorer:
         return plain and searches and not self._toned and self._model.stencils is not None
 
     def _as_page(self, item: Item) -> Restoration:
-        from nnrecall.api.restore_whole import page_restored
-
         return page_restored(item.picture.name, self._light([item])[0], self._known, self._model)
 
     def _light(self, items: list[Item]) -> Mask:
@@ -143,8 +142,6 @@ class Restorer:
         for row, (item, answer) in enumerate(zip(items, answers, strict=True)):
             result = self._record(item.picture, as_read[row], restored[row], answer)
             if self._animate:
-                from nnrecall.drawing.animation import film_of
-
                 result.film = film_of(
                     self._model, answer, as_read[row], result.image, pictures.shape
                 )
@@ -156,8 +153,6 @@ class Restorer:
     def _add_tones(
         self, result: Restoration, picture: Picture, seen: Pictures, answer: Answer
     ) -> None:
-        from nnrecall.recognition import toning
-
         model, match, ranking = self._model, answer.match, answer.ranking
         pixels = as_levels(picture.grey[None])[0] if picture.colours is None else picture.colours
         image = read = Image.fromarray(pixels)
@@ -203,8 +198,6 @@ class Restorer:
             image=as_image(restored),
         )
         if self._trace:
-            from nnrecall.drawing.traces import restoration_trace
-
             result.trace = tuple(restoration_trace(self._model, answer))
         return result
 
@@ -216,8 +209,6 @@ def _holds_several(page: Restoration) -> bool:
 
 def animator(path: str, several: bool) -> Packer[Restoration]:
     """Return what packs each picture's film."""
-    from nnrecall.drawing.animation import Film, gif
-
     stem, extension = os.path.splitext(path)
     if extension.lower() != ".gif":
         raise FileError(path, "an animation's name must end in .gif")

@@ -14,6 +14,7 @@ from nnrecall.recognition.recogniser import Answer
 from nnrecall.recognition.verdict import POOR_FIT, RIVAL, Ending, restoration_status
 from nnrecall.running.records import sole
 from nnrecall.vision.levels import as_levels, standardised
+lazy from nnrecall.drawing.animation import Film
 
 PURE = 0.99  # the share of one class, from which a state is no mixture
 NAMED = 0.05  # the least share of a class that is named in a mixture
@@ -50,8 +51,6 @@ class GreyRestorer:
         if self._trace:
             result.trace = tuple(map(self._line, range(len(states)), energies, by_class))
         if self._animate:
-            from nnrecall.drawing.animation import Film
-
             pictures = [np.where(known, levels, np.uint8(128)), *mixtures[:-1]]
             title = f"{self._engine}, β = {net.beta:g}"
             result.film = Film(title, pictures, range(len(states)), energies, "sweeps")

@@ -1,10 +1,8 @@
 """Training, naming and evaluating with rows of numbers in place of pictures."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -28,9 +26,8 @@ from nnrecall.recognition.verdict import TEXTBOOK, Evidence, verdict
 from nnrecall.running.labels import normal_label
 from nnrecall.running.records import sole
 from nnrecall.settings import DEFAULT_ENGINES, listed
-
-if TYPE_CHECKING:
-    from nnrecall.model.trained import Trace
+lazy from nnrecall.drawing.traces import row_trace
+lazy from nnrecall.model.trained import Trace
 
 BY = "table"
 MOST_WEIGHTS_SAID, MANY_CLASSES = 16, 40
@@ -52,8 +49,6 @@ class TableModel(TrainedTable, ShowsItself):
         network = self.network(engine or self.default_engine)
         results = list(self._named(network, names, values, top))
         if trace:
-            from nnrecall.drawing.traces import row_trace
-
             for result, row in zip(results, values, strict=True):
                 result.trace = tuple(row_trace(network, row, self.classes))
         return results

@@ -1,11 +1,9 @@
 """Training: from pictures to examples, and from examples to a model."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -24,7 +22,6 @@ from nnrecall.model.trained import Trace
 from nnrecall.running.batches import (
     Failure,
     Item,
-    T,
     Watch,
     Work,
     all_or_nothing,
@@ -45,9 +42,10 @@ from nnrecall.vision.alignment import resized
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.threshold import is_photograph, two_level
 from nnrecall.vision.tones import may_be_shaded
-
-if TYPE_CHECKING:
-    from nnrecall.api.tables import TableModel
+lazy from nnrecall.api.tables import TableModel, trained_on_table
+lazy from nnrecall.api.transcribing import Transcriber
+lazy from nnrecall.reading.font import font_of
+lazy from nnrecall.reading.teach import sheet_examples, strip_examples
 
 COLOURS_KEPT, THUMBNAIL = 512**2, 256  # a larger picture keeps its colours only as a thumbnail
 SMOOTHING_MATTERS = 256**2  # in a larger drawing, the grey of its edges tells nothing more
@@ -161,8 +159,6 @@ class Training:
     def run(self, old: Model | TableModel | None) -> Model | TableModel:
         if self.table is None and isinstance(old, Model | None):
             return self.on_pictures(old)
-        from nnrecall.api.tables import trained_on_table
-
         labels, pictures = self.labels, self.inputs.items or self.inputs.files_from
         if isinstance(old, Model) or pictures:
             raise NnrecallError("pictures and the rows of a table cannot share a model")
@@ -192,8 +188,6 @@ class Training:
         with self.while_fitting():
             model.fit(self._trace)
         if model.examples.metrics and not model.engine(model.default_engine).stores_patterns:
-            from nnrecall.reading.font import font_of
-
             font_of(model)  # has the classifier learn the glyphs, so that `read` need not
         return model
 
@@ -203,12 +197,10 @@ class Training:
         chosen = "lattice" in (self.plan.options or {}) or not by_name
         return not chosen and (old.settings.grouped if old else "kohonen" in self._engines)
 
-    def _gathered(self, work: Work[T]) -> list[T]:
+    def _gathered[T](self, work: Work[T]) -> list[T]:
         return all_or_nothing(self._watch(process(self.inputs, work, self._jobs)))
 
     def _transcribed(self) -> list[tuple[Origin, list[Example]]]:
-        from nnrecall.api.transcribing import Transcriber
-
         self.inputs.pass_over_transcripts()
         transcriber = Transcriber(self._settings.threshold)
         self.passed_over = transcriber.passed_over
@@ -266,8 +258,6 @@ class Training:
         return np.asarray(image)
 
     def _glyphs(self, item: Item, text: str) -> list[Example]:
-        from nnrecall.reading.teach import sheet_examples, strip_examples
-
         name, pixels, threshold = item.picture.name, item.picture.pixels, self._settings.threshold
         if self.plan.grid is None:
             return strip_examples(name, pixels, text, threshold)

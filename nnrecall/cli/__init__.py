@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from copy import copy
 from importlib import import_module
 from typing import Any, NoReturn
+lazy from glob import glob
 
 import click
 
@@ -154,7 +155,7 @@ def _leave(code: int) -> NoReturn:
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             code = 2
     os._exit(code)
 
@@ -169,8 +170,6 @@ def _expanded(arguments: list[str]) -> list[str]:
     """Expand wildcards where the shell does not. Click's way would misread `g[1].png`."""
     if os.name != "nt":
         return arguments
-    from glob import glob
-
     found = (
         [] if os.path.exists(each) or "." not in each else sorted(glob(each)) for each in arguments
     )

@@ -7,6 +7,12 @@ import click
 from nnrecall.cli import options
 from nnrecall.cli.records import report
 from nnrecall.cli.terminal import write_picture
+lazy from nnrecall.api.classify import Classification, Classifier
+lazy from nnrecall.api.model import load_for_pictures, load_for_table
+lazy from nnrecall.io.inputs import Inputs
+lazy from nnrecall.running.outputs import Outputs, Packer
+lazy from nnrecall.running.regions import Regions
+lazy from nnrecall.running.sorting import sorter
 
 _OF_PICTURES = "output", "crop", "grid", "mask", "max_distance", "sort_into"
 
@@ -56,12 +62,6 @@ def classify(
 
     Records: input, status, label, distance, margin, by.
     """
-    from nnrecall.api.classify import Classification, Classifier
-    from nnrecall.api.model import load_for_pictures, load_for_table
-    from nnrecall.io.inputs import Inputs
-    from nnrecall.running.outputs import Outputs, Packer
-    from nnrecall.running.regions import Regions
-
     columns = Classification.COLUMNS + (("top",) if settings["top"] else ())
     if table is not None:
         options.refuse("with --table", *options.OF_PICTURES, *_OF_PICTURES)
@@ -86,8 +86,6 @@ def classify(
     )
     packers: list[Packer[Classification]] = []
     if sort_into is not None:
-        from nnrecall.running.sorting import sorter
-
         packers.append(sorter(outputs, sort_into))
     if output is not None:
         packers.append(outputs.pictures_to(output, "labelled"))

@@ -2,12 +2,14 @@
 
 import os
 from typing import Any
+lazy import shlex
 
 import click
 
 from nnrecall.cli import options
 from nnrecall.cli.records import Printer
 from nnrecall.cli.terminal import escaped, write
+lazy from nnrecall.api.demo import run_demo
 
 JOBS = {
     "restore: a page with a fifth of its pixels flipped": ("input", "status", "flipped"),
@@ -28,12 +30,8 @@ def demo(folder: str, force: bool) -> None:
 
     Everything is written to DIR, by default nnrecall-demo.
     """
-    import shlex
-
-    from nnrecall.api.demo import demo
-
     results: Any
-    for title, results in zip(JOBS, demo(folder, force), strict=True):
+    for title, results in zip(JOBS, run_demo(folder, force), strict=True):
         write(f"{title}\n")
         Printer(JOBS[title], "table").print([each.record() for each in results])
         write("\n")

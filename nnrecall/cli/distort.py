@@ -7,6 +7,8 @@ import click
 from nnrecall.cli import options
 from nnrecall.cli.records import report
 from nnrecall.cli.terminal import write_picture
+lazy from nnrecall.api.distort import Distorter, Distortion
+lazy from nnrecall.running.outputs import Outputs
 
 
 @click.command()
@@ -39,9 +41,6 @@ def distort(
 
     Records: input, status, output, flipped.
     """
-    from nnrecall.api.distort import Distorter, Distortion
-    from nnrecall.running.outputs import Outputs
-
     inputs = options.inputs(paths, files_from, null)
     outputs = Outputs(inputs, force=force, stdout=write_picture)
     packers = [outputs.pictures_to(output, "distorted")]

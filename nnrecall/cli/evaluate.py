@@ -12,6 +12,14 @@ from nnrecall.cli.records import as_json
 from nnrecall.cli.summaries import section
 from nnrecall.cli.terminal import complain, say, with_progress, write
 from nnrecall.settings import parse_share
+lazy from nnrecall.api.capacity import FLIPPED, UNITS
+lazy from nnrecall.api.capacity import capacity as measure_capacity
+lazy from nnrecall.api.evaluate import evaluate as score_model
+lazy from nnrecall.api.model import Model, load, load_for_table
+lazy from nnrecall.drawing import figures, plots
+lazy from nnrecall.io.inputs import Inputs
+lazy from nnrecall.running.labels import Labels
+lazy from nnrecall.running.outputs import Outputs
 
 USUAL_NOISE = "0,0.1,0.2,0.3,0.35,0.4,0.45,0.5"
 _OF_A_MODEL = ("model_path", "engines", "match", "max_distance", "strangers", "threshold")
@@ -93,17 +101,7 @@ def evaluate(
 
     With no pictures, each of the model's examples is tested against all the others.
     """
-    from nnrecall.api.capacity import FLIPPED, UNITS
-    from nnrecall.api.capacity import capacity as measure_capacity
-    from nnrecall.api.evaluate import evaluate
-    from nnrecall.api.model import Model, load, load_for_table
-    from nnrecall.io.inputs import Inputs
-    from nnrecall.running.labels import Labels
-    from nnrecall.running.outputs import Outputs
-
     if plot is not None:
-        from nnrecall.drawing import figures, plots
-
         figures.check_figure_name(plot)
     if noise is not None and not noise.replace(".", "").isdigit() and os.path.exists(noise):
         paths, noise = (noise, *paths), USUAL_NOISE  # a bare --noise swallowed the first path
@@ -124,7 +122,7 @@ def evaluate(
             settings["strangers"] = Inputs(strangers) if strangers else None
             watch = partial(with_progress, total=lambda: inputs.count() or None, quiet=quiet)
             rates = noise.split(",") if noise else []
-            report = evaluate(model, inputs, labels, noise=rates, watch=watch, **settings)
+            report = score_model(model, inputs, labels, noise=rates, watch=watch, **settings)
         else:
             options.refuse("on a model of a table", *_OF_A_MODEL[2:], *_OF_PICTURES, "noise")
             report = model.evaluate(table, engines=settings["engines"])

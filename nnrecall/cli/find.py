@@ -7,6 +7,12 @@ import click
 from nnrecall.cli import options
 from nnrecall.cli.records import report
 from nnrecall.cli.terminal import say, write_picture
+lazy from nnrecall.api.find import Find, Finds, Seeker
+lazy from nnrecall.api.model import load_for_pictures
+lazy from nnrecall.api.train import model_of_patterns
+lazy from nnrecall.io.inputs import Inputs
+lazy from nnrecall.running.outputs import Outputs
+lazy from nnrecall.running.regions import Regions
 
 
 @click.command()
@@ -50,13 +56,6 @@ def find(
     One record an object: input, status, label, x, y, width, height. As with grep, a picture that
     holds none prints nothing, and the exit code is then 1.
     """
-    from nnrecall.api.find import Find, Finds, Seeker
-    from nnrecall.api.model import load_for_pictures
-    from nnrecall.api.train import model_of_patterns
-    from nnrecall.io.inputs import Inputs
-    from nnrecall.running.outputs import Outputs
-    from nnrecall.running.regions import Regions
-
     inputs = options.inputs(paths, files_from, null)
     if patterns:
         options.refuse("with --pattern", "model_path")

@@ -6,6 +6,10 @@ from nnrecall.cli import options
 from nnrecall.cli.records import Printer, as_json
 from nnrecall.cli.summaries import facts
 from nnrecall.cli.terminal import write
+lazy from nnrecall.api.model import load
+lazy from nnrecall.drawing.figures import figure_bytes
+lazy from nnrecall.io.inputs import Inputs
+lazy from nnrecall.running.outputs import Outputs
 
 MOST_LISTED = 40
 
@@ -30,16 +34,10 @@ def inspect(
     \b
       nnrecall inspect -o patterns.png
     """
-    from nnrecall.api.model import load
-
     if output is None:
         options.refuse("without -o", "engine")
     model = load(model_path)
     if output is not None:
-        from nnrecall.drawing.figures import figure_bytes
-        from nnrecall.io.inputs import Inputs
-        from nnrecall.running.outputs import Outputs
-
         data = figure_bytes(model.draw(engine), output)
         Outputs(Inputs(), force=force, also_read=[model_path]).write(output, data)
     held = model.inspect()

@@ -1,26 +1,23 @@
 """Arguments and options that several commands share."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from nnrecall.settings import LABEL_SOURCES, MATCHES
+lazy from nnrecall.io.inputs import STDIN, Inputs
+lazy from nnrecall.running.batches import use_cores
 
-if TYPE_CHECKING:
-    from nnrecall.io.inputs import Inputs
-
-F = TypeVar("F", bound=Callable[..., Any])
+type Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 PATH = click.Path(readable=False)  # completes in the shell; the job itself reports bad files
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
-    def apply(command: F) -> F:
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
@@ -30,8 +27,6 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 def _limit_threads(ctx: click.Context, param: click.Parameter, count: int | None) -> int | None:
     if count is not None and not ctx.resilient_parsing:
-        from nnrecall.running.batches import use_cores
-
         use_cores(count)
     return count
 
@@ -108,16 +103,16 @@ seed = click.option(
 )
 
 
-def form(default: str = "table on a terminal, else tsv") -> Callable[[F], F]:
+def form(default: str = "table on a terminal, else tsv") -> Decorator:
     formats = click.Choice(["table", "tsv", "csv", "json"])
     return click.option("--format", "form", type=formats, help=f"[default: {default}]")
 
 
-def trace(steps: str) -> Callable[[F], F]:
+def trace(steps: str) -> Decorator:
     return click.option("--trace", is_flag=True, help=f"Print {steps} to standard error.")
 
 
-def output(help: str) -> Callable[[F], F]:
+def output(help: str) -> Decorator:
     return click.option("-o", "--output", metavar="FILE|DIR|-", type=PATH, help=help)
 
 
@@ -133,8 +128,6 @@ def refuse(when: str, *names: str) -> None:
 
 def inputs(paths: Sequence[str], files_from: str | None, null: bool) -> Inputs:
     """Return the inputs named, or else the pictures piped in."""
-    from nnrecall.io.inputs import STDIN, Inputs
-
     if not paths and not files_from:
         if not _stdin_has_data():
             context = click.get_current_context()

@@ -8,6 +8,7 @@ import click
 from nnrecall.cli import options
 from nnrecall.cli.records import Printer, as_json
 from nnrecall.cli.terminal import complain, say, write
+lazy from nnrecall.api.pair import pair as best_pairs
 
 
 @click.command()
@@ -28,12 +29,10 @@ def pair(
 
     Prints one pair a line, and the cost to standard error; JSON holds both.
     """
-    from nnrecall.api.pair import pair
-
     if settings["points"]:
         options.refuse("with --points", "threshold")
     only_points = settings["points"] and not paths and not files_from
-    found = pair(() if only_points else options.inputs(paths, files_from, null), **settings)
+    found = best_pairs(() if only_points else options.inputs(paths, files_from, null), **settings)
     if form == "json":
         write(as_json(found) + "\n")
     elif found["pairs"] is not None:

@@ -1,19 +1,18 @@
 """`nnrecall read`"""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NoReturn, TextIO
+from typing import Any, NoReturn, TextIO
 
 import click
 
 from nnrecall.cli import options
 from nnrecall.cli.records import exit_code, report
 from nnrecall.cli.terminal import complain, escaped, write, write_picture
-
-if TYPE_CHECKING:
-    from nnrecall.api.read import Reading
+lazy from nnrecall.api.model import load_for_pictures
+lazy from nnrecall.api.read import Reader, Reading
+lazy from nnrecall.running.outputs import Outputs
+lazy from nnrecall.running.regions import Regions
 
 
 @click.command()
@@ -53,11 +52,6 @@ def read(
     Prints the bare text, with U+FFFD for a glyph that is tied or unknown. With --format, the
     records are: input, status, text.
     """
-    from nnrecall.api.model import load_for_pictures
-    from nnrecall.api.read import Reader, Reading
-    from nnrecall.running.outputs import Outputs
-    from nnrecall.running.regions import Regions
-
     inputs = options.inputs(paths, files_from, null)
     if settings["font"]:
         options.refuse("with --font", "model_path")

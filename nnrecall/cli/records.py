@@ -1,18 +1,18 @@
 """Records as a table, TSV, CSV or JSON, and the exit code that they add up to."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from io import StringIO
-from typing import TYPE_CHECKING, Any, NoReturn, TextIO
+from typing import Any, NoReturn, TextIO
+lazy import csv
+lazy import json
+
+lazy from rich.cells import cell_len
 
 from nnrecall.cli.terminal import as_bytes, complain, escaped, say, styled, with_progress, write
-
-if TYPE_CHECKING:
-    from nnrecall.io.inputs import Inputs
-    from nnrecall.running.records import Result
+lazy from nnrecall.io.inputs import Inputs
+lazy from nnrecall.running.records import Result
 
 SUCCESSES = frozenset({"match", "stored", "restored", "distorted"})
 _PLAIN_NUMBER = r"-|[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
@@ -99,8 +99,6 @@ def exit_code(status: str) -> int:
 
 
 def as_json(record: dict[str, Any]) -> str:
-    import json
-
     return json.dumps(record)
 
 
@@ -124,8 +122,6 @@ def _as_lines(lines: Iterable[str]) -> str:
 
 
 def _as_csv(rows: list[list[str]]) -> str:
-    import csv
-
     text = StringIO()
     plain = csv.writer(text, lineterminator="\n")
     quoting = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
@@ -148,6 +144,4 @@ def _without_formulas(text: str) -> str:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    from rich.cells import cell_len
-
     return cell_len(text)

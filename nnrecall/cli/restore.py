@@ -7,6 +7,10 @@ import click
 from nnrecall.cli import options
 from nnrecall.cli.records import report
 from nnrecall.cli.terminal import write_picture
+lazy from nnrecall.api.model import load_for_pictures
+lazy from nnrecall.api.restoration import Restoration
+lazy from nnrecall.api.restore import Restorer, animator
+lazy from nnrecall.running.outputs import Outputs, Packer
 
 
 @click.command()
@@ -44,11 +48,6 @@ def restore(
 
     Records: input, status, label, output, flipped, margin, steps, energy.
     """
-    from nnrecall.api.model import load_for_pictures
-    from nnrecall.api.restoration import Restoration
-    from nnrecall.api.restore import Restorer, animator
-    from nnrecall.running.outputs import Outputs, Packer
-
     inputs = options.inputs(paths, files_from, null)
     restorer = Restorer(load_for_pictures(model_path), animate=animate is not None, **settings)
     also_read = [model_path, settings["mask"]]

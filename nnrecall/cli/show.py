@@ -1,17 +1,16 @@
 """`nnrecall show`"""
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING
 
 import click
+lazy import numpy as np
 
 from nnrecall.cli import options
 from nnrecall.cli.terminal import complain, escaped, write
-
-if TYPE_CHECKING:
-    from nnrecall.arrays import Mask
+lazy from nnrecall.api.patterns import pattern_batches
+lazy from nnrecall.arrays import Mask
+lazy from nnrecall.io.grids import format_grid, format_vector
+lazy from nnrecall.running.batches import Failure
 
 
 @click.command()
@@ -34,10 +33,6 @@ def show(
 
     Off a terminal they are grids of # and . that every command reads as pictures.
     """
-    from nnrecall.api.patterns import pattern_batches
-    from nnrecall.io.grids import format_grid, format_vector
-    from nnrecall.running.batches import Failure
-
     code, gap = 0, ""
     for batch in pattern_batches(options.inputs(paths, files_from, null), threshold, jobs):
         for pattern in batch:
@@ -58,7 +53,5 @@ def show(
 
 def blocks(light: Mask) -> list[str]:
     """Draw the dark pixels in block characters, two rows to a line."""
-    import numpy as np
-
     dark = np.pad(~light, ((0, len(light) % 2), (0, 0)))
     return ["".join(row) for row in np.array(list(" ▀▄█"))[dark[::2] + 2 * dark[1::2]]]

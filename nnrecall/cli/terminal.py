@@ -1,7 +1,5 @@
 """Writing to the standard streams, such that a user's text stays text."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
@@ -9,13 +7,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from threading import Lock
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO
 
 import click
+lazy from rich import console, progress
 
 from nnrecall.errors import FileError, NnrecallError
-
-T = TypeVar("T")
+lazy from nnrecall.compiled.progress import listeners
 
 PROGRESS_AFTER_SECONDS = 0.5
 
@@ -84,7 +82,7 @@ def styled(text: str, stream: TextIO, **style: Any) -> str:
     return click.style(text, **style) if coloured else text
 
 
-def with_progress(
+def with_progress[T](
     batches: Iterable[list[T]], total: Callable[[], int | None], quiet: bool
 ) -> Iterator[list[T]]:
     """Pass batches through, counting them."""
@@ -99,8 +97,6 @@ def showing_progress(
     total: Callable[[], int | None], quiet: bool
 ) -> Iterator[Callable[[int], None]]:
     """Show a bar on a terminal's standard error, once the work proves long."""
-    from nnrecall.compiled.progress import listeners
-
     start, done, process, lock = time.monotonic(), 0, os.getpid(), Lock()
 
     def show(part: float = 0) -> None:
@@ -127,8 +123,6 @@ def showing_progress(
 
 
 def _progress_bar(done: float, total: int | None) -> Any:
-    from rich import console, progress
-
     bar = progress.Progress(
         progress.BarColumn(),
         progress.TaskProgressColumn() if total == 1 else progress.MofNCompleteColumn(),

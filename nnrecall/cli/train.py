@@ -1,11 +1,9 @@
 """`nnrecall train`"""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,10 +12,16 @@ from nnrecall.cli.records import Printer, as_json
 from nnrecall.cli.summaries import facts
 from nnrecall.cli.terminal import escaped, say, showing_progress, with_progress, write
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from nnrecall.api.model import Model
-    from nnrecall.api.tables import TableModel
+lazy from nnrecall.api.inspect import contents
+lazy from nnrecall.api.model import Model
+lazy from nnrecall.api.plan import Plan
+lazy from nnrecall.api.tables import TableModel
+lazy from nnrecall.api.train import Training, train_file
+lazy from nnrecall.engines import engine_class, engine_names
+lazy from nnrecall.engines.options import declared_options
+lazy from nnrecall.io.inputs import Inputs
+lazy from nnrecall.io.numbers import read_matrix
+lazy from nnrecall.running.labels import Labels
 
 COLUMNS = ("model", "examples", "classes", "width", "height")
 MOST_CLASSES_LISTED = 100
@@ -33,9 +37,6 @@ class WithEngineOptions(click.Command):
 
     @cached_property
     def _engine_flags(self) -> list[click.Parameter]:
-        from nnrecall.engines import engine_class, engine_names
-        from nnrecall.engines.options import declared_options
-
         helps: dict[str, dict[str, list[str]]] = {}
         switches = set()
         for engine in engine_names():
@@ -124,16 +125,9 @@ def train(
     The model holds the training pictures. An engine's option applies to every named engine
     that has it.
     """
-    from nnrecall.api.plan import Plan
-    from nnrecall.api.train import Training, train_file
-    from nnrecall.io.inputs import Inputs
-    from nnrecall.running.labels import Labels
-
     flags = {name: asked.pop(name) for name in list(asked) if name.startswith("engine_")}
     given = {name.removeprefix("engine_"): v for name, v in flags.items() if v is not None}
     if initial_weights is not None:
-        from nnrecall.io.numbers import read_matrix
-
         given["initial_weights"] = read_matrix(initial_weights)
     plan, labels = Plan(options=given, **asked), Labels(label, labels_file, label_from)
     needs_no_pictures = (
@@ -173,8 +167,6 @@ def _report(
 
 
 def _account(path: str, model: Model | TableModel) -> Iterator[str]:
-    from nnrecall.api.inspect import contents
-
     yield f"{path}: {contents(model)}"
     if classes := model.classes:
         more = len(classes) - MOST_CLASSES_LISTED

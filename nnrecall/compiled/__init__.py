@@ -5,15 +5,16 @@ import sys
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
+lazy from concurrent.futures import ThreadPoolExecutor
 
-Loop = TypeVar("Loop", bound=Callable[..., Any])
+lazy from nnrecall.compiled.jit import compile_loop
 
 START_UP_SECONDS = 0.3  # importing Numba and loading one cached kernel
 LOADING_SECONDS = 0.03  # one more kernel
 
 
-class Kernel(Generic[Loop]):
+class Kernel[Loop: Callable[..., Any]]:
     """A loop that runs as plain Python (or as its NumPy `twin`) until compiling pays.
 
     The loop may call the functions of `arithmetic`, and no other function of ours.
@@ -29,8 +30,6 @@ class Kernel(Generic[Loop]):
 
     @cached_property
     def compiled(self) -> Loop:
-        from nnrecall.compiled.jit import compile_loop
-
         return cast(Loop, compile_loop(self._loop))
 
     def choose(self, plain_seconds: float) -> Loop:
@@ -44,17 +43,15 @@ class Kernel(Generic[Loop]):
 class Threads:
     """How many threads a compiled kernel may use in this process."""
 
-    limit = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limit = os.process_cpu_count() or 1
 
 
 def across_threads(work: Callable[[slice], object], count: int, *, grain: int) -> None:
     """Call `work` on slices that cover range(count), giving no thread under `grain` items."""
-    threads = min(Threads.limit or 1, count // max(grain, 1))
+    threads = min(Threads.limit, count // max(grain, 1))
     if threads < 2:
         work(slice(0, count))
         return
-    from concurrent.futures import ThreadPoolExecutor
-
     edges = [count * thread // threads for thread in range(threads + 1)]
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work, [slice(start, stop) for start, stop in pairwise(edges)]))

@@ -12,12 +12,11 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
-# The first and last releases tested with what builds on Numba's internals.
-TESTED = (0, 61), (0, 68)
+TESTED = 0, 68  # the last release that was tested with what builds on Numba's internals
 
 
 def is_tested() -> bool:
-    return bool(TESTED[0] <= numba.version_info.short <= TESTED[1])
+    return bool(numba.version_info.short <= TESTED)
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]

@@ -17,6 +17,7 @@ from nnrecall.compiled.arithmetic import (
     squared_distances,
 )
 from nnrecall.compiled.cache import CachedLoop, is_tested
+lazy from nnrecall.compiled import bits
 
 # Sums must be free to reorder if they are to vectorise. NaN and infinity keep their meaning.
 _REORDER = {"fastmath": {"reassoc", "contract"}}
@@ -105,7 +106,7 @@ def _least_of(values: Any) -> Any:
 def _block_distances(query: Any, block: Any, start: Any, sums: Any) -> Any:
     if not is_tested():
         return _plain_block_distances
-    from nnrecall.compiled.bits import lane_distances
+    lane_distances = bits.lane_distances  # Numba cannot see through a lazy name
 
     def loop(query: Any, block: Any, start: Any, sums: Any) -> Any:
         return lane_distances(query, block, start, sums)

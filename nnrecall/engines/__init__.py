@@ -1,23 +1,20 @@
 """The networks: arrays in, arrays out. Each is imported when it is first asked for."""
 
-from __future__ import annotations
-
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, cast
+import sys
+from typing import Any, cast
+lazy from importlib.metadata import entry_points
 
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from nnrecall.engines.base import Engine
-    from nnrecall.engines.hamming import Hamming
-    from nnrecall.engines.hopfield import Hopfield
-    from nnrecall.engines.kohonen import Kohonen
-    from nnrecall.engines.lms import Lms
-    from nnrecall.engines.mlp import Mlp
-    from nnrecall.engines.options import option
-    from nnrecall.engines.patches import Patches
-    from nnrecall.engines.perceptron import Perceptron
-    from nnrecall.engines.rosenblatt import Rosenblatt
+lazy from nnrecall.engines.base import Engine
+lazy from nnrecall.engines.hamming import Hamming
+lazy from nnrecall.engines.hopfield import Hopfield
+lazy from nnrecall.engines.kohonen import Kohonen
+lazy from nnrecall.engines.lms import Lms
+lazy from nnrecall.engines.mlp import Mlp
+lazy from nnrecall.engines.options import option
+lazy from nnrecall.engines.patches import Patches
+lazy from nnrecall.engines.perceptron import Perceptron
+lazy from nnrecall.engines.rosenblatt import Rosenblatt
 
 __all__ = [
     "Engine",
@@ -33,13 +30,6 @@ __all__ = [
 ]
 
 BUILT_IN = ("hopfield", "hamming", "perceptron", "rosenblatt", "lms", "mlp", "kohonen", "patches")
-_MODULES = {name.capitalize(): name for name in BUILT_IN} | {"Engine": "base", "option": "options"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def engine_names() -> list[str]:
@@ -50,19 +40,17 @@ def engine_names() -> list[str]:
 def engine_class(name: str) -> type[Engine]:
     """Return the engine of this name. Only a name that is not built in costs a plug-in scan."""
     if name in BUILT_IN:
-        return cast("type[Engine]", __getattr__(name.capitalize()))
+        return cast(type[Engine], getattr(sys.modules[__name__], name.capitalize()))
     if name not in (plug_ins := _plug_ins()):
         raise NnrecallError(f"no engine is named {name!r}: there are {', '.join(engine_names())}")
     try:
         found = plug_ins[name].load()
     except (Exception, SystemExit) as error:  # a broken plug-in must break only itself
         raise NnrecallError(f"the plug-in {name!r} failed to import: {error!r}") from error
-    if not (isinstance(found, type) and issubclass(found, __getattr__("Engine"))):
+    if not (isinstance(found, type) and issubclass(found, Engine)):
         raise NnrecallError(f"the plug-in {name!r} is not a subclass of nnrecall.engines.Engine")
-    return cast("type[Engine]", found)
+    return found
 
 
 def _plug_ins() -> dict[str, Any]:
-    from importlib.metadata import entry_points
-
     return {point.name: point for point in entry_points(group=__name__)}

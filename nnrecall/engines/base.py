@@ -1,22 +1,17 @@
 """What every engine has in common: scikit-learn's manners, and ties that stay visible."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+lazy from sklearn.utils import ClassifierTags, Tags, TargetTags
 
-from nnrecall.arrays import Array, Mask, bipolar
+from nnrecall.arrays import Array, ArrayLike, Mask, bipolar
 from nnrecall.engines.options import checked, declared_options
 from nnrecall.engines.samples import as_labels, as_rows
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from nnrecall.engines.search import PatternIndex
+lazy from nnrecall.engines.search import PatternIndex
 
 
 class Recall(NamedTuple):
@@ -181,8 +176,6 @@ class Engine:
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, Tags, TargetTags
-
         return Tags(
             estimator_type="classifier",
             target_tags=TargetTags(required=self.needs_labels),

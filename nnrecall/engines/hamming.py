@@ -1,18 +1,13 @@
 """The Hamming net that reports ties (Dmitrienko and Zakovorotnyi, 2013)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask
+from nnrecall.arrays import Array, ArrayLike, Mask
 from nnrecall.engines.memory import Memory
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -1,15 +1,13 @@
 """Hopfield nets: recall stored patterns by descending an energy."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, Words, bipolar, pack, softmax, spans, unpack
+from nnrecall.arrays import Array, ArrayLike, Mask, Words, bipolar, pack, softmax, spans, unpack
 from nnrecall.engines import hopfield_rules as rules
 from nnrecall.engines.base import Recall
 from nnrecall.engines.memory import Memory, as_states, known_units, pack_rows
@@ -28,9 +26,6 @@ from nnrecall.engines.search import PatternIndex
 from nnrecall.engines.settling import Heat, Net, Sweep, settled, unit_by_unit
 from nnrecall.engines.training import require_room, spelled
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 RULES = ("dense", "hebb", "projection", "storkey", "continuous")
 STORKEY_MAX_UNITS = 4096  # its matrix is then 128 MB

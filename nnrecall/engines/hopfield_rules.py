@@ -29,7 +29,7 @@ class Weights(NamedTuple):
     own: Array
 
     @classmethod
-    def without_diagonal(cls, left: Array, right: Array, scale: float = 1.0) -> "Weights":
+    def without_diagonal(cls, left: Array, right: Array, scale: float = 1.0) -> Weights:
         return cls(left, right, scale, np.einsum("ij,ij->i", left, right))
 
     def matrix(self, rows: Array, columns: Array | None = None) -> Array:
@@ -184,7 +184,7 @@ class Modern(NamedTuple):
 
     def sweep(self, s: Array, order: Array | None, noise: Array) -> Array:
         """s ← Xᵀ softmax(β X s)"""
-        return np.asarray(softmax(self.beta * (s @ self.x.T)) @ self.x)
+        return softmax(self.beta * (s @ self.x.T)) @ self.x
 
 
 class Graded(NamedTuple):
@@ -194,7 +194,7 @@ class Graded(NamedTuple):
     gain: float
 
     def outputs(self, u: Array) -> Array:
-        return np.asarray(np.tanh(self.gain * u))
+        return np.tanh(self.gain * u)
 
     def energy(self, v: Array) -> Array:
         """E = -½ vᵀWv + Σ ∫₀ᵛ artanh / λ"""

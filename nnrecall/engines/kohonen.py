@@ -1,16 +1,14 @@
 """Kohonen's self-organising map."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from math import inf, prod
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from nnrecall.arrays import Array, spans
+from nnrecall.arrays import Array, ArrayLike, spans
 from nnrecall.compiled import Kernel
 from nnrecall.compiled.arithmetic import move_towards, squared_distances
 from nnrecall.engines.lattice import NEIGHBOURHOODS, neighbourhood, steps_apart
@@ -38,9 +36,6 @@ from nnrecall.engines.training import (
     spelled,
 )
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 LEAST_SURVEYED = 1000  # without labels, a map is measured on the samples shown, but on so many
 STEPS_A_UNIT = 50  # by default, at least

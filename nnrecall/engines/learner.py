@@ -1,20 +1,15 @@
 """The base of engines that learn step by step, and so can show their steps and go on later."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Self, cast
+from typing import ClassVar, Self, cast
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, ArrayLike
 from nnrecall.engines.base import Engine
 from nnrecall.engines.samples import as_labels, as_rows
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 STEPS_TRACED = 40  # one by one; later, ever fewer are shown
 

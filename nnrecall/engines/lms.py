@@ -1,15 +1,13 @@
 """The Widrow-Hoff rule, or least mean squares."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, ArrayLike
 from nnrecall.compiled import Kernel
 from nnrecall.compiled.arithmetic import add_outer, dot, dots
 from nnrecall.engines.learner import Learner, is_shown, slackening
@@ -40,9 +38,6 @@ from nnrecall.engines.training import (
     spelled,
 )
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 HALVED_AT = 100  # steps of `partial_fit`, after which the default rate is a half
 TOLERANCE = 1e-4  # training stops once the errors of a whole epoch have this norm

@@ -1,19 +1,14 @@
 """The base of engines whose whole learned state is the patterns themselves."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, Words, bipolar, pack, unpack
+from nnrecall.arrays import Array, ArrayLike, Mask, Words, bipolar, pack, unpack
 from nnrecall.engines.base import Engine
 from nnrecall.engines.search import PatternIndex
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -1,16 +1,14 @@
 """A multilayer net of sigmoid units, trained by back-propagation."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice, pairwise
 from math import ceil, log, prod, sqrt
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from nnrecall.arrays import Array, softmax
+from nnrecall.arrays import Array, ArrayLike, softmax
 from nnrecall.engines.learner import Learner, is_shown, slackening
 from nnrecall.engines.linear import net_inputs
 from nnrecall.engines.options import (
@@ -33,9 +31,6 @@ from nnrecall.engines.training import (
     require_room,
 )
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 BATCH = 128
 DROPOUT = 0.2  # share of the inputs hidden at each step, so that the net leans on none

@@ -5,18 +5,17 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import Field, field, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from nnrecall.errors import NnrecallError
 
 MOST_STEPS = 10**12  # times the samples, it still fits 64 bits
 
-T = TypeVar("T")
-Check = Callable[[Any], Any]
+type Check = Callable[[Any], Any]
 """Turns a value, or its text from the command line, into the option's own type, or raises."""
 
 
-def option(default: T, help: str, check: Check | None = None) -> T:
+def option[T](default: T, help: str, check: Check | None = None) -> T:
     """Declare an option. A field without help, such as `initial_weights`, has no flag."""
     return field(default=default, metadata={"help": help, "check": check})
 

@@ -10,18 +10,11 @@ each unit's connection to itself. Runs are repeated with noise on the units' inp
 valid end state of least energy is the answer.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, ArrayLike
 from nnrecall.engines.training import repeatable_arithmetic
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 MOST_POINTS = 100
 ROUNDS, RUNS, STEPS = 24, 16, 200  # a round is a batch of runs

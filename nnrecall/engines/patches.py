@@ -8,25 +8,20 @@ That is one step of a dense net whose β comes from the rate p of flips. The win
 pixel, leaving its own value out, so the picture itself shows how far their votes can be trusted.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, Words, bipolar, spans
+from nnrecall.arrays import Array, ArrayLike, Mask, Words, bipolar, spans
 from nnrecall.compiled import Kernel, across_threads, progress
 from nnrecall.compiled.arithmetic import block_distances, least_of
 from nnrecall.engines.base import Engine, Mended
 from nnrecall.engines.options import option, whole_number
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 HEIGHT, WIDTH = 12, 10  # of a patch: six rows to a word
 UNITS, BITS = HEIGHT * WIDTH, 128
@@ -162,7 +157,7 @@ class _Memory:
         self._head_bias = np.pad(totals, (0, spare), constant_values=10 * UNITS)
 
     def _as_bits(self, counts: Array) -> Array:
-        return np.asarray(np.rint(-np.log(counts) / self._beta).astype(np.int64))
+        return np.rint(-np.log(counts) / self._beta).astype(np.int64)
 
     def votes(self, ink: Mask) -> tuple[Array, float]:
         """Return each pixel's vote for ink, in `LEVELS`; and how far inked windows lie from all."""
@@ -287,7 +282,7 @@ def _decided(ink: Mask, votes: Array, rate: float, known: Mask | None) -> Mask:
 def _in_levels(chances: Array) -> Array:
     """Round to `LEVELS` that are evenly spaced in their odds."""
     odds = np.log((chances + 1e-6) / (1 + 1e-5 - chances))
-    return np.asarray(((odds / MOST_ODDS + 1) * (LEVELS / 2)).clip(0, LEVELS - 1).astype(np.uint8))
+    return ((odds / MOST_ODDS + 1) * (LEVELS / 2)).clip(0, LEVELS - 1).astype(np.uint8)
 
 
 def _contexts(ink: Mask, neighbours: tuple[tuple[int, int], ...]) -> Array:
@@ -332,7 +327,8 @@ def _variants(ink: Mask) -> Iterator[tuple[Mask, float]]:
     """Yield the ink, and parts of it as another font or pen might have made them."""
     yield ink, 1.0
     rows = np.flatnonzero(ink.any(axis=1))
-    if len(part := ink[rows[0] :][: 1 + SAMPLE // ink.shape[1]] if len(rows) else rows):
+    if len(rows):
+        part = ink[rows[0] :][: 1 + SAMPLE // ink.shape[1]]
         bolder = part | np.roll(part, 1, axis=0)
         for each in part[::-1, ::-1], part[:, ::-1], bolder, bolder | np.roll(bolder, 1, axis=1):
             yield each, VARIANT_WEIGHT

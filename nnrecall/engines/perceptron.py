@@ -1,16 +1,14 @@
 """The perceptron, trained by the fixed-increment rule."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from nnrecall.arrays import Array, spans
+from nnrecall.arrays import Array, ArrayLike, spans
 from nnrecall.compiled import Kernel, across_threads, progress
 from nnrecall.compiled.arithmetic import add_scaled, dot
 from nnrecall.engines.learner import Learner
@@ -38,9 +36,6 @@ from nnrecall.engines.training import (
     require_finite,
     spelled,
 )
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 BLOCK = 128  # units
 GRAIN = 50_000_000  # products, which repay a thread

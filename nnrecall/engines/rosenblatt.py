@@ -1,21 +1,16 @@
 """Rosenblatt's perceptron: a retina, fixed association units, and trained output units."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from nnrecall.arrays import Array, bipolar, spans
+from nnrecall.arrays import Array, ArrayLike, bipolar, spans
 from nnrecall.engines.options import option, sizes
 from nnrecall.engines.perceptron import Perceptron
 from nnrecall.engines.training import require_room
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 WIRES = 8  # pixels that one association unit looks at
 

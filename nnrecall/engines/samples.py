@@ -1,16 +1,9 @@
 """Checking what an engine is given. Messages use the words that scikit-learn's users know."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, ArrayLike
 from nnrecall.errors import NnrecallError
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 
 class NotNumbersError(NnrecallError, TypeError):

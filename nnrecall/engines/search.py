@@ -21,10 +21,10 @@ class Nearest(NamedTuple):
     index: Array  # type: ignore[assignment]  # it hides tuple.index, which is of no use here
 
     @classmethod
-    def empty(cls, queries: int, count: int) -> "Nearest":
+    def empty(cls, queries: int, count: int) -> Nearest:
         return cls(*(np.full((queries, count), fill, dtype=np.int64) for fill in (FAR, -1)))
 
-    def updated(self, rows: Array, new: "Nearest") -> "Nearest":
+    def updated(self, rows: Array, new: Nearest) -> Nearest:
         """Return a copy with these rows replaced, and widened if they need it."""
         merged = self.empty(len(self.index), max(self.index.shape[1], new.index.shape[1]))
         for whole, old, part in zip(merged, self, new, strict=True):

@@ -32,7 +32,7 @@ class Heat(NamedTuple):
     """A generator for each cue."""
 
     @classmethod
-    def of(cls, temperature: float, cues: Array, seed: int) -> "Heat":
+    def of(cls, temperature: float, cues: Array, seed: int) -> Heat:
         """Seed each cue by its content, so that its run does not depend on the others."""
         repeats: Counter[int] = Counter()
         dice = []

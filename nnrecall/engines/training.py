@@ -7,6 +7,7 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
+lazy from threadpoolctl import threadpool_limits
 
 from nnrecall.arrays import Array, spans
 from nnrecall.engines.base import Engine
@@ -44,7 +45,7 @@ def given_weights(weights: Any, *shape: int) -> Array:
         given = np.array(weights, dtype=np.float64, order="C")
         if given.shape[-1:] == shape[-1:] and np.isfinite(given).all():
             return given.reshape(shape)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise NnrecallError(f"initial_weights must be finite numbers of shape {shape}")
 
@@ -56,8 +57,6 @@ class _OneBlasThread:
         self._lock, self._users, self._limit = Lock(), 0, ExitStack()
 
     def __enter__(self) -> None:
-        from threadpoolctl import threadpool_limits
-
         with self._lock:
             if not self._users:
                 self._limit.enter_context(threadpool_limits(1, user_api="blas"))

@@ -6,6 +6,8 @@ import zlib
 from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+lazy from filelock import FileLock
+
 from nnrecall.errors import FileError, NnrecallError
 
 
@@ -65,8 +67,6 @@ def _is_device(path: str) -> bool:
 @contextmanager
 def locked(path: str) -> Iterator[None]:
     """Keep other nnrecall processes from changing this file, waiting for them if need be."""
-    from filelock import FileLock
-
     with ExitStack() as held:
         if not _is_device(path):
             # The file itself is replaced, so it cannot bear the lock. Its name may leave no room.
@@ -91,7 +91,7 @@ def identity(path: str | int) -> Hashable:
     """Return what all names of one file share, or None if there is no such file."""
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     if status.st_ino or isinstance(path, int):
         return status.st_dev, status.st_ino

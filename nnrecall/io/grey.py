@@ -80,7 +80,7 @@ def _deep_grey(image: Any, tiff_tags: Any) -> Grey:
         return scaled
     if image.mode == "F" or values.min() < 0 or values.max() > 65535:
         return array_grey(values)
-    levels: Grey = values.astype(np.float32) / 257
+    levels: Grey = np.divide(values, 257, dtype=np.float32)
     levels[values == image.info.get("transparency")] = 255
     return levels
 
@@ -113,9 +113,9 @@ def _luminance(colours: Any) -> Grey:
     along = (rgb - mean) @ axis
     if np.ptp(along) < 32 or brightness.std() > min(3, along.std() / 8):
         return np.asarray(grey)
-    slope = along @ (brightness - brightness.mean()) / (along @ along)
+    slope = float(along @ (brightness - brightness.mean()) / (along @ along))
     if abs(slope) * np.ptp(along) < 2:  # with nothing else to go by, the commoner colour is paper
         slope = (2 if np.median(along) > 0 else -2) / np.ptp(along)
     place = np.asarray(colours.convert("L", (*(axis / 4).tolist(), float(128 - axis @ mean / 4))))
     levels = brightness.mean() + 4 * slope * (np.arange(256) - 128)
-    return np.asarray(levels.astype(np.float32)[place])
+    return levels.astype(np.float32)[place]

@@ -15,6 +15,7 @@ from nnrecall.io import formats
 from nnrecall.io.files import identity
 from nnrecall.io.in_memory import area, as_items, picture_of
 from nnrecall.io.pictures import Picture, decode, format_of, read_file
+lazy from nnrecall.io.streams import frames
 
 STDIN = "-"
 TRANSCRIPT = ".gt.txt"
@@ -204,8 +205,6 @@ def _looks_like_picture(path: str) -> bool:
 
 
 def _standard_input(argument: int, look_ahead: bool) -> Iterator[list[Source]]:
-    from nnrecall.io.streams import frames
-
     empty = True
     try:
         for arrived in frames(_blocks(STDIN), look_ahead=look_ahead):

@@ -5,7 +5,7 @@ from typing import Any
 
 from PIL.Image import Transpose
 
-Dpi = tuple[float, float]
+type Dpi = tuple[float, float]
 
 _SUBFILE_TYPE, _ORIENTATION = 254, 274
 _THUMBNAIL_OR_MASK = 0b101

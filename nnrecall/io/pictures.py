@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator
 from io import BytesIO
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from PIL import Image
+lazy from PIL.TiffImagePlugin import AppendingTiffWriter
 
 from nnrecall.arrays import Array, Grey, Mask
 from nnrecall.errors import FileError, NnrecallError
@@ -15,9 +16,9 @@ from nnrecall.io.grey import image_grey
 from nnrecall.io.metadata import Dpi, pages, resolution
 from nnrecall.io.pixels import Pixels
 from nnrecall.io.repairs import open_repaired
+lazy from nnrecall.io.grids import Typed, format_grid, looks_like_grid, parse_grids
 
-if TYPE_CHECKING:
-    from nnrecall.io.grids import Typed
+type _Typed = Typed  # a named tuple evaluates its annotations, which would import it
 
 MAX_PIXELS = 175_000_000  # just under the count at which Pillow refuses
 MAX_BYTES = 650_000_000  # 100 megapixels of 16-bit colour, uncompressed
@@ -42,7 +43,7 @@ class Picture(NamedTuple):
     """The x and y of a region in the whole picture."""
     whole: Pixels | None = None
     """What a region was cut from."""
-    typed: "Typed | None" = None
+    typed: _Typed | None = None
 
     @property
     def grey(self) -> Grey:
@@ -90,8 +91,6 @@ def check_length(length: int, name: str) -> None:
 def format_of(data: bytes) -> str:
     if name := formats.identify(data):
         return name
-    from nnrecall.io.grids import looks_like_grid
-
     if looks_like_grid(data[:HEAD]):
         return GRID
     if not data:
@@ -113,8 +112,6 @@ def decode(
     try:
         name, part, start = format_of(data), first_part or 0, 0
         if name == GRID:
-            from nnrecall.io.grids import parse_grids
-
             grids = parse_grids(data)
             for part, (grey, typed) in enumerate(grids):
                 yield Picture(
@@ -185,8 +182,6 @@ def encode(image: Image.Image, extension: str, dpi: Dpi | None = None) -> bytes:
     if name in (None, "XBM") or extension == ".pbm":
         light = image_grey(image) >= 128
         if name is None:
-            from nnrecall.io.grids import format_grid
-
             check_length(light.size + len(light), GRID)
             return format_grid(light).encode()
         image = as_image(~light if name == "XBM" else light)  # XBM sets the bits of the ink
@@ -203,8 +198,6 @@ def encode(image: Image.Image, extension: str, dpi: Dpi | None = None) -> bytes:
 
 def bound(pages: list[bytes]) -> bytes:
     """Join TIFF files into one of several pages, each with its own resolution."""
-    from PIL.TiffImagePlugin import AppendingTiffWriter
-
     writer = AppendingTiffWriter(buffer := BytesIO())
     for page in pages:
         writer.write(page)

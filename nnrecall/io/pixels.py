@@ -9,7 +9,7 @@ from nnrecall.arrays import Array, Grey
 from nnrecall.io.colours import image_colours, without_idle_alpha
 from nnrecall.io.grey import array_grey, image_grey, is_deep
 
-Box = tuple[int, int, int, int]
+type Box = tuple[int, int, int, int]
 """Left, top, width and height."""
 
 
@@ -26,7 +26,7 @@ class Pixels:
         """Equal for pixels that can be stacked."""
 
     @classmethod
-    def of(cls, image: Any, in_colour: bool) -> "Pixels":
+    def of(cls, image: Any, in_colour: bool) -> Pixels:
         colours = image_colours(image) if in_colour else None
         return cls(image_grey(image) if colours is None or is_deep(image) else None, colours)
 
@@ -37,7 +37,7 @@ class Pixels:
             self._grey = array_grey(self.colours)
         return self._grey
 
-    def cut(self, box: Box) -> "Pixels":
+    def cut(self, box: Box) -> Pixels:
         """Return a part, as a view. Past the border, the outermost pixels are repeated."""
         grey = None if self._grey is None else _cut(self._grey, box)
         if self.colours is None:

@@ -3,14 +3,13 @@
 import re
 import struct
 from collections.abc import Generator, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from nnrecall.io import formats
 from nnrecall.io.formats import FORMATS, HEAD
 from nnrecall.io.pictures import MAX_BYTES, check_length, format_of
 
-T = TypeVar("T")
-Waiting = Generator[None, None, T]
+type Waiting[T] = Generator[None, None, T]
 """A step that yields whenever it needs more bytes, and then goes on from where it was."""
 
 _END_MARKS = {"PNG": b"IEND\xaeB`\x82", "JPEG": b"\xff\xd9"}

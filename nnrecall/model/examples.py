@@ -100,7 +100,7 @@ class Examples(Sequence[Example]):
     def label(self, i: int) -> str:
         return self.classes[int(self.targets[i])]
 
-    def take(self, which: Array) -> "Examples":
+    def take(self, which: Array) -> Examples:
         return self if len(which) == len(self) else self.packed([self[i] for i in which])
 
     @property

@@ -36,7 +36,7 @@ class Index:
         self._finder: tuple[Shape, Array, ShiftFinder] | None = None
 
     @classmethod
-    def of(cls, examples: Examples) -> "Index":
+    def of(cls, examples: Examples) -> Index:
         """Index examples, taking their paper and their kind to be those of most."""
 
         def mostly(holds: Callable[[Array], Mask], pictures: Callable[[Array], Array]) -> bool:
@@ -92,7 +92,7 @@ class Index:
     def ink_sizes(self) -> Array:
         """The longer sides of a sample of the examples' shapes."""
         sample = self.examples.spread(min(MAX_PROBES, SAMPLE_PIXELS // 8 // self.units))
-        return np.asarray(ink_boxes(despeckle(self.ink(sample))[0]).size.max(axis=1))
+        return ink_boxes(despeckle(self.ink(sample))[0]).size.max(axis=1)
 
     def levels(self, which: Array) -> Array:
         """Return some examples as rows of grey levels. Of several sizes, they have only two."""
@@ -119,10 +119,10 @@ class Index:
 
     def corner_of(self, example: Array | int) -> Array:
         """Return the (x, y) at which an example lies in the frame."""
-        return np.asarray((self.frame - self.examples.shapes[example])[..., ::-1] // 2)
+        return (self.frame - self.examples.shapes[example])[..., ::-1] // 2
 
     def middle_of(self, example: Array | int) -> Array:
-        return np.asarray(self.corner_of(example) + self.examples.shapes[example, ::-1] / 2)
+        return self.corner_of(example) + self.examples.shapes[example, ::-1] / 2
 
     def box_of(self, example: Array | int, pose: Pose) -> Boxes:
         """Return the box around the whole of an example, where the frame has this pose."""

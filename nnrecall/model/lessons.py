@@ -12,7 +12,7 @@ from nnrecall.model.index import Index
 from nnrecall.model.shape_index import ShapeIndex
 from nnrecall.vision.strokes import CODE_BITS
 
-Features = Literal["pixels", "strokes", "damage", "glyphs"]
+type Features = Literal["pixels", "strokes", "damage", "glyphs"]
 """The examples as they are; their stroke codes; damaged copies of them; a font's codes."""
 
 # A network gains more from fresh copies than from seeing the same ones again.

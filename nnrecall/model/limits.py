@@ -30,7 +30,7 @@ class ShapeLimits(NamedTuple):
     """The pairs of classes that a turn or a mirror makes hard to tell apart."""
 
     @classmethod
-    def learned(cls, index: Index, shapes: ShapeIndex) -> "ShapeLimits":
+    def learned(cls, index: Index, shapes: ShapeIndex) -> ShapeLimits:
         usual, classes = USUAL[index.kind], len(index.examples.classes)
         targets, own, other = _left_out(index, shapes).T
         limits = np.full(classes, usual)
@@ -63,7 +63,7 @@ def _reach(targets: Array, distances: Array, classes: int) -> Array:
     logs = np.log(np.maximum(distances, 1))
     sums, counts = np.bincount(targets, logs, classes), np.bincount(targets, None, classes)
     levels = (sums + MODEL_WEIGHT * logs.mean()) / (counts + MODEL_WEIGHT)
-    return np.asarray(np.exp(levels + np.quantile(logs - levels[targets], KEPT)))
+    return np.exp(levels + np.quantile(logs - levels[targets], KEPT))
 
 
 def _left_out(index: Index, shapes: ShapeIndex) -> Array:

@@ -62,4 +62,4 @@ class Looks:
         found = index.pixels.nearest(index.pixels.patterns, 2)
         most = TWIN * np.minimum(index.ink_counts, index.units - index.ink_counts)[:, None]
         alike = (index.targets[found.index] != index.targets[:, None]) & (found.distance <= most)
-        return np.asarray(np.where(alike, found.index, -1).max(axis=1))
+        return np.where(alike, found.index, -1).max(axis=1)

@@ -19,7 +19,7 @@ class Spread(NamedTuple):
     """Each is as long as the share of its direction that is taken away."""
 
     @classmethod
-    def of(cls, vectors: Array, targets: Array) -> "Spread":
+    def of(cls, vectors: Array, targets: Array) -> Spread:
         classes = [vectors[places] for places in grouped(targets.tolist()) if len(places) > 1]
         overall = vectors.std(axis=0)
         scales = 1 / (overall + SHRINKAGE * overall.mean() + FINEST)
@@ -37,7 +37,7 @@ class Spread(NamedTuple):
 
     def whitened(self, vectors: Array) -> Array:
         scaled = (vectors * self.scales).astype(np.float32)
-        return np.asarray(scaled - scaled @ self.axes.T @ self.axes)
+        return scaled - scaled @ self.axes.T @ self.axes
 
 
 class Metric(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,8 @@ from nnrecall.vision.ink import despeckle, shaded
 from nnrecall.vision.paper import has_dark_paper
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.turns import Turns
-
-if TYPE_CHECKING:
-    from nnrecall.model.metric import Metric
+lazy from nnrecall.model.metric import Metric
+lazy from nnrecall.vision.descriptors import descriptor
 
 CODE_WORDS = -(-strokes.CODE_BITS // 64)
 CODE_SHAPE = len(strokes.THERMOMETER), strokes.DIRECTIONS, strokes.COARSE, strokes.COARSE
@@ -58,9 +57,9 @@ class Shortlist(NamedTuple):
         return self.at_best(self.examples)
 
     def at_best(self, values: Array) -> Array:
-        return np.asarray(values[np.arange(len(values)), self.distances.argmin(axis=1)])
+        return values[np.arange(len(values)), self.distances.argmin(axis=1)]
 
-    def take(self, rows: Array) -> "Shortlist":
+    def take(self, rows: Array) -> Shortlist:
         return Shortlist(*(each[rows] for each in self))
 
 
@@ -108,7 +107,7 @@ class ShapeIndex:
         return len(self._examples) < VOTERS * len(self._examples.classes)
 
     @cached_property
-    def tilted(self) -> "ShapeIndex":
+    def tilted(self) -> ShapeIndex:
         """The examples as a model would see them that admits far more of a turn."""
         return ShapeIndex(self.index, (TILT, False))
 
@@ -128,8 +127,6 @@ class ShapeIndex:
         return self._turned_squares(pictures, np.zeros(1))[0][:, 0]
 
     def described(self, name: str, which: Array) -> Array:
-        from nnrecall.vision.descriptors import descriptor
-
         numbers, vectors = zip(
             *((i, descriptor(name).describe(each)) for i, each in self.pictures(which)), strict=True
         )
@@ -187,7 +184,7 @@ class ShapeIndex:
     def leads(self, first: Array, second: Array) -> Array:
         """Return the share by which one distance is shorter, on the scale of the strokes."""
         learned = sum(each.weight for each in self.metrics if len(each.spread.axes))
-        return np.asarray(1 - (first / np.maximum(second, 1e-9)) ** (1 + FLATTENING * learned))
+        return 1 - (first / np.maximum(second, 1e-9)) ** (1 + FLATTENING * learned)
 
     def turns_of(self, found: Shortlist, places: Array) -> Pose:
         """Return how the example in one place of each row is turned, to lie like the shape."""
@@ -244,8 +241,6 @@ class ShapeIndex:
         self, pictures: Array, examples: Array, skip: Array
     ) -> tuple[Array, Array]:
         """Give half of the list to their nearest examples, and say what they make of all."""
-        from nnrecall.vision.descriptors import descriptor
-
         factors = np.ones((len(pictures), len(self._examples)))
         for each in self.metrics:
             factors *= (
@@ -259,9 +254,7 @@ class ShapeIndex:
         return examples, factors[rows, examples]
 
     def _mixed(self, found: Shortlist, elastic: Array) -> Array:
-        return np.asarray(
-            elastic ** (1 - sum(each.weight for each in self.metrics)) * found.factors
-        )
+        return elastic ** (1 - sum(each.weight for each in self.metrics)) * found.factors
 
     def _voted(self, found: Shortlist, elastic: Array) -> Array:
         return _vote(self._examples.targets[found.examples], self._mixed(found, elastic))

@@ -33,7 +33,7 @@ class Stencils:
         self.height, self.width = tones.shape[1:]
 
     @classmethod
-    def of(cls, index: Index) -> "Stencils | None":
+    def of(cls, index: Index) -> Stencils | None:
         """Return None for photographs, and where there are too many to try at every pixel."""
         if index.of_photographs or len(index) * index.units > MOST_PIXELS:
             return None
@@ -49,10 +49,10 @@ class Stencils:
         corners = np.array([(RIM, cut.top - top) - cut.corner for cut in cuts])
         return cls(tones, HALF, [[cut.example] for cut in cuts], corners)
 
-    def redrawn(self, tones: Array, level: int) -> "Stencils":
+    def redrawn(self, tones: Array, level: int) -> Stencils:
         return Stencils(tones, level, self.examples, self.corners)
 
-    def distinct(self) -> tuple["Stencils", Array]:
+    def distinct(self) -> tuple[Stencils, Array]:
         """Join those with the same ink. Also return the new number of each."""
         alike = grouped(each.tobytes() for each in self.ink)
         firsts = [places[0] for places in alike]
@@ -67,7 +67,7 @@ class Stencils:
         """The box around each one's ink, filled."""
         left, top, right, bottom = (side[:, None, None] for side in self.boxes)
         y, x = np.indices(self.ink.shape[1:])
-        return np.asarray((left <= x) & (x < right) & (top <= y) & (y < bottom))
+        return (left <= x) & (x < right) & (top <= y) & (y < bottom)
 
     @cached_property
     def advances(self) -> Array:

@@ -1,11 +1,9 @@
 """A model as the settings and arrays of its file, and back. See docs/model-file.md."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -27,12 +25,7 @@ from nnrecall.model.validation import (
     check_network,
     check_table,
 )
-
-if TYPE_CHECKING:
-    from nnrecall.model.table import Rows, TrainedTable
-
-M = TypeVar("M", bound=TrainedModel)
-T = TypeVar("T")
+lazy from nnrecall.model.table import Rows, TrainedTable
 
 _LISTS = ("classes", "names", "metrics")
 _PARTS = ("scales", "axes", "examples")
@@ -83,7 +76,9 @@ def table_bytes(model: TrainedTable) -> bytes:
     )
 
 
-def open_model(path: str | os.PathLike[str], kind: type[M], of_table: Callable[..., T]) -> M | T:
+def open_model[M: TrainedModel, T](
+    path: str | os.PathLike[str], kind: type[M], of_table: Callable[..., T]
+) -> M | T:
     """Open a model file of any version so far. Nothing in it is run as code."""
     saved, arrays = read_model(os.fspath(path))
     try:
@@ -98,8 +93,6 @@ def open_model(path: str | os.PathLike[str], kind: type[M], of_table: Callable[.
 
 
 def _table(saved: dict[str, Any], arrays: dict[str, Array]) -> tuple[Rows, dict[str, Engine]]:
-    from nnrecall.model.table import Rows
-
     check_table(saved, arrays)
     rows, engines = Rows(arrays["rows"], saved["headings"], saved["classes"], arrays["targets"]), {}
     for each in saved["engines"]:
@@ -115,7 +108,7 @@ def _engine(saved: dict[str, Any]) -> Engine:
     return engine.set_params(**engine.settings())
 
 
-def _model(saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
+def _model[M: TrainedModel](saved: dict[str, Any], arrays: dict[str, Array], kind: type[M]) -> M:
     check_content(saved, arrays)
     examples = Examples(*(saved[name] for name in _LISTS), *(arrays[name] for name in _ARRAYS))
     settings = Settings(**saved["settings"])

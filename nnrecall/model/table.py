@@ -1,7 +1,5 @@
 """What training on a table gives: its rows, and engines that have learned them as they are."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,12 +1,10 @@
 """All that training gives: the examples, the settings and the fitted engines."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,12 +22,11 @@ from nnrecall.model.shape_index import ShapeIndex
 from nnrecall.settings import MATCHES, check_choice, parse_threshold
 from nnrecall.vision.alignment import resized
 from nnrecall.vision.levels import standardised
+lazy from nnrecall.model.looks import Looks
+lazy from nnrecall.model.stencils import Stencils
+lazy from nnrecall.model.weighing import chosen_metrics
 
-if TYPE_CHECKING:
-    from nnrecall.model.looks import Looks
-    from nnrecall.model.stencils import Stencils
-
-Trace = Callable[[Iterable[str]], object]
+type Trace = Callable[[Iterable[str]], object]
 
 
 class Settings(NamedTuple):
@@ -91,15 +88,11 @@ class TrainedModel:
 
     @cached_property
     def looks(self) -> Looks:
-        from nnrecall.model.looks import Looks
-
         return Looks(self.index, self.settings.grey)
 
     @cached_property
     def stencils(self) -> Stencils | None:
         """Copies are worth looking for only in a font, or among few drawings of each class."""
-        from nnrecall.model.stencils import Stencils
-
         few = self.shapes.has_small_classes or self.examples.metrics
         return Stencils.of(self.index) if few and self.classes else None
 
@@ -123,8 +116,6 @@ class TrainedModel:
     def limits(self) -> ShapeLimits:
         """A file that lacks them lacks the descriptors too, so those are chosen first."""
         if self.classes and not self.examples.metrics and self.index.units >= MIN_UNITS:
-            from nnrecall.model.weighing import chosen_metrics
-
             self.shapes.metrics = chosen_metrics(self.shapes)
         return ShapeLimits.learned(self.shapes.index, self.shapes)
 

@@ -12,6 +12,7 @@ from nnrecall.errors import NnrecallError
 from nnrecall.model.metric import Metric
 from nnrecall.model.shape_index import CODE_WORDS, PLANES_SHAPE
 from nnrecall.settings import LABEL_SOURCES, MATCHES, MAX_PATTERN_BITS, MAX_SIDE
+lazy from nnrecall.vision.descriptors import descriptor, names
 
 METRICS = 6  # numbers that say how a glyph sits in its line
 _ARRAYS = {"targets": np.int32, "shapes": np.int32, "has_tones": np.bool_}
@@ -61,8 +62,6 @@ def check_table(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
 
 
 def check_metric(metric: Metric, examples: int) -> None:
-    from nnrecall.vision.descriptors import descriptor, names
-
     _require(
         "descriptors",
         metric.name in names() and 0 < metric.weight < 1 and 0 < metric.unit < math.inf,
@@ -108,8 +107,8 @@ def _check_examples(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
     _require("targets", steps[0] == steps[-1] == 1 and steps.min() >= 0 and steps.max() == 1)
     _require("shapes", shapes.min() > 0 and count * shapes.max(axis=0).prod() <= MAX_PATTERN_BITS)
     pixels = shapes.prod(axis=1)
-    _require("words", has_layout(arrays["words"], np.uint64, (-(-pixels // 64)).sum()))
-    _require("tones", has_layout(arrays["tones"], np.uint8, pixels @ arrays["has_tones"]))
+    _require("words", has_layout(arrays["words"], np.uint64, int((-(-pixels // 64)).sum())))
+    _require("tones", has_layout(arrays["tones"], np.uint8, int(pixels @ arrays["has_tones"])))
     _require(
         "codes", "codes" not in arrays or has_layout(arrays["codes"], np.uint64, count, CODE_WORDS)
     )

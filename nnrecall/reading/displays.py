@@ -68,7 +68,7 @@ class Sighting(NamedTuple):
         return (self.top + self.bottom) / 2
 
 
-Row = list[Sighting]
+type Row = list[Sighting]
 
 
 def read_display(pixels: Array) -> Text:

@@ -43,7 +43,7 @@ class Settings(NamedTuple):
     darkness: Array
     """Of the strokes, beside the font's."""
 
-    def take(self, which: Array) -> "Settings":
+    def take(self, which: Array) -> Settings:
         return Settings(*(each[which] for each in self))
 
 
@@ -101,7 +101,7 @@ class Font:
         self.habits = Habits(self.unit, bar, length)
 
     @cached_property
-    def evened(self) -> "Font":
+    def evened(self) -> Font:
         """The font with each stroke at full strength."""
         font = Font([form._replace(ink=evened(form.ink)) for form in self.forms])
         font.spacing, font.claims, font.network = self.spacing, self.claims, self.network
@@ -138,7 +138,7 @@ class Font:
         """
         wrong = (codes ^ self.codes[forms])[:, :-RISE_BITS].reshape(len(codes), LEVELS, -1)
         deep = (wrong[:, 1:] & wrong[:, :-1]).sum(axis=(1, 2))
-        return np.asarray(deep / (2 * self.bits[forms] + QUIET_BITS))
+        return deep / (2 * self.bits[forms] + QUIET_BITS)
 
     def worn_distances(self, code: Mask, lost: float) -> Array:
         """Return each form's least distance at any sideways shift, with lost ink counting less."""
@@ -148,7 +148,7 @@ class Font:
             for each in range(-CELLS // 3, CELLS // 3 + 1)
         ]
         apart, surplus = distances(pack(np.array(shifted)), self.words), self.bits - planes.sum()
-        return np.asarray((apart * (1 + lost) / 2 - surplus * (1 - lost) / 2).min(axis=0))
+        return (apart * (1 + lost) / 2 - surplus * (1 - lost) / 2).min(axis=0)
 
     def tied_labels(self, code: Mask) -> list[str]:
         """Return every nearest class of a code, sorted."""
@@ -164,7 +164,7 @@ class Font:
         """Return each form's distance from the nearest one of another class, at least 1."""
         if new := [*set(forms[self._separation[forms] < 0].tolist())]:
             self._separation[new] = self.index.nearest(self.words[new], 2).distance[:, -1].clip(1)
-        return np.asarray(self._separation[forms])
+        return self._separation[forms]
 
     @staticmethod
     def _code(frames: Array, rise: Array) -> Mask:

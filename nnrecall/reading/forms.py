@@ -49,7 +49,7 @@ def taught_forms(examples: Sequence[Example]) -> list[Form]:
     strips: dict[object, list[Form]] = defaultdict(list)
     loose: list[Form] = []
     for number, example in enumerate(examples):
-        grey = np.uint8(255) * example.pattern if example.tones is None else example.tones
+        grey: Array = np.uint8(255) * example.pattern if example.tones is None else example.tones
         if example.metrics:
             metrics = Metrics(*example.metrics)
             strips[example.name, metrics.unit].append(Form(example.label, ~grey, metrics, number))

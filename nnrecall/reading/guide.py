@@ -61,7 +61,7 @@ def _draw(character: str) -> tuple[Array, tuple[int, int, int, int]]:
     ImageDraw.Draw(picture).text((SIZE // 2, SIZE // 2), character, fill=255, font=font)
     ink = np.asarray(picture)
     rows, columns = np.nonzero(ink >= 128)
-    return ink, (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
+    return ink, (int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1)
 
 
 def unlike_guide(label: str, ink: Array) -> float:

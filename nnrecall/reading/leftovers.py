@@ -40,7 +40,7 @@ def _faint_marks(visible: Array, beside: Mask, far: Mask) -> Mask:
     """Near a glyph, a mark must stand out from the ripples of compression."""
     near = visible[beside & ~far]
     ripple = CREST * near.sum() / max(len(near), 1)
-    return np.asarray(beside & (visible >= np.where(far, FAINT, FAINT + ripple)))
+    return beside & (visible >= np.where(far, FAINT, FAINT + ripple))
 
 
 def _outside(pixels: Mask, glyphs: list[Glyph], margin: int) -> Mask:

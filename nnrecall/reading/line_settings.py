@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnrecall.arrays import pack
+from nnrecall.arrays import Array, pack
 from nnrecall.reading.font import Font, Settings, shape_codes, shape_frames
 from nnrecall.reading.pieces import Pieces, tone
 
@@ -36,7 +36,7 @@ def likely_settings(font: Font, pieces: Pieces) -> Iterator[Settings]:
     distance, form = index.nearest(pack(codes), VOTES)
     unit = voters.y_spread[:, None] / font.spread[form]
     misfit = distance / (codes.sum(axis=1)[:, None] + 1)
-    ballots = np.zeros((4, len(pieces.poses), VOTERS, form.shape[1]))
+    ballots: Array = np.zeros((4, len(pieces.poses), VOTERS, form.shape[1]))
     ballots[:, *seats] = (
         unit,
         voters.y[:, None] + font.rise[form] * unit,

@@ -55,7 +55,7 @@ class Line(NamedTuple):
     pose: Pose
     """Where `ink` lies on the page."""
 
-    def upright(self) -> "Line | None":
+    def upright(self) -> Line | None:
         """Return the line with its slant undone, if it has one."""
         if abs(slant := slant_of(self.ink)) < UPRIGHT:
             return None
@@ -177,7 +177,7 @@ def are_rules(parts: Components, usual: float) -> Mask:
     width, height = parts.boxes.width, parts.boxes.height
     rules = (height > 5 * usual) | ((width > 6 * usual) & (width > 12 * parts.area / width))
     thin = (parts.area < HOLLOW * width * height) | (np.minimum(width, height) < THIN * usual)
-    return np.asarray(rules & thin)
+    return rules & thin
 
 
 def _sort_parts(parts: Components, habits: Habits, columns: int) -> tuple[Array, Array]:

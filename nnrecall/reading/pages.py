@@ -25,6 +25,8 @@ from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT
 from nnrecall.vision.flips import speckled_ink
 from nnrecall.vision.inks import Layer, layers
 from nnrecall.vision.slant import levelled, tilt_of
+lazy from nnrecall.reading.copies import text_of
+lazy from nnrecall.recognition.pages.page import Page
 
 PARAGRAPH = 4  # capitals; the tilt of a taller picture is measured before it is read
 
@@ -60,9 +62,6 @@ class PageReader:
 
     def _among_flips(self, ink: Mask) -> Text:
         """Glyphs that are no copies are cleaned and then read, which may lose a point."""
-        from nnrecall.reading.copies import text_of
-        from nnrecall.recognition.pages.page import Page
-
         if text := text_of(self._model, self._font, page := Page(self._model, ink)):
             return text
         cleaned = Pixels(~page.restored * np.uint8(255))
@@ -78,9 +77,6 @@ class PageReader:
             or not self._model.stencils
         ):
             return text
-        from nnrecall.reading.copies import text_of
-        from nnrecall.recognition.pages.page import Page
-
         page = Page(self._model, layer.ink >= HALF, clean=True)
         copied = text_of(self._model, self._font, page)
         if (

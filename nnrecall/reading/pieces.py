@@ -40,7 +40,7 @@ class Runs(NamedTuple):
     def boxes(self) -> Boxes:
         return Boxes(self.left, self.top, self.right, self.bottom)
 
-    def take(self, which: Array | slice) -> "Runs":
+    def take(self, which: Array | slice) -> Runs:
         return Runs(*(measure[which] for measure in self))
 
 
@@ -53,7 +53,7 @@ class Sheet(NamedTuple):
     """For each line, where the sheet lies on that line's page."""
 
     @classmethod
-    def of(cls, lines: Sequence[Line]) -> "Sheet":
+    def of(cls, lines: Sequence[Line]) -> Sheet:
         edges = np.cumsum([0] + [line.ink.shape[1] + 2 for line in lines])
         ink = np.zeros((max(len(line.ink) for line in lines), edges[-1]), dtype=np.uint8)
         for line, left in zip(lines, edges.tolist(), strict=False):
@@ -119,7 +119,7 @@ class Pieces:
         rows, columns = np.nonzero(sheet.ink)
         return cls(sheet, rows, columns, sheet.lefts.searchsorted(columns, side="right"))
 
-    def sliced(self, which: Mask, unit: Array, thickest: float) -> "Pieces":
+    def sliced(self, which: Mask, unit: Array, thickest: float) -> Pieces:
         """Cut the chosen pieces between columns that meet in at most `thickest` of their unit."""
         piece, column = ranges(self.boxes.left, np.where(which, self.boxes.right, 0))
         joint = self._joint(piece, column)
@@ -132,7 +132,7 @@ class Pieces:
         slices.joints = slices.joints.cumsum().round(3)
         return slices
 
-    def tiled(self, thickness: float, width: float, pitch: float) -> "Pieces":
+    def tiled(self, thickness: float, width: float, pitch: float) -> Pieces:
         """Part the bars that a row of one flat glyph makes, which have no thin places to cut at."""
         counts = np.rint((self.boxes.width - width) / pitch).astype(int) + 1
         counts[abs(self.boxes.height - thickness) > 1] = 1
@@ -142,7 +142,7 @@ class Pieces:
         column = self.boxes.left[piece] + np.rint(step * self.boxes.width[piece] / counts[piece])
         return self._cut(piece, column.astype(int))[0]
 
-    def _cut(self, piece: Array, column: Array) -> tuple["Pieces", Array]:
+    def _cut(self, piece: Array, column: Array) -> tuple[Pieces, Array]:
         """Cut before these columns. Also return the owner of what follows each cut."""
         width = self.ink.shape[1]
         places = piece * width + column
@@ -214,7 +214,7 @@ class Pieces:
     def cut_out(self, first: int, stop: int) -> Array:
         """Return the columns of one run, with nothing else left in them."""
         owners = self._owner_map[columns := self.columns_of(first, stop)]
-        return np.asarray(self.ink[:, columns] * ((owners >= first) & (owners < stop)).T)
+        return self.ink[:, columns] * ((owners >= first) & (owners < stop)).T
 
     def frames(self, runs: Runs, x_cell: Array, y_cell: Array, shape: tuple[int, int]) -> Array:
         """Draw each run alone, its centre of mass in the middle of a frame of this shape.

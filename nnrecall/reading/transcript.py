@@ -22,7 +22,7 @@ SPECK = 0.02  # the cost of passing over one
 DUST, DUST_COST = 2, 0.5  # the same for one as large as a point: square strokes, and cost
 TALL = 0.6  # of a capital; anything lower is a mark
 
-Step = tuple[int, int]
+type Step = tuple[int, int]
 """A run and a character; -1 for the side that is left out."""
 
 SLICED = 0.6  # of a capital: a wider part may be several glyphs

@@ -109,7 +109,7 @@ def _disagreements(lines: list[list[Sample]]) -> Iterator[str]:
     labels = np.array(
         [each.label.lower() for each in samples]
     )  # shape alone does not tell o from O
-    codes = _codes(samples) if samples else np.zeros(0)
+    codes = _codes(samples) if samples else np.zeros(0, np.uint64)
     for number in range(len(lines)):
         odd, others = "", np.flatnonzero(owners != number)
         for i in np.flatnonzero((owners == number) & np.isin(labels, labels[others])):

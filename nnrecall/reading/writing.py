@@ -25,7 +25,7 @@ class Row(NamedTuple):
     baseline: float
     """Down the page."""
 
-    def joined(self, other: "Row") -> "Row":
+    def joined(self, other: Row) -> Row:
         glyphs, forms = self.glyphs + other.glyphs, self.forms + other.forms
         order = np.argsort((edges := np.vstack([self.edges, other.edges])).sum(axis=1)).tolist()
         return Row(

@@ -42,7 +42,7 @@ class Ranking(NamedTuple):
     def evidence(self) -> Evidence:
         return self.best.evidence if self.candidates else BEATEN
 
-    def with_evidence(self, evidence: Evidence) -> "Ranking":
+    def with_evidence(self, evidence: Evidence) -> Ranking:
         """Attach the evidence for the winner. In a tie no class has any of its own."""
         if self.winners != 1:
             return self
@@ -73,12 +73,12 @@ class Match(NamedTuple):
     def doubt(self) -> Doubt | None:
         return verdict(self.ranking.winners, self.ranking.evidence, self.limits).doubt
 
-    def moved(self, outwards: Pose) -> "Match":
+    def moved(self, outwards: Pose) -> Match:
         """Return the match as it lies in a larger picture, of which this one is a part."""
         moved = tuple(each._replace(pose=outwards @ each.pose) for each in self.ranking.candidates)
         return self._replace(ranking=self.ranking._replace(candidates=moved))
 
-    def leaving(self, bits: float) -> "Match":
+    def leaving(self, bits: float) -> Match:
         """Return the match with at least so much left over."""
         if bits <= (evidence := self.ranking.evidence).unexplained:
             return self

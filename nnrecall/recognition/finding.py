@@ -18,6 +18,8 @@ from nnrecall.vision.ink import despeckle
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.scene import Scene
 from nnrecall.vision.sheets import Habits, Sheet, is_sheet
+lazy from nnrecall.recognition.pages.page import Page
+lazy from nnrecall.recognition.recogniser import Recogniser
 
 SAMPLED_SIDE = 256
 TRIED = 40  # shapes tell what kind of page it is
@@ -55,8 +57,6 @@ class Finder:
         model = self._model
         if self._poses != Poses() or (ink := speckled_ink(grey)) is None or model.stencils is None:
             return []
-        from nnrecall.recognition.pages.page import Page
-
         if not (page := Page(model, ink)).is_exact:
             return []
         fitting = (each for each in page.copies if each.verdict.doubt != POOR_FIT)
@@ -88,8 +88,6 @@ class Finder:
                     yield each
 
     def _named(self, sheet: Sheet, pixels: Array, which: list[int]) -> Iterator[Object]:
-        from nnrecall.recognition.recogniser import Recogniser
-
         model = self._model
         recogniser = Recogniser(model, "hamming", "auto", resizing=False)
         for span in spans(len(which), model.index.units):

@@ -68,7 +68,7 @@ class Located(NamedTuple):
     """Of its ink."""
     fits: fitting.Fits
 
-    def take(self, rows: Array) -> "Located":
+    def take(self, rows: Array) -> Located:
         fits = fitting.Fits(*(each[rows] for each in self.fits))
         return Located(self.example[rows], self.pose[rows], self.boxes.take(rows), fits)
 
@@ -101,7 +101,7 @@ class Locator:
         )
 
     @classmethod
-    def of(cls, model: TrainedModel, poses: Poses) -> "Locator":
+    def of(cls, model: TrainedModel, poses: Poses) -> Locator:
         """Return the model's locator for these poses. It keeps the last few."""
         known = _LOCATORS.setdefault(model.looks, {})
         if poses not in known:
@@ -187,9 +187,7 @@ class Locator:
             raise NnrecallError("a pattern matches nearly everywhere: take one with more detail")
         kept = kept[np.argsort(errors[kept], kind="stable")]
         places, firsts = _firsts(place[kept])
-        return np.asarray(
-            kept[errors[kept] <= errors[kept[firsts]][places] + BEHIND[self._as_taught]]
-        )
+        return kept[errors[kept] <= errors[kept[firsts]][places] + BEHIND[self._as_taught]]
 
     def _stacks(self, example: Array, pose: Pose) -> Iterator[tuple[Array, int, Stack]]:
         """Yield the rows that can be compared together, their zoom and their templates."""

@@ -108,7 +108,7 @@ def _shares_of_allowance(fits: Fits) -> tuple[Array, Array]:
     grain = median(fits.grain[fits.unlikeness <= max(ALIKE, fits.unlikeness.min())])
 
     def share(error: Array, allowed: tuple[float, float]) -> Array:
-        return np.asarray(error / (allowed[0] + allowed[1] * grain))
+        return error / (allowed[0] + allowed[1] * grain)
 
     whole = share(fits.usual, USUAL), share(fits.tint, TINT), share(fits.unlikeness, UNLIKENESS)
     spot = share(fits.worst - 2 * fits.usual, WORST), share(fits.worst_tint - fits.tint, WORST_TINT)

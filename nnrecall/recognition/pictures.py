@@ -26,7 +26,7 @@ class Views(NamedTuple):
     @classmethod
     def of(
         cls, index: Index, ink: Mask, which: Array, poses: Pose, known: Mask | None = None
-    ) -> "Views":
+    ) -> Views:
         parts = spans(len(which), max(index.units, index.frame[0] * ink.shape[2]))
         seen = (poses[part].view(ink, which[part], index.frame) for part in parts)
         pixels = np.concatenate([pack(index.to_ink(each)) for each in seen])
@@ -38,7 +38,7 @@ class Views(NamedTuple):
     def samples(self, index: Index) -> Array:
         return bipolar(unpack(self.pixels, index.units))
 
-    def take(self, row: int) -> "Views":
+    def take(self, row: int) -> Views:
         return Views(self.pixels[row, None], None if self.known is None else self.known[row, None])
 
     @property
@@ -61,7 +61,7 @@ class Pictures(NamedTuple):
     @classmethod
     def of(
         cls, greys: Grey, settings: Settings, skip: Array | None = None, known: Mask | None = None
-    ) -> "Pictures":
+    ) -> Pictures:
         if keep_their_size(greys, settings).all():
             settings = settings._replace(size=None)
         if known is not None:
@@ -81,7 +81,7 @@ class Pictures(NamedTuple):
     def shape(self) -> Shape:
         return self.light.shape[1], self.light.shape[2]
 
-    def take(self, rows: Array) -> "Pictures":
+    def take(self, rows: Array) -> Pictures:
         if len(rows) == len(self.skip):
             return self
         levels = None if self.levels is None else self.levels[rows]
@@ -129,7 +129,7 @@ class Inks(NamedTuple):
     speckled: Mask
 
     @classmethod
-    def of(cls, index: Index, pictures: Pictures) -> "Inks":
+    def of(cls, index: Index, pictures: Pictures) -> Inks:
         count = len(pictures.light)
         doubtful = np.flatnonzero(~surrounds(~index.to_ink(pictures.light)) | index.has_tight_crops)
         picture = np.concatenate([np.arange(count), doubtful])

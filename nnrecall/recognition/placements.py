@@ -34,7 +34,7 @@ class Guesses(NamedTuple):
     pose: Pose
 
     @classmethod
-    def join(cls, parts: Sequence["Guesses"]) -> "Guesses":
+    def join(cls, parts: Sequence[Guesses]) -> Guesses:
         """Return the distinct guesses, in the order of their inks."""
         inks, examples, poses = zip(*parts, strict=True)
         ink, example, pose = np.concatenate(inks), np.concatenate(examples), Pose.join(poses)

@@ -16,6 +16,8 @@ from nnrecall.recognition.recall import Run, recall
 from nnrecall.recognition.search import Search
 from nnrecall.recognition.shrinking import shrinking_search
 from nnrecall.recognition.verdict import TEXTBOOK, Verdict, verdict
+lazy from nnrecall.model.masking import hidden, masked
+lazy from nnrecall.recognition.colours import with_colours
 
 MATCHING = "matching"
 
@@ -86,14 +88,10 @@ class Recogniser:
         else:
             matches = self._search(pictures)
         if self.in_colour:
-            from nnrecall.recognition.colours import with_colours
-
             matches = with_colours(self.model, pictures, matches, colours or [None] * len(greys))
         return pictures, matches
 
     def _by_visible_tones(self, pictures: Pictures, known: Mask) -> list[Match]:
-        from nnrecall.model.masking import hidden, masked
-
         if self._masked is None or not np.array_equal(self._masked[0], known):
             self._masked = known, Search(masked(self.model, known), self.settings.match, self._top)
         unsized = self.settings._replace(size=None)
@@ -121,7 +119,7 @@ class Recogniser:
         self,
         pictures: Pictures,
         matches: Sequence[Match],
-        namer: "Recogniser | None" = None,
+        namer: Recogniser | None = None,
     ) -> list[Answer]:
         """Have the engine restore each picture or, if it cannot, name the class to paint.
 

@@ -85,7 +85,7 @@ def _over(pixels: Array, paper: Array) -> Array:
     alpha = pixels[..., 3:] / 255
     if len(paper) == 4:
         return np.concatenate([pixels[..., :3] * alpha, pixels[..., 3:]], axis=-1)
-    return np.asarray(pixels[..., :3] * alpha + (1 - alpha) * paper)
+    return pixels[..., :3] * alpha + (1 - alpha) * paper
 
 
 def _apart(one: Array, other: Array) -> Array:

@@ -3,14 +3,14 @@
 from math import inf
 from typing import Literal, NamedTuple
 
-Status = Literal["match", "unsure", "tie", "unknown"]
+type Status = Literal["match", "unsure", "tie", "unknown"]
 STATUSES: tuple[Status, ...] = "match", "unsure", "tie", "unknown"
 """From the best to the worst."""
-Doubt = Literal["close rival", "poor fit", "ink left over"]
+type Doubt = Literal["close rival", "poor fit", "ink left over"]
 RIVAL: Doubt = "close rival"
 POOR_FIT: Doubt = "poor fit"
 LEFT_OVER: Doubt = "ink left over"
-Ending = Literal["inverted", "spurious", "cycle", "unsettled"]
+type Ending = Literal["inverted", "spurious", "cycle", "unsettled"]
 """Where a restorer ended, if not on a stored pattern."""
 
 

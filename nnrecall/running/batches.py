@@ -1,14 +1,13 @@
 """Working through many inputs: in batches, on several cores, in input order."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from math import prod
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from threadpoolctl import threadpool_limits
 
 from nnrecall.arrays import Array, Grey, Mask, grouped, in_groups
 from nnrecall.compiled import Threads
@@ -20,8 +19,7 @@ from nnrecall.running.regions import Regions
 from nnrecall.vision.colour import on_paper
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.threshold import two_level
-
-T = TypeVar("T")
+lazy from nnrecall.running.workers import Pool
 
 CHUNK_SOURCES = 768
 FIRST_CHUNKS = 3  # fewer do not repay starting workers; these are small, to show results early
@@ -45,17 +43,17 @@ class Failure(NamedTuple):
     message: str
 
 
-Work = Callable[[list[Item]], Sequence[T | Failure]]
+type Work[T] = Callable[[list[Item]], Sequence[T | Failure]]
 """Answers each picture of a batch, and an error fails them all.
 
 They have one size, unless the work has a true attribute `any_size`. If it has a true
 `in_colour`, they keep their `colours`. Only with `takes_cues` may they have unknown units.
 """
-Watch = Callable[[Iterator[list[Any]]], Iterable[list[Any]]]
+type Watch = Callable[[Iterator[list[Any]]], Iterable[list[Any]]]
 """Passes batches through, to show progress."""
 
 
-def process(
+def process[T](
     inputs: Inputs,
     work: Work[T],
     jobs: int | None = 1,
@@ -65,7 +63,7 @@ def process(
     """Yield the answers to all pictures as they become ready. `jobs=None` uses every core."""
     if jobs is not None and jobs < 1:
         raise NnrecallError(f"jobs must be 1 or more, not {jobs}")
-    jobs, pool = jobs or Threads.limit or 1, None
+    jobs, pool = jobs or Threads.limit, None
     try:
         for arrival in inputs.arrivals():
             chunks = _chunks(arrival, chunk)
@@ -74,8 +72,6 @@ def process(
                 for sources in chain(first, chunks):
                     yield from _answers(sources, work, regions)
                 continue
-            from nnrecall.running.workers import Pool
-
             pool = pool or Pool(
                 lambda sources: list(_answers(sources, work, regions)), jobs, lambda: use_cores(1)
             )
@@ -89,12 +85,10 @@ def use_cores(count: int) -> None:
     """Limit this process's compiled kernels and matrix products to so many threads."""
     Threads.limit = count
     if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
-        from threadpoolctl import threadpool_limits
-
         threadpool_limits(count)
 
 
-def all_or_nothing(batches: Iterable[list[T | Failure]]) -> list[T]:
+def all_or_nothing[T](batches: Iterable[list[T | Failure]]) -> list[T]:
     """Return every answer, or raise the first failure."""
     answers = []
     for answer in chain.from_iterable(batches):
@@ -115,13 +109,13 @@ def read_mask(mask: Any) -> Mask | None:
     return known
 
 
-def by_depth(items: list[Item], work: Callable[[list[Item]], Iterable[T]]) -> list[T]:
+def by_depth[T](items: list[Item], work: Callable[[list[Item]], Iterable[T]]) -> list[T]:
     """Give `work` pictures whose greys have one type, which in colour shows only on first use."""
     depths = [item.picture.grey.dtype for item in items]
     return in_groups(depths, lambda rows: work([items[row] for row in rows]))
 
 
-def by_mask(
+def by_mask[T](
     items: list[Item], known: Mask | None, work: Callable[[list[Item], Mask | None], Iterable[T]]
 ) -> list[T]:
     """Give `work` pictures that have one mask, since a typed cue may bring its own."""
@@ -164,7 +158,7 @@ def _chunks(sources: Iterable[Source], most: int) -> Iterator[list[Source]]:
         yield chunk
 
 
-def _answers(
+def _answers[T](
     sources: list[Source], work: Work[T], regions: Regions | None
 ) -> Iterator[list[T | Failure]]:
     batch: list[Item | Failure] = []
@@ -207,7 +201,7 @@ def _items(
             yield Failure(name, str(error).replace(source.name, name, 1))
 
 
-def _by_size(batch: list[Item | Failure], work: Work[T]) -> list[T | Failure]:
+def _by_size[T](batch: list[Item | Failure], work: Work[T]) -> list[T | Failure]:
     answers: list[Any] = list(batch)
     any_size = getattr(work, "any_size", False)
     kinds = (isinstance(each, Item) and (any_size or each.picture.pixels.kind) for each in batch)

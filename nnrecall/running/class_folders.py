@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from unicodedata import normalize
+lazy from urllib.parse import unquote
 
 # What some disk forbids, what would hide a folder, and the start of our own folders' names.
 _UNSAFE = re.compile(
@@ -36,8 +37,6 @@ def label_of_folder(name: str) -> str:
     """
     if "%" not in name:
         return name
-    from urllib.parse import unquote
-
     return label if name in _spellings(label := unquote(name)) else name
 
 

@@ -12,6 +12,7 @@ from nnrecall.io.files import identity
 from nnrecall.io.inputs import STDIN, Inputs, Source
 from nnrecall.running.class_folders import label_of_folder
 from nnrecall.settings import LABEL_SOURCES, check_choice
+lazy from nnrecall.io.tables import read_labels
 
 
 def normal_label(text: str) -> str:
@@ -34,7 +35,7 @@ class Origin(NamedTuple):
     """The notation of a typed grid."""
 
     @classmethod
-    def of(cls, source: Source) -> "Origin":
+    def of(cls, source: Source) -> Origin:
         return cls(source.name, source.argument, source.root, source.content is None)
 
 
@@ -59,12 +60,10 @@ class Labels:
             raise NnrecallError("a label cannot be empty")
         self._rows: dict[str, str] = {}
         if table is not None:
-            from nnrecall.io.tables import read_labels
-
             self._rows = {path: normal_label(text) for path, text in read_labels(table).items()}
 
     @classmethod
-    def for_inputs(cls, inputs: Inputs, labels: Any, source: str | None = None) -> "Labels":
+    def for_inputs(cls, inputs: Inputs, labels: Any, source: str | None = None) -> Labels:
         """Take the labels of a Python call: one an input, and a lone input's need be no list."""
         if labels is None:
             return cls(source=source)

@@ -1,12 +1,10 @@
 """Where a job's pictures go, such that nothing is lost."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from unicodedata import normalize
 
 from nnrecall.errors import FileError, NnrecallError
@@ -18,8 +16,6 @@ from nnrecall.running.batches import CHUNK_SOURCES, Failure, Item, Work, failure
 from nnrecall.running.class_folders import class_folder, safe_name
 from nnrecall.running.records import Result
 from nnrecall.running.regions import Regions
-
-R = TypeVar("R", bound=Result)
 
 
 class Parcel(NamedTuple):
@@ -35,7 +31,7 @@ class Parcel(NamedTuple):
     """A folder and a label: the stem then lies in that label's folder there."""
 
 
-Packer = Callable[[Item, R], Parcel | None]
+type Packer[R] = Callable[[Item, R], Parcel | None]
 
 
 class Outputs:
@@ -94,7 +90,7 @@ class Outputs:
 
         return pack
 
-    def run(
+    def run[R: Result](
         self,
         work: Work[R],
         kind: type[R],
@@ -132,7 +128,7 @@ class Outputs:
                 raise FileError(path, "is an input, and inputs are never replaced")
             raise FileError(path, f"exists with other content: {cure}")
 
-    def _deliver(self, answer: tuple[R, list[Parcel]] | Failure, kind: type[R]) -> R:
+    def _deliver[R: Result](self, answer: tuple[R, list[Parcel]] | Failure, kind: type[R]) -> R:
         if isinstance(answer, Failure):
             return kind(input=answer.input, status="error", error=answer.message)
         result, parcels = answer
@@ -149,7 +145,7 @@ class Outputs:
                 result.output = path
         return result
 
-    def _deliver_bound(
+    def _deliver_bound[R: Result](
         self, answers: list[tuple[R, list[Parcel]] | Failure], kind: type[R]
     ) -> list[R]:
         """Write all pages or none, since a page that is left out would go unnoticed."""
@@ -211,7 +207,7 @@ def relative_stem(item: Item) -> str:
     return os.path.join(below if item.source.root else "", own_stem(item))
 
 
-def _packed(
+def _packed[R: Result](
     item: Item, result: R, packers: Sequence[Packer[R]]
 ) -> tuple[R, list[Parcel]] | Failure:
     try:

@@ -1,20 +1,15 @@
 """The record that a job gives for each picture."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
+lazy from PIL.Image import Image
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
-    from nnrecall.arrays import Array
-    from nnrecall.io.pictures import Picture
-
-R = TypeVar("R", bound="Result")
+lazy from nnrecall.arrays import Array
+lazy from nnrecall.drawing.captions import contact_sheet
+lazy from nnrecall.io.pictures import Picture
 
 PREVIEW = 128, 512  # the most rows and columns
 MOST_SHOWN, MOST_PREVIEWS = 30, 1000
@@ -81,7 +76,7 @@ class Named(Result):
     negative: bool = False
 
 
-class Results(list[R]):
+class Results[R: Result](list[R]):
     """A list that a notebook shows as pictures."""
 
     def __init__(self, results: Iterable[R] = ()) -> None:
@@ -91,8 +86,6 @@ class Results(list[R]):
             self.append(result)
 
     def _repr_png_(self) -> bytes | None:
-        from nnrecall.drawing.captions import contact_sheet
-
         shown = [
             (r._preview, r.image, r.caption) for r in self[:MOST_SHOWN] if r._preview is not None
         ]

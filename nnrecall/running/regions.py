@@ -10,8 +10,9 @@ from nnrecall.errors import NnrecallError
 from nnrecall.io.pictures import Picture
 from nnrecall.io.pixels import Box, Pixels
 from nnrecall.settings import parse_numbers
+lazy from nnrecall.vision.grid import cell_spans
 
-Names = tuple[str, ...]
+type Names = tuple[str, ...]
 
 
 class Regions:
@@ -61,8 +62,6 @@ class Regions:
         if self._grid is None:
             yield (), box
             return
-        from nnrecall.vision.grid import cell_spans
-
         columns, rows = (spans.tolist() for spans in cell_spans(picture.grey, box, *self._grid))
         for row, (top, bottom) in enumerate(rows):
             for column, (left, right) in enumerate(columns):

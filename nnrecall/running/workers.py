@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from functools import partial
@@ -31,14 +30,9 @@ class Pool:
         self._job = _run_inherited if processes else job
 
     def in_order(self, tasks: Iterable[Any]) -> Iterator[Any]:
-        running: deque[futures.Future[Any]] = deque()
+        """Yield the answers. Only a few tasks are taken ahead, so that memory stays flat."""
         try:
-            for task in tasks:
-                running.append(self._executor.submit(self._job, task))
-                if len(running) > 2 * self._size:  # so that memory stays flat
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+            yield from self._executor.map(self._job, tasks, buffersize=2 * self._size + 1)
         except futures.BrokenExecutor:
             raise NnrecallError(
                 "a worker was killed, perhaps for lack of memory: try fewer --jobs"
@@ -54,7 +48,7 @@ def _processes(size: int, start: Callable[[], None]) -> futures.Executor | None:
         return None
     try:
         executor = futures.ProcessPoolExecutor(size, multiprocessing.get_context("fork"), start)
-    except (NotImplementedError, ImportError, OSError):  # the host has no semaphores
+    except NotImplementedError, ImportError, OSError:  # the host has no semaphores
         return None
     # The first task starts the workers and the pool's threads, which inherit this mask. Ctrl-C
     # then reaches only the caller, and writing to a dead worker does not end the program.

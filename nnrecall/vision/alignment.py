@@ -50,9 +50,8 @@ def resized(grey: Grey, frame: Shape) -> Grey:
     result = np.full(frame, np.median(border(grey[None])), dtype=grey.dtype)
     top, left = (frame[0] - height) // 2, (frame[1] - width) // 2
     smooth = Image.Resampling.BOX if scale < 1 else Image.Resampling.BILINEAR
-    result[top : top + height, left : left + width] = Image.fromarray(grey).resize(
-        (width, height), smooth
-    )
+    scaled = Image.fromarray(grey).resize((width, height), smooth)
+    result[top : top + height, left : left + width] = np.asarray(scaled)
     return result
 
 

@@ -17,17 +17,17 @@ class Boxes(NamedTuple):
     bottom: Array
 
     @classmethod
-    def join(cls, boxes: Iterable["Boxes"]) -> "Boxes":
+    def join(cls, boxes: Iterable[Boxes]) -> Boxes:
         """Gather single boxes, of which there may be none."""
         return cls(*np.array([*boxes], dtype=np.intp).reshape(-1, 4).T)
 
     @property
     def width(self) -> Array:
-        return np.asarray(self.right - self.left)
+        return self.right - self.left
 
     @property
     def height(self) -> Array:
-        return np.asarray(self.bottom - self.top)
+        return self.bottom - self.top
 
     @property
     def corner(self) -> Array:
@@ -46,9 +46,9 @@ class Boxes(NamedTuple):
 
     @property
     def middle(self) -> Array:
-        return np.asarray(self.corner + self.size / 2)
+        return self.corner + self.size / 2
 
-    def take(self, which: Array | int) -> "Boxes":
+    def take(self, which: Array | int) -> Boxes:
         return Boxes(*(side[which] for side in self))
 
     def for_records(self) -> Array:

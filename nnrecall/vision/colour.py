@@ -35,7 +35,7 @@ def brightness(pixels: Array) -> Array:
 
 def chroma(colours: Array) -> Array:
     """Return how far `channels`, in the first axis, are from grey."""
-    return np.asarray(np.sqrt(np.square(colours[1:]).sum(axis=0)))
+    return np.sqrt(np.square(colours[1:]).sum(axis=0))
 
 
 def has_colour(pixels: Array) -> bool:
@@ -70,7 +70,7 @@ class Palette(NamedTuple):
     tinted_paper: bool
 
     @classmethod
-    def of(cls, rgb: Array, known: Mask | None = None) -> "Palette":
+    def of(cls, rgb: Array, known: Mask | None = None) -> Palette:
         some = np.s_[:: -(-len(rgb) // 64), :: -(-rgb.shape[1] // 64)]
         colours = channels(rgb[some])
         paper, plain = paper_of(colours)
@@ -82,7 +82,7 @@ class Palette(NamedTuple):
         ranked = (np.sort(each)[:, (_SHARES * each.shape[1]).astype(int)] for each in (ink, along))
         return cls(next(ranked), next(ranked), bool(chroma(paper) > TINTED) or not plain)
 
-    def distance(self, seen: "Palette") -> float:
+    def distance(self, seen: Palette) -> float:
         """Colourless paper is only background, but coloured paper is a part of the picture."""
         apart = self.of_all - seen.of_all if self.tinted_paper else self.of_ink - seen.of_ink
         return float(np.abs(apart).mean(axis=1).max())

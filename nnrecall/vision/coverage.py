@@ -28,12 +28,12 @@ def ink_layers(grey: Grey, threshold: int | None = None) -> Iterator[Array]:
 
     A tight crop can be mostly ink, border included: only reading it tells which is which.
     """
-    grey = grey_levels(grey, threshold)
-    darkest, lightest = int(grey.min()), int(grey.max())
+    levels = grey_levels(grey, threshold)
+    darkest, lightest = int(levels.min()), int(levels.max())
     if lightest - darkest < LEAST_CONTRAST:
         return
-    light = grey[None] > (darkest + lightest) // 2
-    likelier, paper = (~grey, ~light) if has_dark_paper(light)[0] else (grey, light)
+    light = levels[None] > (darkest + lightest) // 2
+    likelier, paper = (~levels, ~light) if has_dark_paper(light)[0] else (levels, light)
     yield _coverage(likelier)
     if grey.size <= SMALL or not surrounds(paper)[0]:
         yield _coverage(~likelier)
@@ -54,7 +54,7 @@ def shrink(picture: Array, factor: int) -> Array:
 def stretch(ink: Array, paper: float, full: float) -> Array:
     """Map the level `paper` to 0 and `full` to 255."""
     levels = (np.arange(256) - paper) * (255 / max(full - paper, 1))
-    return np.asarray(levels.clip(0, 255).round().astype(np.uint8)[ink])
+    return levels.clip(0, 255).round().astype(np.uint8)[ink]
 
 
 def _coverage(grey: Array) -> Array:

@@ -74,13 +74,13 @@ def border(pictures: Array) -> Array:
 
 def box_means(values: Array, size: int) -> Array:
     """Return the mean of each size x size window over the last two axes, whose ends go on."""
-    return np.asarray(_box_sums(_extended(values, size // 2), size) / size**2)
+    return _box_sums(_extended(values, size // 2), size) / size**2
 
 
 def local_range(values: Array) -> Array:
     """Return how far the values in each 3 x 3 window over the last two axes lie apart."""
     wide = _extended(values, 1)
-    return np.asarray(_boxed(np.maximum, wide, 3, 3) - _boxed(np.minimum, wide, 3, 3))
+    return _boxed(np.maximum, wide, 3, 3) - _boxed(np.minimum, wide, 3, 3)
 
 
 def _box_sums(values: Array, size: int) -> Array:
@@ -107,4 +107,4 @@ def _extended(values: Array, reach: int) -> Array:
 def flanked(bits: Mask, axis: int) -> Mask:
     """Tell the pixels from the first set one to the last, along an axis."""
     after = np.logical_or.accumulate(bits, axis)
-    return np.asarray(after & np.flip(np.logical_or.accumulate(np.flip(bits, axis), axis), axis))
+    return after & np.flip(np.logical_or.accumulate(np.flip(bits, axis), axis), axis)

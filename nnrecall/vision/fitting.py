@@ -117,7 +117,7 @@ def _grain(stack: Stack, errors: Array, resampled: bool, searched: bool) -> Arra
         levels, where = errors[:, :1].swapaxes(axis, 3), plain.swapaxes(axis, 3)
         steps = np.abs(np.diff(levels))
         grains.append(mean(steps * (steps <= FINE_STEP), where[..., 1:] * where[..., :-1]))
-    return np.asarray(np.mean(grains, axis=0) + resampled * RESAMPLED_GRAIN)
+    return np.mean(grains, axis=0) + resampled * RESAMPLED_GRAIN
 
 
 def _softened(expected: Array, seen: Array, weights: Array, resampled: bool) -> Array:
@@ -161,4 +161,4 @@ def _errors(
 
 
 def _beyond(errors: Array, slack: Array) -> Array:
-    return np.asarray(errors - np.minimum(np.maximum(errors, -slack), slack))
+    return errors - np.minimum(np.maximum(errors, -slack), slack)

@@ -88,7 +88,7 @@ def _apart(planes: Array, colour: Array) -> Array:
     """Return the mean distance over the planes, which grows evenly with the coverage of any ink."""
     colour = colour[:, None, None]
     apart = np.maximum(planes, colour) - np.minimum(planes, colour)
-    return np.asarray(
+    return (
         apart[0] if len(apart) == 1 else (apart.sum(axis=0, dtype=np.uint16) // 3).astype(np.uint8)
     )
 

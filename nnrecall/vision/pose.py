@@ -26,14 +26,14 @@ class Pose:
         """Of shape (..., 3, 3). It multiplies a column (x, y, 1)."""
 
     @classmethod
-    def upright(cls, corner: Any = (0, 0), scale: Any = 1.0) -> "Pose":
+    def upright(cls, corner: Any = (0, 0), scale: Any = 1.0) -> Pose:
         """Enlarge by `scale`, which may differ in x and y, and move the origin to `corner`."""
         matrix = np.zeros((*np.shape(corner)[:-1], 3, 3))
         matrix[..., :2, 2], matrix[..., (0, 1), (0, 1)], matrix[..., 2, 2] = corner, scale, 1
         return cls(matrix)
 
     @classmethod
-    def turned(cls, degrees: Any, mirrored: Any = False) -> "Pose":
+    def turned(cls, degrees: Any, mirrored: Any = False) -> Pose:
         """Swap left and right if `mirrored`, then turn anticlockwise about the origin."""
         angle, side = np.broadcast_arrays(np.radians(degrees), np.where(mirrored, -1, 1))
         cos, sin, zero = np.cos(angle), np.sin(angle), np.zeros(angle.shape)
@@ -41,33 +41,33 @@ class Pose:
         return cls(np.moveaxis(np.array(rows), (0, 1), (-2, -1)))
 
     @classmethod
-    def sheared(cls, slant: float) -> "Pose":
+    def sheared(cls, slant: float) -> Pose:
         """Move points right by `slant` for each row down."""
         return cls(np.array([[1, slant, 0], [0, 1, 0], [0, 0, 1]], dtype=float))
 
     @classmethod
-    def join(cls, poses: Iterable["Pose"]) -> "Pose":
+    def join(cls, poses: Iterable[Pose]) -> Pose:
         """Return all the poses, whether they come singly or in batches, as one row."""
         return cls(np.concatenate([pose.matrix.reshape(-1, 3, 3) for pose in poses]))
 
-    def repeated(self, count: int) -> "Pose":
+    def repeated(self, count: int) -> Pose:
         return Pose(np.broadcast_to(self.matrix, (count, *self.matrix.shape)))
 
     def __len__(self) -> int:
         return len(self.matrix)
 
-    def __getitem__(self, which: Any) -> "Pose":
+    def __getitem__(self, which: Any) -> Pose:
         return Pose(self.matrix[which])
 
-    def __iter__(self) -> Iterator["Pose"]:
+    def __iter__(self) -> Iterator[Pose]:
         return map(Pose, self.matrix)
 
-    def __matmul__(self, first: "Pose") -> "Pose":
+    def __matmul__(self, first: Pose) -> Pose:
         """Apply `first`, then this."""
         return Pose(self.matrix @ first.matrix)
 
     @property
-    def inverse(self) -> "Pose":
+    def inverse(self) -> Pose:
         return Pose(np.linalg.inv(self.matrix))
 
     @property
@@ -78,18 +78,18 @@ class Pose:
     @property
     def scale(self) -> Array:
         """The lengths of a step in x and of one in y."""
-        return np.asarray(np.hypot(self.matrix[..., 0, :2], self.matrix[..., 1, :2]))
+        return np.hypot(self.matrix[..., 0, :2], self.matrix[..., 1, :2])
 
     @property
     def angle(self) -> Array:
         """The degrees by which the pattern's upright is turned anticlockwise."""
-        return np.asarray(np.degrees(np.arctan2(self.matrix[..., 0, 1], self.matrix[..., 1, 1])))
+        return np.degrees(np.arctan2(self.matrix[..., 0, 1], self.matrix[..., 1, 1]))
 
     @property
     def mirrored(self) -> Mask:
         return np.asarray(np.linalg.det(self.matrix) < 0)
 
-    def equals(self, other: "Pose") -> Mask:
+    def equals(self, other: Pose) -> Mask:
         return np.asarray((self.matrix == other.matrix).all(axis=(-2, -1)))
 
     def apply(self, points: Any) -> Array:
@@ -136,4 +136,4 @@ IN_PLACE = Pose.upright()
 
 def _pixel(places: Array, limit: int) -> Array:
     """Return the pixels that hold these places; outside, -1 or `limit`."""
-    return np.asarray(np.clip(np.floor(places + 1e-9), -1, limit).astype(np.intp))
+    return np.clip(np.floor(places + 1e-9), -1, limit).astype(np.intp)

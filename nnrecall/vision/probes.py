@@ -36,7 +36,7 @@ class Probes(NamedTuple):
     """Of RGB, or None for brightness. One channel is far cheaper to get."""
 
     @classmethod
-    def of(cls, template: Template) -> list["Probes"]:
+    def of(cls, template: Template) -> list[Probes]:
         """Take edges within it. Unless those are enough, also its outline on several grounds."""
         paint, alpha = template.paint, template.alpha
         channels: dict[int | None, Array] = {None: paint[0]}
@@ -64,7 +64,7 @@ class Probes(NamedTuple):
         return found
 
     @classmethod
-    def _strongest(cls, template: Template, slopes: Array, channel: int | None) -> list["Probes"]:
+    def _strongest(cls, template: Template, slopes: Array, channel: int | None) -> list[Probes]:
         """Take strong edges in turn from each direction and each part of the template."""
         strength = np.abs(slopes).max(axis=0)
         rows, columns = np.nonzero(strength >= max(2 * EDGE, strength.max() / 5))
@@ -87,7 +87,7 @@ class Probes(NamedTuple):
         points = template.pose.apply(np.column_stack([columns, rows]) + 1.5)
         return [cls(points, slopes[:, rows, columns].T, channel)]
 
-    def posed(self, poses: Pose) -> "Posed":
+    def posed(self, poses: Pose) -> Posed:
         points = np.floor(poses[:, None].apply(self.points) + 1e-6).astype(np.intp)
         turns = poses.matrix[:, None, :2, :2]
         slopes = np.einsum("...ij,...j", turns, self.slopes)

@@ -35,7 +35,7 @@ class Samples(NamedTuple):
     """The share of its contrast that must show."""
 
     @classmethod
-    def of(cls, template: Template, resampled: bool) -> "Samples":
+    def of(cls, template: Template, resampled: bool) -> Samples:
         alpha, outlined = template.alpha, template.kind.flat
         rows, columns = np.nonzero(template.extent if outlined else alpha > OPAQUE * alpha.max())
         some = (np.arange(SAMPLES) * GOLDEN % 1 * len(rows)).astype(np.intp)

@@ -38,7 +38,7 @@ class Habits(NamedTuple):
     """How far apart the parts of one shape may lie."""
 
     @classmethod
-    def of(cls, shapes: Mask, pen: float) -> "Habits":
+    def of(cls, shapes: Mask, pen: float) -> Habits:
         parts = [boxes for each in shapes if len((boxes := Components(each).boxes).left)]
         sizes = [int(enclose(0 * each.left, each).size.max()) for each in parts] or [1]
         gaps = [_widest_gap(each) for each in parts] or [0]
@@ -59,7 +59,7 @@ class Sheet(NamedTuple):
     dark_paper: bool
 
     @classmethod
-    def of(cls, grey: Grey, habits: Habits) -> "Sheet":
+    def of(cls, grey: Grey, habits: Habits) -> Sheet:
         levels, light = divided(grey[None])
         dark_paper = not is_mostly_light(light)
         marked, noisy = _marked(light == dark_paper)

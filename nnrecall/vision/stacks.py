@@ -23,7 +23,7 @@ class Stack(NamedTuple):
     kind: Kind
 
     @classmethod
-    def of(cls, templates: Sequence[Template], shape: Shape) -> "Stack":
+    def of(cls, templates: Sequence[Template], shape: Shape) -> Stack:
         layers = np.zeros((len(templates), len(templates[0].paint) + 3, *shape), dtype=np.float32)
         for layer, each in zip(layers, templates, strict=True):
             own = layer[:, : len(each.alpha), : each.alpha.shape[1]]
@@ -37,7 +37,7 @@ class Stack(NamedTuple):
     @property
     def ring(self) -> Array:
         """1 for the background within the extent."""
-        return np.asarray(self.extent * (self.alpha < CLEAR))
+        return self.extent * (self.alpha < CLEAR)
 
     @property
     def weights(self) -> Array:
@@ -70,11 +70,11 @@ def laid_over(stack: Stack, seen: Array) -> tuple[Array, Array, Array]:
 def covariance(first: Array, second: Array, weights: Array) -> Array:
     each = mean(first * (second - mean(second, weights)), weights)
     each[:, 1:] *= CHROMA_WEIGHT
-    return np.asarray(each.sum(axis=1, keepdims=True) + LEAST_VARIANCE)
+    return each.sum(axis=1, keepdims=True) + LEAST_VARIANCE
 
 
 def total(values: Array) -> Array:
-    return np.asarray(values.sum(axis=(2, 3), keepdims=True))
+    return values.sum(axis=(2, 3), keepdims=True)
 
 
 def mean(values: Array, weights: Array) -> Array:

@@ -49,7 +49,7 @@ class Template(NamedTuple):
     """Where it lies in the example."""
 
     @classmethod
-    def of(cls, pixels: Array, in_colour: bool, exact: bool, turns: bool) -> "Template":
+    def of(cls, pixels: Array, in_colour: bool, exact: bool, turns: bool) -> Template:
         """Make one from RGB or RGBA pixels. An `exact` one keeps even its greys.
 
         Unless it `turns`, all the paper that it was taught with belongs to it.
@@ -103,7 +103,7 @@ class Template(NamedTuple):
         """Around all that is not transparent."""
         return ink_boxes(self.alpha[None] > VISIBLE).take(0)
 
-    def scaled(self, scale: float) -> "Template":
+    def scaled(self, scale: float) -> Template:
         """Return the template as it would be drawn at this scale."""
         if scale == 1:
             return self
@@ -154,4 +154,4 @@ def _lifted_off_paper(colours: Array, turns: bool) -> tuple[Array, Array, bool]:
 
 def _with_hollows(solid: Mask) -> Mask:
     """Add the pixels that have the shape on both sides, across or down."""
-    return np.asarray(flanked(solid, 0) | flanked(solid, 1))
+    return flanked(solid, 0) | flanked(solid, 1)

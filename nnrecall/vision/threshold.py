@@ -40,7 +40,7 @@ def is_plain(greys: Grey) -> Mask:
     """Tell the pictures that show nothing but grain, or the ripples of compression."""
     smooth = box_means(as_levels(greys).astype(np.float32), 3)
     inner = smooth[:, 1:-1, 1:-1] if min(greys.shape[1:]) > 2 else smooth
-    return np.asarray(np.ptp(inner, axis=(1, 2)) < RIPPLE)
+    return np.ptp(inner, axis=(1, 2)) < RIPPLE
 
 
 def is_photograph(greys: Grey) -> Mask:

@@ -26,7 +26,7 @@ class Shading(NamedTuple):
     """The pixels far enough from any edge for that to mean something."""
 
     @classmethod
-    def of(cls, levels: Array, light: Mask, *, fine: bool) -> "Shading":
+    def of(cls, levels: Array, light: Mask, *, fine: bool) -> Shading:
         """With `fine`, hairlines and specks with their soft edges count too."""
         plain = _without_specks(light[None])[0]
         if plain.all() or not plain.any():
@@ -50,7 +50,7 @@ class Shading(NamedTuple):
 
     @property
     def marks(self) -> Mask:
-        return np.asarray(np.abs(self.levels) > 1)
+        return np.abs(self.levels) > 1
 
 
 def may_be_shaded(levels: Array, light: Mask, *, fine: bool = True) -> Mask:
@@ -83,4 +83,4 @@ def _with_soft_edge(ink: Mask, soft: Mask, most: int) -> Mask:
 
 def _without_specks(light: Mask) -> Mask:
     around, room = window_counts(light, 5), window_counts(np.ones_like(light[:1]), 5)
-    return np.asarray(light ^ (np.where(light, around, room - around) < SPECK))
+    return light ^ (np.where(light, around, room - around) < SPECK)

@@ -23,7 +23,7 @@ class Moments(NamedTuple):
     """The covariance of (x, y)."""
 
     @classmethod
-    def of(cls, ink: Array) -> "Moments":
+    def of(cls, ink: Array) -> Moments:
         density = ink.astype(np.float32)
         y, x = (np.arange(side) + 0.5 for side in ink.shape[1:])
         rows, columns = density.sum(axis=2), density.sum(axis=1)
@@ -39,7 +39,7 @@ class Moments(NamedTuple):
 
     @property
     def slant(self) -> Array:
-        return np.asarray(self.spread[:, 0, 1] / self.spread[:, 1, 1])
+        return self.spread[:, 0, 1] / self.spread[:, 1, 1]
 
     @property
     def axis(self) -> Array:
@@ -57,7 +57,7 @@ class Turns(NamedTuple):
     mirrors: tuple[bool, ...] = (False,)
 
     @classmethod
-    def of(cls, turn: float, mirror: bool, few_examples: bool) -> "Turns":
+    def of(cls, turn: float, mirror: bool, few_examples: bool) -> Turns:
         """At any angle, shapes are set on their long axes. Many examples need only stay near."""
         mirrors = (False, True)[: 1 + mirror]
         if turn < 180:

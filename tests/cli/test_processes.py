@@ -15,6 +15,7 @@ from conftest import ROOT, SAMPLES, opened, save
 import nnrecall
 from benchmarks.data import flipped
 from benchmarks.timing import measure
+from nnrecall.cli.terminal import PROGRESS_AFTER_SECONDS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's devices and signals")
 
@@ -164,7 +165,9 @@ def test_a_terminal_gets_a_table_with_colour_unless_refused_and_a_progress_bar(d
     assert "\x1b[32mmatch" in on_a_terminal(f"nnrecall classify {digits}", NO_COLOR="")
     plain = on_a_terminal(f"nnrecall classify {digits}", NO_COLOR="1")
     assert plain.startswith("input ") and "\x1b" not in plain
-    slow = f"(echo {digits}; sleep 2; echo {digits}) | nnrecall classify --files-from - > records"
+    # The bar's clock is running once the first records are out, however slow the start was.
+    wait = f"until test -s records; do sleep 0.05; done; sleep {PROGRESS_AFTER_SECONDS}"
+    slow = f"(echo {digits}; {wait}; echo {digits}) | nnrecall classify --files-from - > records"
     assert "20/?" in on_a_terminal(slow)
 
 
@@ -178,7 +181,9 @@ def test_shell_completion():
     [
         ("--help", "numpy"),
         ("restore {} -o out.png", "numba"),
+        ("restore {} -o out.png", "matplotlib"),
         ("classify {}", "numba"),
+        ("classify {}", "pypdfium2"),
         ("train {} --force", "numba"),
     ],
 )

@@ -31,7 +31,7 @@ class Fit(NamedTuple):
     """Ink anywhere on the page that lies so together, such as a point that was not taught."""
 
     @classmethod
-    def of(cls, surface: Surface, spots: Spots) -> "Fit":
+    def of(cls, surface: Surface, spots: Spots) -> Fit:
         """Compare each glyph's ink and rim with the page, its neighbours painted in."""
         stencils, count = surface.stencils, len(spots.x)
         painted, halos = surface.painted(spots), dilated(stencils.ink, 1)
@@ -68,7 +68,7 @@ class Fit(NamedTuple):
 
     @property
     def good(self) -> Mask:
-        return np.asarray(self.alike & (self.misfits <= 0) & ~self.marked)
+        return self.alike & (self.misfits <= 0) & ~self.marked
 
 
 def _typical(values: Array, stencils: Array) -> float:

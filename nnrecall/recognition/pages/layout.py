@@ -57,9 +57,7 @@ def _lines(found: list[Spots]) -> Array:
     )
     heights = np.array([median(chain.y - slope * chain.x) for chain in found])
     order = np.argsort(heights, kind="stable")
-    return np.asarray(
-        np.cumsum(np.diff(heights[order], prepend=-np.inf) > ONE_LINE)[order.argsort()]
-    )
+    return np.cumsum(np.diff(heights[order], prepend=-np.inf) > ONE_LINE)[order.argsort()]
 
 
 def _strips(surface: Surface) -> Mask:

@@ -19,7 +19,7 @@ PENS = 1, 2, 3, 5, 9
 MEMORY, GLYPH_PIXELS = 24_000, 200_000  # the patches kept, and the pixels they are taken from
 
 
-Despeckler = Callable[[Mask, Mask], Mask]
+type Despeckler = Callable[[Mask, Mask], Mask]
 
 
 def despeckled(rate: float, stencils: Stencils, ink: Mask, expected: Mask, sparse: bool) -> Mask:
@@ -37,7 +37,7 @@ def despeckled(rate: float, stencils: Stencils, ink: Mask, expected: Mask, spars
         np.bincount(owners, pieces.paint(1 / pieces.area.astype(np.float32))[clean]) - 1
     )
     kept = (bits > math.log2(ink.size)) | (np.bincount(owners, expected[clean]) > 0)
-    return np.asarray(clean & parts.paint(kept))
+    return clean & parts.paint(kept)
 
 
 @lru_cache(1)

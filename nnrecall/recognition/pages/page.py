@@ -58,7 +58,10 @@ class Page:
         assert model.stencils is not None
         self._targets, margin = model.index.targets, np.array(model.stencils.ink.shape[1:])
         rate = 0 if clean else min(flip_rate(ink, known), MOST_FLIPS)
-        self._corner, self._inside = margin[::-1], tuple(map(slice, margin, margin + ink.shape))
+        self._corner, self._inside = (
+            margin[::-1],
+            tuple(map(slice, margin, margin + ink.shape)),
+        )
         pads = np.transpose([margin, margin + np.negative(ink.shape) % TILE])
         ink, hidden = (ink, None) if known is None else (ink & known, np.pad(~known, pads))
         surface = Surface(np.pad(ink, pads), rate, model.stencils, self._targets, hidden)
@@ -91,7 +94,12 @@ class Page:
             self._rows.tolist(),
             map(tuple, (places + stencils.corners[spots.stencil]).tolist()),
             map(tuple, boxes.tolist()),
-            map(Evidence, self._glyphs.leads.tolist(), misfits.tolist(), marked.tolist()),
+            map(
+                Evidence,
+                self._glyphs.leads.tolist(),
+                misfits.tolist(),
+                marked.tolist(),
+            ),
         )
         return list(
             compress(

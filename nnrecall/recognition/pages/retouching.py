@@ -28,7 +28,7 @@ class Retouched(NamedTuple):
     """And whether it is worth naming."""
 
     @classmethod
-    def of(cls, surface: Surface, layout: Layout, fit: Fit, despeckled: Despeckler) -> "Retouched":
+    def of(cls, surface: Surface, layout: Layout, fit: Fit, despeckled: Despeckler) -> Retouched:
         glyphs, spots, attached = layout.glyphs, layout.glyphs.spots, np.zeros_like(fit.alike)
         sizes = surface.stencils.sizes
         shapely = fit.good & (sizes[spots.stencil] >= PLAIN * median(sizes))

@@ -30,7 +30,7 @@ class Row(NamedTuple):
     """For each of them: the spot that is nearest to it, and by how many bits it lost."""
 
     @classmethod
-    def join(cls, rows: Sequence["Row"]) -> "Row":
+    def join(cls, rows: Sequence[Row]) -> Row:
         firsts = np.cumsum([0, *(len(row.leads) for row in rows)])
         rivalled = (row.rivalled + first for row, first in zip(rows, firsts, strict=False))
         return cls(
@@ -41,7 +41,7 @@ class Row(NamedTuple):
             np.concatenate([[], *(row.behind for row in rows)]),
         )
 
-    def take(self, which: Array) -> "Row":
+    def take(self, which: Array) -> Row:
         places = np.full(len(self.leads), -1)
         places[which] = np.arange(len(which))
         kept = np.flatnonzero(places[self.rivalled] >= 0)

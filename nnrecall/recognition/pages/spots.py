@@ -31,11 +31,11 @@ class Spots(NamedTuple):
     """In pixels."""
 
     @classmethod
-    def join(cls, parts: Iterable["Spots"]) -> "Spots":
+    def join(cls, parts: Iterable[Spots]) -> Spots:
         none = cls(*np.zeros((4, 0), np.intp))
         return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
 
-    def take(self, which: Array) -> "Spots":
+    def take(self, which: Array) -> Spots:
         return Spots(*(each[which] for each in self))
 
 
@@ -55,7 +55,7 @@ class Surface:
         self._rims = np.count_nonzero(halos, axis=(1, 2)) - stencils.sizes
         self._inks, self._both = packed(stencils.ink), packed(np.concatenate([stencils.ink, halos]))
 
-    def using(self, stencils: Stencils) -> "Surface":
+    def using(self, stencils: Stencils) -> Surface:
         return Surface(self.ink, self.rate, stencils, self._targets, self.hidden)
 
     def band(self, top: int, bottom: int, left: int, right: int) -> Windows:
@@ -125,11 +125,11 @@ class Surface:
     def under(self, spots: Spots, picture: Array) -> Array:
         """Return what the window of each spot holds of a picture like the page."""
         shape = self.stencils.height, self.stencils.width
-        return np.asarray(sliding_window_view(picture, shape)[spots.y, spots.x])
+        return sliding_window_view(picture, shape)[spots.y, spots.x]
 
     def touches(self, spots: Spots, pixels: Mask, shapes: Mask) -> Mask:
         """Tell the spots whose shape, of which each stencil has one, covers any of these pixels."""
-        return np.asarray((self.under(spots, pixels) & shapes[spots.stencil]).any(axis=(1, 2)))
+        return (self.under(spots, pixels) & shapes[spots.stencil]).any(axis=(1, 2))
 
     def _best_in_tiles(self, wanted: Mask, top: int, tolls: Array) -> Spots:
         """Return the best spot in each tile of a band, if it pays its toll."""

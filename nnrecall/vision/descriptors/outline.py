@@ -58,7 +58,7 @@ def _contour(ink: Mask) -> Array:
     trace = TRACE.choose(sum(ink.shape) * 2e-5)
     top, left = divmod(int(ink.argmax()), ink.shape[1])
     count = trace(ink, top, left, _AROUND, points)
-    return np.asarray(points[:count] @ [1j, 1])
+    return points[:count] @ [1j, 1]
 
 
 def _trace_loop(ink: Mask, top: int, left: int, around: Array, points: Array) -> int:
