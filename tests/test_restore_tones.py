@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from conftest import SAMPLES
-from PIL import Image, ImageFilter
+from PIL import Image, ImageCms, ImageFilter
 
 import nnrecall
 
@@ -88,3 +88,24 @@ def test_a_stream_keeps_its_colours(cli, icons):
     icons.save("model.nnr")
     stream = cli("restore", SAMPLES / "torn", "-o", "-").data
     assert cli("restore", "-o", "out", stdin=stream).column(1) == ["stored"] * 4
+
+
+@pytest.mark.parametrize("name", ["out.png", "out.tif", "out.pgm"])
+def test_under_a_mask_deep_pixels_keep_their_values(cli, photos, name):
+    photos.save("model.nnr")
+    deep = PHOTOS[3].astype(np.uint16) * 16 + 7
+    Image.fromarray(deep * KNOWN).save("deep.png")
+    Image.fromarray(KNOWN).save("mask.png")
+    assert cli("restore", "deep.png", "--mask", "mask.png", "-o", name).column(1) == ["restored"]
+    restored = np.asarray(Image.open(name)).astype(int)
+    assert np.array_equal(restored[KNOWN], deep[KNOWN])
+    assert np.abs(restored - deep).mean() < 80
+
+
+def test_under_a_mask_the_profile_stays(cli, photos):
+    photos.save("model.nnr")
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    Image.fromarray(PHOTOS[3] * KNOWN).convert("RGB").save("in.png", icc_profile=profile)
+    Image.fromarray(KNOWN).save("mask.png")
+    assert cli("restore", "in.png", "--mask", "mask.png", "-o", "out.png").code == 0
+    assert Image.open("out.png").info["icc_profile"] == profile

@@ -26,6 +26,7 @@ def table(text, name="t.csv", encoding="utf-8"):
         "In the year 2027\n\nlabel\tx\ty\na\t0.5\t-1\nb\t2\t3.25\nTotal\t2.5\t2.25\nA note\n",
         ",0,1,label\n0,0.5,-1,a\n1,2,3.25,b\n",
         "id,x,y,kind\n1,0.5,-1,a\n2,2,3.25,b\n",
+        "400,500,class\n0.5,-1,a\n2,3.25,b\n",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -42,6 +43,12 @@ def test_tables_as_spreadsheets_save_them(text, encoding):
         (",2,a\n1,2,b\n", "line 1: a cell is empty"),
         ("1,2,a\n1,nan,b\n", "line 2: 'nan'"),
         ("x;label\n1,234;a\n2,500;b\n", "decimal mark"),
+        ("x;y;label\n4,2;2.400;a\n4,1;850;b\n", "line 2: is the point in 2.400"),
+        ("x;y;label\n4;2.400;a\n4;850;b\n", "line 2: is the point in 2.400"),
+        ("x\ty\tlabel\n4.5\t2,400\ta\n4,5\t850\tb\n", "line 2: is the comma in 2,400"),
+        ("x,y,label\n1,2,a\n2024_01,2,b\n", "line 3: '2024_01' is not a plain number"),
+        ("x,y,kind\ncm,kg,text\n1,2,a\n", "headings in line 1 or line 2"),
+        ("400,500,600,kind\n1,2,3,a\n2,2,1,a\n3,1,1,b\n", "line 1 looks like headings"),
         ("a,b\nc,d\n", "no row holds numbers"),
     ],
 )
@@ -111,3 +118,38 @@ def test_leaving_rows_out(cli):
     np.savetxt("t.csv", np.column_stack([points, np.arange(20) % 2]), delimiter=",")
     report = nnrecall.train(table="t.csv", engines="lms").evaluate()
     assert (report["method"], report["confusion"]["1"]) == ("10 folds", {"1": 10})
+
+
+@pytest.mark.parametrize("units", ["mm,mm,-", "cm,kg,", "mm,,", "(cm),(kg),(text)", "[cm],[kg],"])
+@pytest.mark.parametrize("last", ["label", "kind"])
+def test_a_row_of_units_is_not_the_headings(units, last):
+    taught = table(f"width,height,{last}\n{units}\n1,9,tall\n2,8,tall\n9,1,wide\n8,2,wide\n")
+    model = nnrecall.train(table=taught, engines="perceptron")
+    assert model.classify(table("height,width\n9,1\n", "asked.csv"))[0].label == "tall"
+
+
+def test_headings_that_are_numbers_are_known_again():
+    taught = table("400,500,class\n1,9,leaf\n9,1,soil\n")
+    model = nnrecall.train(table=taught, engines="perceptron")
+    asked = table("500,400\n9,1\n", "asked.csv")
+    assert [each.label for each in model.classify(asked)] == ["leaf"]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("1,2,target\n3,4,clutter\n", [1, 2]),
+        ("2.400,1,a\n", [2.4, 1]),
+        ("2,400;1,5;a\n", [2.4, 1.5]),
+        ("2.400;1.5;a\n", [2.4, 1.5]),
+    ],
+)
+def test_what_only_looks_ambiguous_is_read(text, values):
+    assert read_samples(table(text), labelled=True).values[0].tolist() == values
+
+
+def test_the_initial_weights_are_an_input(cli):
+    weights = table("0,0,0\n", "w.csv")
+    options = "-e", "perceptron", "--initial-weights", weights, "-m", weights, "--force"
+    assert "is an input" in cli("train", "--table", table(PLAIN), *options).err
+    assert Path(weights).read_text() == "0,0,0\n"

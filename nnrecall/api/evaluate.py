@@ -37,8 +37,7 @@ def evaluate(
     **options: Any,
 ) -> dict[str, Any]:
     """Return the first engine's scores, with those of every engine under `engines`."""
-    if not model.classes:
-        raise NnrecallError("a map trained without labels cannot be evaluated")
+    model.require_classes("be evaluated")
     rates = [parse_share("noise", rate) for rate in listed(noise)]
     panel = _Panel(model, listed(engines), rates, seed, options)
     inputs, classes = labels.complete(inputs), list(map(normal_label, model.classes))

@@ -78,8 +78,7 @@ class Seeker:
         turn: Any = None,
         draw: bool = False,
     ) -> None:
-        if not model.classes:
-            raise NnrecallError("a map trained without labels has nothing to find")
+        model.require_classes("find anything")
         self._wanted = {normal_label(str(each)) for each in listed(label)}
         for unknown in sorted(self._wanted - set(map(normal_label, model.classes))):
             raise NnrecallError(f"there is no class {unknown!r} to find")

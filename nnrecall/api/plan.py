@@ -85,6 +85,14 @@ def settings_of(plan: Plan, old: TrainedModel | None) -> Settings:
     return settings
 
 
+def check_effect(plan: Plan, engines: dict[str, Engine]) -> None:
+    """Refuse what only matters to matching, if no engine matches a picture with an example."""
+    matching = {"--match": plan.match, "--turn": plan.turn, "--mirror": plan.mirror}
+    if all(engine.any_size for engine in engines.values()):
+        for option in (option for option, value in matching.items() if value):
+            raise NnrecallError(f"{option} has no effect on {' or '.join(engines)}")
+
+
 def _name_of(engine: Engine) -> str:
     for name in engine_names():
         with suppress(NnrecallError):  # a broken plug-in

@@ -11,7 +11,7 @@ from PIL import Image
 from nnrecall.api.restoration import Restoration
 from nnrecall.arrays import Grey, Mask, in_groups
 from nnrecall.errors import FileError, NnrecallError
-from nnrecall.io.pictures import Picture, as_image
+from nnrecall.io.pictures import Picture, as_image, with_profile
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.painting import painted, with_examples, with_leftovers
 from nnrecall.recognition.pictures import Pictures, check_mask, keep_their_size
@@ -53,9 +53,12 @@ class Restorer:
         self._settings = model.settings.overridden(match, threshold)
         self._known, self._trace, self._animate = read_mask(mask), trace, animate
         self._mends, self._toned = model.engine(self._engine).any_size, False
+        if self._mends and (match or trace):
+            raise NnrecallError(
+                f"--{'match' if match else 'trace'} has no effect on {self._engine}"
+            )
         if not self._mends:
-            if not model.classes:
-                raise NnrecallError("a map trained without labels cannot restore pictures")
+            model.require_classes("restore pictures with " + self._engine)
             self._restorer = Recogniser(model, self._engine, match, threshold)
             self._namer = Recogniser(model, engine or model.default_engine, match, threshold)
             self._toned = model.has_tones and self._settings.match != "pixels" and not two_level
@@ -162,6 +165,10 @@ class Restorer:
             image = toning.toned(model, [each.example for each in winners], match, seen.shape, read)
             image = image if self._known is None else toning.filled(read, image, self._known)
         result.image, result.flipped = image, toning.changed(read, image)
+        if self._known is not None:  # the known pixels are the picture's own
+            if picture.deep and picture.colours is None:
+                result.image = toning.deepened(image, picture.grey, self._known)
+            result.image = with_profile(result.image, picture)
         result.status = restoration_status(answer.verdict.status, None, result.flipped > 0)
 
     def _as_read(self, greys: Grey, pictures: Pictures) -> Mask:

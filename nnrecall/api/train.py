@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.api.model import Model, load
-from nnrecall.api.plan import Plan, engines_of, settings_of
+from nnrecall.api.plan import Plan, check_effect, engines_of, settings_of
 from nnrecall.arrays import Array, size_text
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
@@ -43,7 +43,7 @@ from nnrecall.vision.levels import as_levels
 from nnrecall.vision.threshold import is_photograph, two_level
 from nnrecall.vision.tones import may_be_shaded
 lazy from nnrecall.api.tables import TableModel, trained_on_table
-lazy from nnrecall.api.transcribing import Transcriber
+lazy from nnrecall.api.transcribing import Transcriber, transcript_of
 lazy from nnrecall.reading.font import font_of
 lazy from nnrecall.reading.teach import sheet_examples, strip_examples
 
@@ -124,9 +124,8 @@ def train_file(path: str, training: Training, *, add: bool, force: bool) -> Mode
             model = training.run(
                 load(path) if os.path.exists(path) or training.plan.remove else None
             )
-        also_read = [training.labels.table, training.table]
         data = model_bytes(model) if isinstance(model, Model) else table_bytes(model)
-        outputs = Outputs(training.inputs, force=add or force, also_read=also_read)
+        outputs = Outputs(training.inputs, force=add or force, also_read=training.also_read)
         outputs.write(path, data, "use --add to add to it, or --force to replace it")
     return model
 
@@ -143,6 +142,8 @@ class Training:
         table: Any = None,
     ) -> None:
         self.table = table
+        self.also_read: list[str | None] = [labels.table, table]
+        """The files besides the pictures that are inputs, and so may never be replaced."""
         self.while_fitting: Callable[[], AbstractContextManager[object]] = nullcontext
         if plan.teaches_font and (labels.label or labels.table or labels.each or labels.source):
             raise NnrecallError("the text gives the labels, so no others can be given")
@@ -173,6 +174,7 @@ class Training:
             self.plan, old.engines if old else {}, DEFAULT_ENGINES, self._trace is not None
         )
         self._settings = settings_of(self.plan, old)
+        check_effect(self.plan, self._engines)
         kept = self._kept_examples(old)
         self.in_colour = self.plan.teaches_font or self._settings.match != "pixels"
         found = self._transcribed() if self.plan.transcripts else self._gathered(self)
@@ -204,7 +206,9 @@ class Training:
         self.inputs.pass_over_transcripts()
         transcriber = Transcriber(self._settings.threshold)
         self.passed_over = transcriber.passed_over
-        return transcriber.examples(self._gathered(transcriber))
+        lines = self._gathered(transcriber)
+        self.also_read += [transcript_of(origin.name) for origin, _ in lines]
+        return transcriber.examples(lines)
 
     @property
     def _clusters(self) -> bool:

@@ -1,6 +1,7 @@
 """Training on lines whose text is in STEM.gt.txt, as for tesstrain and kraken."""
 
 import os
+import re
 
 from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import TRANSCRIPT
@@ -25,7 +26,7 @@ class Transcriber:
         for source, picture in items:
             if not (origin := Origin.of(source)).is_file or picture.part is not None:
                 raise NnrecallError("a transcript belongs to a file that holds one picture")
-            path = _transcript_of(source.name)
+            path = transcript_of(source.name)
             text = normal_label(read_text(path)) if os.path.exists(path) else ""
             lessons.append((origin, Lesson(picture.name, picture.pixels, text)))
         return lessons
@@ -35,9 +36,7 @@ class Transcriber:
         for (origin, lesson), result in zip(lines, results, strict=True):
             if isinstance(result, str):
                 why = (
-                    result
-                    if lesson.labels
-                    else f"{_transcript_of(lesson.name)} is missing or empty"
+                    result if lesson.labels else f"{transcript_of(lesson.name)} is missing or empty"
                 )
                 self.passed_over.append(f"{lesson.name} is passed over: {why}")
             else:
@@ -47,6 +46,9 @@ class Transcriber:
         return found
 
 
-def _transcript_of(path: str) -> str:
-    """The tools that cut such lines may put .bin or .nrm before the extension."""
-    return os.path.splitext(path)[0].removesuffix(".bin").removesuffix(".nrm") + TRANSCRIPT
+def transcript_of(path: str) -> str:
+    """The tools that cut such lines may put .bin, .nrm or .raw before the extension."""
+    stem = os.path.splitext(path)[0]
+    if os.path.exists(stem + TRANSCRIPT):
+        return stem + TRANSCRIPT
+    return re.sub(r"(\.(bin|nrm|raw))+$", "", stem) + TRANSCRIPT

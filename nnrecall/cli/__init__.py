@@ -12,7 +12,6 @@ from contextlib import contextmanager, suppress
 from copy import copy
 from importlib import import_module
 from typing import Any, NoReturn
-lazy from glob import glob
 
 import click
 
@@ -133,6 +132,7 @@ def main() -> None:
         warnings.simplefilter("ignore")  # a job is done, or refused in our own words
     # The cores go to our own workers. BLAS threads would only spin beside them, and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ["MPLBACKEND"] = "agg"  # a notebook hands down one that we may not have
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     try:
         _run()
@@ -144,7 +144,7 @@ def main() -> None:
 
 def _run() -> None:
     try:
-        cli(_expanded(sys.argv[1:]), prog_name="nnrecall", windows_expand_args=False)
+        cli(prog_name="nnrecall", windows_expand_args=False)
     except Exception as error:
         _fail(f"unexpected {type(error).__name__}: {error}")
 
@@ -164,13 +164,3 @@ def _interrupt(*_: object) -> None:
     """Tidy up at the first Ctrl-C. A second would break off the tidying, so it leaves at once."""
     signal.signal(signal.SIGINT, lambda *_: os._exit(130))
     raise KeyboardInterrupt
-
-
-def _expanded(arguments: list[str]) -> list[str]:
-    """Expand wildcards where the shell does not. Click's way would misread `g[1].png`."""
-    if os.name != "nt":
-        return arguments
-    found = (
-        [] if os.path.exists(each) or "." not in each else sorted(glob(each)) for each in arguments
-    )
-    return [name for each, names in zip(arguments, found, strict=True) for name in names or [each]]

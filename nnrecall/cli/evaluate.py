@@ -51,6 +51,7 @@ _FIGURES = ("total", "correct", "unsure", "ties", "unknown", "accuracy", "sure_a
     metavar="PATH",
     type=options.PATH,
     multiple=True,
+    callback=options.expanded,
     help="Also count how many of these pictures, of no taught class, are sure; repeatable.",
 )
 @click.option("--capacity", is_flag=True, help="Instead, compare the Hopfield rules' capacities.")

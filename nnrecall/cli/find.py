@@ -23,6 +23,7 @@ lazy from nnrecall.running.regions import Regions
     metavar="IMAGE",
     type=options.PATH,
     multiple=True,
+    callback=options.expanded,
     help="A file or folder to look for, in place of a model; repeatable.",
 )
 @click.option("--label", metavar="TEXT", multiple=True, help="Report only this class; repeatable.")

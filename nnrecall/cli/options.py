@@ -1,8 +1,10 @@
 """Arguments and options that several commands share."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
+lazy from glob import glob
 
 import click
 from click.core import ParameterSource
@@ -31,8 +33,17 @@ def _limit_threads(ctx: click.Context, param: click.Parameter, count: int | None
     return count
 
 
+def expanded(ctx: click.Context, param: click.Parameter, paths: Sequence[str]) -> tuple[str, ...]:
+    """Expand `*` and `?` on Windows, whose shells do not. Click would expand labels too."""
+    if os.name != "nt":
+        return tuple(paths)
+    return tuple(
+        name for each in paths for name in sorted(glob(each.replace("[", "[[]"))) or [each]
+    )
+
+
 paths = _together(
-    click.argument("paths", metavar="[IMAGE]...", nargs=-1, type=PATH),
+    click.argument("paths", metavar="[IMAGE]...", nargs=-1, type=PATH, callback=expanded),
     click.option("--files-from", metavar="FILE|-", type=PATH, help="Read more paths, one a line."),
     click.option("-0", "--null", is_flag=True, help="Those paths end in NUL, not a newline."),
 )

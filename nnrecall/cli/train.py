@@ -143,6 +143,7 @@ def train(
     inputs = labels.complete(inputs)
     watch = partial(with_progress, total=inputs.count, quiet=quiet)
     training = Training(plan, inputs, labels, jobs, watch, say if trace else None, table)
+    training.also_read.append(initial_weights)
     training.while_fitting = partial(showing_progress, lambda: 1, quiet or trace)
     if add and not quiet and not os.path.exists(model_path):
         say([f"warning: there is no {model_path} to add to, so it is started anew"])

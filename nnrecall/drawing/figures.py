@@ -9,7 +9,7 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager, rc_context
+from matplotlib import font_manager, style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
@@ -21,14 +21,14 @@ LONGEST_LABEL = 16
 SIGNED = "RdBu_r"  # red is positive
 MARKERS = "osD^vPX"
 TILE_INCHES = 1.15
-# Labels stay text, not formulas, and the same figure gives the same bytes.
-_STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "nnrecall", "font.size": 12}
+# Labels stay text, not formulas. A figure gives the same bytes, whatever a matplotlibrc says.
+_STYLE: Any = ["default", {"text.parse_math": False, "svg.hashsalt": "nnrecall", "font.size": 12}]
 _UNDATED = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 
 
 @contextmanager
 def new_figure(width: float, height: float, title: str = "") -> Iterator[Figure]:
-    with rc_context(_STYLE):
+    with style.context(_STYLE):
         figure = Figure((width, height), dpi=110, layout="constrained")
         FigureCanvasAgg(figure)
         if title:
@@ -43,7 +43,7 @@ def check_figure_name(path: str) -> str:
 
 def figure_bytes(figure: Figure, path: str) -> bytes:
     """Return the figure in the format that the name's ending asks for."""
-    with rc_context(_STYLE):
+    with style.context(_STYLE):
         if (extension := check_figure_name(path)) not in _UNDATED:
             figure.canvas.draw()
             return encode(as_drawn(figure), extension)

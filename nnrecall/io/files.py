@@ -5,20 +5,23 @@ import stat
 import zlib
 from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from io import BytesIO
+from typing import IO
 
 lazy from filelock import FileLock
 
 from nnrecall.errors import FileError, NnrecallError
 
 
-def write_file(path: str, data: bytes, *, replace: bool) -> bool:
+def write_file(path: str, data: bytes | IO[bytes], *, replace: bool) -> bool:
     """Write all of `data` or nothing. Return False if other content is in the way, and stays."""
+    data = BytesIO(data) if isinstance(data, bytes) else data
     try:
         if not os.path.lexists(path):  # as is usual, so nothing more need be asked
             return _write_atomically(path, data, replace)
         if _is_device(path):
             with open(path, "wb") as device:  # a device or a pipe is written to, not replaced
-                device.write(data)
+                device.writelines(_blocks(data))
         elif not _holds(path, data):
             return _write_atomically(os.path.realpath(path), data, replace)
     except (OSError, ValueError) as error:
@@ -26,20 +29,26 @@ def write_file(path: str, data: bytes, *, replace: bool) -> bool:
     return True
 
 
-def _holds(path: str, data: bytes) -> bool:
+def _holds(path: str, data: IO[bytes]) -> bool:
     with suppress(FileNotFoundError), open(path, "rb") as file:
-        return file.read(len(data) + 1) == data
+        return all(file.read(len(block)) == block for block in _blocks(data)) and not file.read(1)
     return False
 
 
-def _write_atomically(path: str, data: bytes, replace: bool) -> bool:
+def _blocks(data: IO[bytes]) -> Iterator[bytes]:
+    data.seek(0)
+    while block := data.read(1 << 20):
+        yield block
+
+
+def _write_atomically(path: str, data: IO[bytes], replace: bool) -> bool:
     folder = os.path.dirname(path) or os.curdir
     if not os.path.exists(folder):
         os.makedirs(folder, exist_ok=True)
     draft = os.path.join(folder, f".nnrecall-{os.urandom(8).hex()}.tmp")
     try:
         with open(draft, "xb") as file:
-            file.write(data)
+            file.writelines(_blocks(data))
             if os.path.exists(path):
                 if not replace:
                     return False

@@ -11,6 +11,11 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
+from nnrecall.errors import NnrecallError
+lazy from nnrecall.io import tiff
+
+MAX_PIXELS = 175_000_000  # just under the count at which Pillow refuses
+_RUN_LENGTH_CODED = 1, 2
 _NUMBER_OF_IMAGES = 0xB001
 _GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
 _PNM_HEADER = rb"P(?:([14])%b(\d{1,9})%b(\d{1,9})|([2356])%b(\d{1,9})%b(\d{1,9})%b(\d{1,9}))\s" % (
@@ -34,8 +39,26 @@ FORMATS = {
     "JPEG": Format(rb"\xff\xd8\xff", "Jpeg", (".jpg", ".jpeg", ".jpe", ".jfif")),
     "WEBP": Format(rb"RIFF.{4}WEBP", "WebP", (".webp",)),
     "XBM": Format(rb"(?:/\*[^*]*\*/\s*)*#define\s+\S*width\s", "Xbm", (".xbm",)),
+    "AVIF": Format(rb"\0\0\0.ftyp(?:.{4}){0,12}?avi[fs]", "Avif", (".avif", ".avifs")),
+    "JPEG2000": Format(rb"\0\0\0\x0cjP  |\xffO\xffQ", "Jpeg2K", (".jp2", ".j2k", ".jpx", ".jpf")),
 }
-GRID = "GRID"
+UNREAD = {
+    "HEIC": (rb"\0\0\0.ftyp(?:he[iv][cxms]|m[is]f1)", ".heic .heics .heif .hif"),
+    "JPEG XL": (rb"\0\0\0\x0cJXL |\xff\x0a", ".jxl"),
+    "SVG": (rb"(?:<[?!][^>]*>\s*)*<svg\b", ".svg .svgz"),
+    "ICO": (rb"\0\0[\x01\x02]\0[^\0]\0", ".ico .cur"),
+    "Photoshop": (rb"8BPS", ".psd .psb"),
+    "DjVu": (rb"AT&TFORM", ".djvu .djv"),
+    "PAM": (rb"P7\n", ".pam"),
+    "QOI": (rb"qoif", ".qoi"),
+}
+"""The signatures and extensions of pictures that are refused by name, never passed over."""
+UNREAD_EXTENSIONS = frozenset(
+    " ".join(extensions for _, extensions in UNREAD.values()).split()
+    + ".cr3 .dcm .dds .emf .eps .exr .fits .hdr .icns .jb2 .jxr .orf .pcx .pfm .raf .ras .rw2 "
+    ".sgi .tga .wbmp .wmf .xcf .xpm .xwd".split()
+)
+GRID, PDF = "GRID", "PDF"
 BY_EXTENSION = {each: name for name, entry in FORMATS.items() for each in entry.extensions}
 HEAD = 4096  # enough bytes to tell any format, comments included
 
@@ -49,6 +72,16 @@ _PADDING = re.compile(rb"[\s\0]*+")
 def identify(data: bytes | bytearray) -> str | None:
     found = _SIGNATURES.match(data)
     return found.lastgroup if found else None
+
+
+def unread_format(data: bytes) -> str | None:
+    signatures = ((name, signature) for name, (signature, _) in UNREAD.items())
+    return next((name for name, each in signatures if re.match(each, data, re.DOTALL)), None)
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise NnrecallError(f"{width}x{height} is more than the limit of {MAX_PIXELS:,} pixels")
 
 
 @cache
@@ -92,10 +125,9 @@ def _possible_ends(name: str, data: bytes, start: int) -> Iterator[int]:
             yield from (found.end() for found in re.compile(rb"\0;").finditer(data, start))
         case "JPEG":
             yield _end_of_jpeg(data, start)
-        case "TIFF":  # it has no end mark, and its tags may follow its pixels
-            if found := _SIGNATURES.search(data, start + max(_tiff_data_ends(data[start:]))):
-                yield found.start()
-        case _:
+        case "TIFF":
+            yield start + tiff.length(memoryview(data)[start:])
+        case "PPM":
             plain = re.compile(_PLAIN_PNM).match(data, start)
             yield start + (stated_length(data, start) or (len(plain[0]) if plain else 0))
 
@@ -117,10 +149,10 @@ def bmp_lengths(header: bytes) -> list[int]:
     stated, offset, header_size = struct.unpack_from("<2xI4xII", header)
     if header_size == 12:  # the oldest kind, which is never compressed
         width, height, depth = struct.unpack_from("<HH2xH", header, 18)
-        pixel_bytes = 0
+        coding = pixel_bytes = 0
     else:
-        width, height, depth, pixel_bytes = struct.unpack_from("<ii2xH4xI", header, 18)
-    row = (width * depth + 31) // 32 * 4
+        width, height, depth, coding, pixel_bytes = struct.unpack_from("<ii2xHII", header, 18)
+    row = 0 if coding in _RUN_LENGTH_CODED else (width * depth + 31) // 32 * 4
     return sorted({offset + row * abs(height), offset + pixel_bytes, stated} - {offset})
 
 
@@ -141,12 +173,3 @@ def listed_images(index: bytes | None) -> int:
             (tags := Image.Exif()).load(index)
             return max(int(tags[_NUMBER_OF_IMAGES]), 1)
     return 1
-
-
-def _tiff_data_ends(data: bytes) -> Iterator[int]:
-    yield 8
-    tiff = decoder("TIFF")(BytesIO(data))
-    for page in range(tiff.n_frames):
-        tiff.seek(page)
-        for tags in ((273, 279), (324, 325)):  # the offsets and lengths of strips, or of tiles
-            yield from map(sum, zip(*(tiff.tag_v2.get(tag, ()) for tag in tags), strict=False))

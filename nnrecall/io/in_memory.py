@@ -10,7 +10,6 @@ from PIL import Image
 from nnrecall.errors import NnrecallError
 from nnrecall.io.colours import array_colours
 from nnrecall.io.grey import array_grey, is_colour
-from nnrecall.io.metadata import resolution
 from nnrecall.io.pictures import Picture
 from nnrecall.io.pixels import Pixels
 from nnrecall.io.repairs import reopened
@@ -33,8 +32,7 @@ def picture_of(content: Any, in_colour: bool = False) -> Picture:
             values = np.asarray(content)
             colours = array_colours(values) if in_colour else None
             return Picture("", Pixels(array_grey(values) if colours is None else None, colours))
-        image = reopened(content)
-        return Picture("", dpi=resolution(image), pixels=Pixels.of(image, in_colour))
+        return Picture.of(reopened(content), in_colour)
     except MemoryError:
         raise
     except Exception as error:  # Pillow raises many kinds of error, some without a message

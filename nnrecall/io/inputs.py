@@ -14,13 +14,15 @@ from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io import formats
 from nnrecall.io.files import identity
 from nnrecall.io.in_memory import area, as_items, picture_of
-from nnrecall.io.pictures import Picture, decode, format_of, read_file
+from nnrecall.io.pictures import Page, Picture, decode, format_of, page_of, read_file
+lazy from nnrecall.io import pdf
 lazy from nnrecall.io.streams import frames
 
 STDIN = "-"
 TRANSCRIPT = ".gt.txt"
 UNKNOWN_SIZE = 1 << 40
 DOUBT_FOLDERS = ("_unsure", "_tie", "_unknown")
+_OF_PICTURES = frozenset({*formats.BY_EXTENSION, *formats.UNREAD_EXTENSIONS, ".pdf"})
 
 
 class Source(NamedTuple):
@@ -35,14 +37,24 @@ class Source(NamedTuple):
     """The folder in whose walk it was found."""
     part: int | None = None
     """Its place in a stream."""
+    page: Page | None = None
+    """Each page of a PDF file is a source of its own, so that workers can share them."""
 
     @property
     def full_name(self) -> str:
         """Its name in an error, which tells the frames of a stream apart."""
-        return f"{self.name}[{self.part}]" if self.part else self.name
+        part = self.page.part if self.page else self.part or None
+        return self.name if part is None else f"{self.name}[{part}]"
+
+    @property
+    def pdf(self) -> str | None:
+        """The file of which it is a page."""
+        return self.name if self.page else None
 
     def size(self) -> int:
         """Return a rough measure of the work that it holds."""
+        if self.page:
+            return UNKNOWN_SIZE
         if self.content is not None:
             return len(self.content) if isinstance(self.content, bytes) else area(self.content)
         with suppress(OSError, ValueError):
@@ -51,6 +63,9 @@ class Source(NamedTuple):
         return 0
 
     def pictures(self, in_colour: bool = False) -> Iterator[Picture]:
+        if self.page:
+            yield page_of(self.name, self.page, in_colour)
+            return
         content = read_file(self.name) if self.content is None else self.content
         if isinstance(content, bytes):
             yield from decode(self.name, content, self.part, in_colour)
@@ -152,11 +167,11 @@ class Inputs:
                 found = False
                 for path, error in self._walk(item, ()):
                     found = True
-                    yield Source(path, error, argument, item)
+                    yield from _by_page(Source(path, error, argument, item))
                 if not found and first is not None:
                     yield Source(item, NnrecallError("the folder holds no pictures"), argument)
             else:
-                yield Source(item, None, argument)
+                yield from _by_page(Source(item, None, argument))
 
     def _walk(self, folder: str, above: tuple[Any, ...]) -> Iterator[tuple[str, OSError | None]]:
         here = identity(folder)
@@ -176,8 +191,25 @@ class Inputs:
             if name.endswith("\0"):
                 if name[:-1] not in self._folder_names_passed_over:
                     yield from self._walk(path, (*above, here))
-            elif extension in formats.BY_EXTENSION or _looks_like_picture(path):
+            elif extension in _OF_PICTURES or _looks_like_picture(path):
                 yield path, None
+
+
+def _by_page(source: Source) -> Iterable[Source]:
+    if (
+        source.content is None
+        and source.name[-4:].lower() == ".pdf"
+        and os.path.isfile(source.name)
+    ):
+        try:
+            with open(source.name, "rb") as file:
+                is_pdf = format_of(file.read(formats.HEAD)) == formats.PDF
+            pages = pdf.page_count(source.name) if is_pdf else 0
+        except (NnrecallError, OSError) as error:
+            return [source._replace(content=error)]
+        if pages:
+            return (source._replace(page=Page(number, pages)) for number in range(pages))
+    return [source]
 
 
 def _marked_name(entry: os.DirEntry[str]) -> str | None:
@@ -200,7 +232,9 @@ def _looks_like_picture(path: str) -> bool:
     with suppress(OSError, NnrecallError):
         if os.path.isfile(path):
             with open(path, "rb") as file:
-                return bool(format_of(file.read(formats.HEAD)))
+                return bool(
+                    formats.unread_format(head := file.read(formats.HEAD)) or format_of(head)
+                )
     return False
 
 

@@ -16,6 +16,7 @@ DELIMITERS = "\t;, "
 ROW_HEADINGS = ("", "#", "id", "index", "name", "no", "no.", "nr", "point")
 LABEL_HEADINGS = ("label", "class", "category", "target")
 _TRUTHS = {"true": 1.0, "false": 0.0}
+_THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}([,.])\d{3}")
 _SUMS = r"(grand )?total:?|sum:?"
 
 
@@ -36,7 +37,7 @@ def read_samples(
     A model's count of `columns` tells whether there is a label, where `labelled` does not.
     Its `headings` put the columns in order.
     """
-    header, rows = _header_and_body(path)
+    header, rows = _header_and_body(path, headings)
     width = max(len(header), len(rows[0].cells))
     header += [""] * (width - len(header)) if header else []
     kept, label = _chosen_columns(path, header, width, headings)
@@ -81,7 +82,7 @@ def numbers_in(
 ) -> Array:
     """Return the numbers in these columns of rows that must be `width` cells wide."""
     values = np.empty((len(rows), len(columns)))
-    for numbers, (line, cells) in zip(values, rows, strict=True):
+    for numbers, (line, cells, _) in zip(values, rows, strict=True):
         if len(cells) != width and not len(cells) == may_lack == width - 1:
             raise FileError(path, f"line {line} has {len(cells)} cells, not {width}")
         found = [number(cells[column]) for column in columns]
@@ -94,30 +95,69 @@ def numbers_in(
                 )
                 raise FileError(path, f"line {line}: {fault}, in column {column + 1}")
         numbers[:] = found
-    _refuse_unclear_commas(path, rows, columns)
+    _refuse_unclear_marks(path, rows, columns)
     return values
 
 
 def number(cell: str) -> float | None:
     try:
-        return float(cell.replace("\u2212", "-").replace(",", "."))
+        return None if "_" in cell else float(cell.replace("\u2212", "-").replace(",", "."))
     except ValueError:
         return _TRUTHS.get(cell.casefold())
 
 
-def _header_and_body(path: str) -> tuple[list[str], list[Row]]:
+def _header_and_body(path: str, known: Sequence[str]) -> tuple[list[str], list[Row]]:
     """Pass over titles above the headings, and notes and sums below the numbers."""
     rows = read_table(path, DELIMITERS)
     width = len(rows[len(rows) // 2].cells) if rows else 0
     start = len([*takewhile(lambda row: not _holds_sample(row, width), rows)])
+    if start < len(rows) - 1 and _heads_with_numbers(path, rows[start], rows[start + 1 :], known):
+        start += 1
     if start == len(rows):
         raise FileError(path, "no row holds numbers: each needs a sample, such as 0.5,2,label")
     body = rows[start:]
     while len(body) > 1 and _is_note(body[-1], body):
         body.pop()
-    above = rows[start - 1].cells if start else []
-    is_header = len(above) > 1 and len(above) >= len(body[0].cells) - 1
-    return [each.strip() for each in above] if is_header else [], body
+    return _header(path, rows[:start][-2:], len(body[0].cells), known), body
+
+
+def _header(path: str, above: list[Row], width: int, known: Sequence[str]) -> list[str]:
+    """Choose the headings from the rows above the numbers, of which one may be a title or units."""
+
+    def likelihood(row: Row) -> tuple[int, ...]:
+        names = {cell.casefold() for cell in row.cells if any(map(str.isalnum, cell))}
+        names -= {each for each in names if each.endswith(":") or each[0] in "(["}
+        familiar = names & {*LABEL_HEADINGS, *map(str.casefold, known)}
+        return len(familiar), min(len(names), width)
+
+    wide = [row for row in above if len(row.cells) >= max(width - 1, 2)]
+    if len(wide) == 2 and likelihood(wide[0]) == likelihood(wide[1]):
+        lines = f"line {wide[0].line} or line {wide[1].line}"
+        raise FileError(path, f"are the headings in {lines}? Delete the other")
+    return [each.strip() for each in max(wide, key=likelihood).cells] if wide else []
+
+
+def _heads_with_numbers(path: str, row: Row, below: list[Row], known: Sequence[str]) -> bool:
+    """Say whether a row of numbers, such as wavelengths or years, holds the headings."""
+    if known and set(known) <= set(row.cells):
+        return True
+    words = [(i, cell) for i, cell in enumerate(row.cells) if number(cell) is None]
+    if not words or any(len(each.cells) != len(row.cells) for each in below):
+        return False
+    column, word = words[-1]
+    labels = [each.cells[column] for each in below]
+    if word in labels:
+        return False
+    repeated = len(set(labels)) < len(labels)  # or every row may have a label of its own
+    if word.casefold() in LABEL_HEADINGS and (repeated or word.casefold() != "target"):
+        return True
+    values = [[number(cell) or 0.0 for cell in each.cells] for each in (row, *below)]
+    first, *rest = np.delete(values, [i for i, _ in words], axis=1)
+    outside = (first < np.min(rest, axis=0)) | (first > np.max(rest, axis=0))
+    if repeated and len(first) > 2 and outside.all() and (np.diff(first) > 0).all():
+        cure = "head the labels 'label', or if it is a sample, add headings above it"
+        raise FileError(path, f"line {row.line} looks like headings that are numbers: {cure}")
+    return False
 
 
 def _holds_sample(row: Row, width: int = 0) -> bool:
@@ -146,9 +186,22 @@ def _label(path: str, row: Row, column: int) -> str:
     return text
 
 
-def _refuse_unclear_commas(table: str, rows: list[Row], columns: list[int]) -> None:
-    """A comma is a decimal mark, unless every one of them could as well mark thousands."""
-    found = [(line, cells[i]) for line, cells in rows for i in columns if "," in cells[i]]
-    if found and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for _, cell in found):
-        line, cell = found[0]
-        raise FileError(table, f"line {line}: is the comma in {cell} a decimal mark? Use a point")
+def _refuse_unclear_marks(table: str, rows: list[Row], columns: list[int]) -> None:
+    """Refuse a number like 2,400 or 2.400, unless the table shows that to be its decimal mark."""
+    decimal: set[str] = set()
+    unclear: dict[str, tuple[int, str]] = {}
+    for line, cells, _ in rows:
+        for cell in (cells[i] for i in columns):
+            if found := _THOUSANDS.fullmatch(cell):
+                unclear.setdefault(found[1], (line, cell))
+            else:
+                decimal.update(mark for mark in ",." if mark in cell)
+    if not decimal and rows[0].delimiter != ";":  # semicolons go with decimal commas
+        decimal = {"."}
+    for mark, (line, cell) in unclear.items():
+        if decimal != {mark}:
+            name, whole = "comma" if mark == "," else "point", cell.replace(mark, "")
+            raise FileError(
+                table,
+                f"line {line}: is the {name} in {cell} a decimal mark? Write {whole} or {cell}0",
+            )

@@ -21,7 +21,7 @@ def read_labels(table: str) -> dict[str, str]:
     label_column = named[0] if named and named[0] != path_column else int(path_column == 0)
     width = max(len(header), 2) if named else 2
     labels: dict[str, str] = {}
-    for line, cells in rows[first:]:
+    for line, cells, _ in rows[first:]:
         if len(cells) > width:
             raise FileError(
                 table,
@@ -47,7 +47,7 @@ def _locate(table: str, cell: str) -> str | None:
 
 def _path_column(table: str, row: Row) -> int | None:
     for column, cell in enumerate(row.cells):
-        if os.path.splitext(cell)[1].lower() in BY_EXTENSION or _locate(table, cell):
+        if os.path.splitext(cell)[1].lower() in (*BY_EXTENSION, ".pdf") or _locate(table, cell):
             return column
     return None
 
@@ -78,7 +78,7 @@ def read_points(table: str) -> tuple[Array, list[str] | None]:
 
 
 def _holds_names(rows: list[Row], column: int) -> bool:
-    return all(column < len(cells) and number(cells[column]) is None for _, cells in rows)
+    return all(column < len(cells) and number(cells[column]) is None for _, cells, _ in rows)
 
 
 def _holds_point(row: Row, rows: list[Row]) -> bool:

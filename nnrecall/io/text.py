@@ -17,6 +17,7 @@ MAX_TEXT_BYTES = 20_000
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    delimiter: str
 
 
 def as_text(data: bytes, errors: str = "strict") -> str:
@@ -57,13 +58,15 @@ def _rows(text: str, delimiter: str) -> list[Row]:
         while not row.cells[-1]:
             row.cells.pop()
     margin = min((next(i for i, cell in enumerate(row.cells) if cell) for row in rows), default=0)
-    return [Row(line, [cell.strip() or cell for cell in cells[margin:]]) for line, cells in rows]
+    return [
+        row._replace(cells=[cell.strip() or cell for cell in row.cells[margin:]]) for row in rows
+    ]
 
 
 def _check_quotes(text: str, delimiter: str) -> None:
     """Refuse a stray quote, which would take the rows after it into its cell."""
     unpadded = re.sub(rf'" +(?=[{delimiter}\r\n]|\Z)', '"', text)
-    for line, cells in _parsed(unpadded, delimiter, strict=True):
+    for line, cells, _ in _parsed(unpadded, delimiter, strict=True):
         later_lines = (later for cell in cells for later in cell.splitlines()[1:])
         if any(0 < later.count(delimiter) >= len(cells) - 1 for later in later_lines):
             raise _stray_quote(line)
@@ -75,7 +78,7 @@ def _parsed(text: str, delimiter: str, strict: bool = False) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
-            yield Row(line, cells)
+            yield Row(line, cells, delimiter)
             line = reader.line_num + 1
     except csv.Error as error:
         raise (

@@ -22,6 +22,10 @@ class Looks:
         self._templates = cache(self._template)
         self.palette = cache(self._palette)
 
+    def __reduce__(self) -> tuple[type, tuple[Index, bool]]:
+        """A pickle leaves out what was computed, since a cache of a method cannot be pickled."""
+        return Looks, (self._index, self._grey)
+
     @cached_property
     def in_colour(self) -> bool:
         """Whether colour is evidence."""

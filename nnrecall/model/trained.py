@@ -86,6 +86,13 @@ class TrainedModel:
         """The labels, sorted. A map trained without labels has none."""
         return [label for label in self.examples.classes if label]
 
+    def require_classes(self, job: str) -> None:
+        if not self.classes:
+            engines = " and ".join(self.engines)
+            raise NnrecallError(
+                f"this {engines} model was trained without labels, so it cannot {job}"
+            )
+
     @cached_property
     def looks(self) -> Looks:
         return Looks(self.index, self.settings.grey)

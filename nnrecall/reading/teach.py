@@ -112,9 +112,11 @@ def _lines(ink: Array, count: int) -> list[Line]:
 
 
 def _characters(text: str) -> list[str]:
-    """Split text into characters, each with its combining marks."""
+    """Split text into the characters that show, each with its combining marks."""
     characters: list[str] = []
     for each in text:
+        if unicodedata.category(each) == "Cf":  # such as a joiner, which a label may need
+            continue
         if characters and unicodedata.category(each).startswith("M"):
             characters[-1] += each
         else:

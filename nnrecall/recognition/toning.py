@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from nnrecall.arrays import Array, Mask, Shape
+from nnrecall.arrays import Array, Grey, Mask, Shape
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Match
 from nnrecall.vision.alignment import fitted
@@ -42,6 +42,14 @@ def filled(read: Image.Image, painted: Image.Image, known: Mask) -> Image.Image:
         filling = (filling + np.median(seen[known] - filling[known].astype(int))).clip(0, 255)
     kept = known if mode == "L" else known[..., None]
     return Image.fromarray(np.where(kept, seen, filling).astype(np.uint8))
+
+
+def deepened(filled: Image.Image, grey: Grey, known: Mask) -> Image.Image:
+    """Return 16 bits: the known pixels of `grey`, and the filling as it was before `as_levels`."""
+    filling = grey.min() + np.asarray(filled.convert("L")) * (np.ptp(grey) / 255)
+    return Image.fromarray(
+        np.rint(257 * np.where(known, grey, filling).astype(float)).astype(np.uint16)
+    )
 
 
 def changed(read: Image.Image, restored: Image.Image) -> int:

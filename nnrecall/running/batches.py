@@ -41,6 +41,8 @@ class Failure(NamedTuple):
 
     input: str
     message: str
+    pdf: str | None = None
+    """The file that now lacks a page."""
 
 
 type Work[T] = Callable[[list[Item]], Sequence[T | Failure]]
@@ -198,7 +200,7 @@ def _items(
                         yield failure(*part)
         except FileError as error:
             name = source.full_name
-            yield Failure(name, str(error).replace(source.name, name, 1))
+            yield Failure(name, str(error).replace(source.name, name, 1), source.pdf)
 
 
 def _by_size[T](batch: list[Item | Failure], work: Work[T]) -> list[T | Failure]:
@@ -211,8 +213,10 @@ def _by_size[T](batch: list[Item | Failure], work: Work[T]) -> list[T | Failure]
             results = work(items) if items else ()
         except NnrecallError as error:
             results = [failure(item.picture.name, error) for item in items]
-        for place, result in zip(places, results, strict=False):
+        for place, item, result in zip(places, items, results, strict=False):
             answers[place] = result
+            if isinstance(result, Failure):
+                answers[place] = result._replace(pdf=item.source.pdf)
     return answers
 
 

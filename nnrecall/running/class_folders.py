@@ -5,13 +5,11 @@ import re
 import zlib
 from collections.abc import Iterator
 from unicodedata import normalize
+lazy from ntpath import isreserved
 lazy from urllib.parse import unquote
 
 # What some disk forbids, what would hide a folder, and the start of our own folders' names.
-_UNSAFE = re.compile(
-    r'[\x00-\x1f\x7f-\x9f/\\:*?"<>|%]|^[._ ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).',
-    re.IGNORECASE,
-)
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f/\\:*?"<>|%]|^[._ ]|[. ]$')
 _LONGEST_NAME = 200  # bytes
 
 
@@ -48,7 +46,9 @@ def _spellings(label: str) -> Iterator[str]:
     """
     for count in range(len(label) + 1):
         start = "".join(f"%{byte:02X}" for byte in label[:count].encode(errors="surrogateescape"))
-        yield _shortened(start + _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", label[count:]))
+        name = start + _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", label[count:])
+        if not isreserved(name):
+            yield _shortened(name)
 
 
 def _shortened(name: str) -> str:

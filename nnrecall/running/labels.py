@@ -14,14 +14,29 @@ from nnrecall.running.class_folders import label_of_folder
 from nnrecall.settings import LABEL_SOURCES, check_choice
 lazy from nnrecall.io.tables import read_labels
 
+_SPACES = 0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F
+_UNSEEN = (
+    0xAD,
+    0x61C,
+    0x200B,
+    0x200E,
+    0x200F,
+    *range(0x202A, 0x202F),
+    *range(0x2060, 0x2070),
+    0xFEFF,
+)
+_PLAIN = dict.fromkeys(_SPACES, " ") | dict.fromkeys(_UNSEEN, "")
+
 
 def normal_label(text: str) -> str:
-    """Return the one spelling (NFC) of text that can be typed in several ways.
+    """Return the one spelling of text that can be typed in several ways that look the same.
 
-    >>> normal_label("e\\u0301") == "\\u00e9"
+    That is NFC, with plain spaces, and without the marks that only steer breaks and direction.
+
+    >>> normal_label("e\\u0301\\u00a0b\\u200b") == "\\u00e9 b"
     True
     """
-    return normalize("NFC", text)
+    return text if text.isascii() else normalize("NFC", text.translate(_PLAIN) or text)
 
 
 class Origin(NamedTuple):

@@ -196,7 +196,7 @@ def test_a_phone_jpeg_with_a_second_map_is_read():
 
 @pytest.mark.parametrize("kind", ["EPS", "TGA", "PCX", "ICO"])
 def test_no_other_decoder_is_reached(kind):
-    with pytest.raises(NnrecallError, match=r"picture\.dat: not a BMP"):
+    with pytest.raises(NnrecallError, match=r"picture\.dat: (not a BMP|ICO pictures are not read)"):
         seen(encoded(painted(0, 255), kind))
 
 
