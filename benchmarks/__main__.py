@@ -8,6 +8,8 @@ from benchmarks.data import MissingInputError
 from benchmarks.timing import Race
 
 TABLES = {
+    "scans": ["scans.accuracy"],
+    "legibility": ["scans.legibility"],
     "restoration": ["accuracy.restoration"],
     "pages": ["restoring.pages"],
     "tones": ["restoring.tones"],
@@ -32,6 +34,7 @@ TABLES = {
     "growth": ["learners.growth"],
     "commands": ["commands.many_files", "reading.race", "commands.start_up"],
     "search": ["finding.speed"],
+    "scanning": ["scans.speed"],
     "denoising": ["restoring.speed"],
     "poses": ["shapes.speed"],
     "screens": ["finding.scaling"],

@@ -11,7 +11,7 @@
 from nnrecall.errors import NnrecallError
 lazy from nnrecall import engines
 lazy from nnrecall.api.distort import distort
-lazy from nnrecall.api.model import Model, load
+lazy from nnrecall.api.model import Model, load, restore
 lazy from nnrecall.api.pair import pair
 lazy from nnrecall.api.patterns import patterns
 lazy from nnrecall.api.read import read
@@ -28,5 +28,6 @@ __all__ = [
     "pair",
     "patterns",
     "read",
+    "restore",
     "train",
 ]

@@ -12,6 +12,7 @@ LABEL_SOURCES = ("auto", "name", "folder", "none")
 MAX_PATTERN_BITS = 1 << 33  # examples times the pixels of the frame: 1 GB
 MAX_SIDE = 4096
 MAX_SCALE = 10
+SCAN = "scan"  # the restorer that needs no model
 DEFAULT_ENGINES = ("hopfield", "hamming")
 
 

@@ -3,12 +3,27 @@
 import json
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, opened
 
 CASES = json.loads((ROOT / "tests/cases/cases.json").read_text())
+RESTORED = [name for name, case in CASES.items() if case["ask"][0] == "restore"]
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("engine", ["taught", "scan"])
+@pytest.mark.parametrize("name", RESTORED)
+def test_restoration(name, engine, cli, tmp_path, monkeypatch):
+    case, options = CASES[name], ("-m", tmp_path / "model.nnr")
+    monkeypatch.chdir(ROOT / "tests/cases" / name)
+    assert cli(*case["train"], *options).code == 0
+    options = options if engine == "taught" else ("-e", engine)
+    for path, answer in case["answers"].items():
+        output = tmp_path / "out.png"
+        sure = cli("restore", path, "-o", output, "--force", *options).code == 0
+        wrong = (opened(output) != opened(path.replace("asked", "clean"))).sum()
+        assert wrong <= answer["wrong_pixels"] if sure else answer["may_be_doubted"]
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name not in RESTORED])
 def test_case(name, cli, tmp_path, monkeypatch):
     case = CASES[name]
     model = ("-m", tmp_path / "model.nnr") if case["train"] else ()

@@ -1,1 +1,1 @@
-"""Draws seven-segment displays, and trains the display reader's net on nothing else."""
+"""Draws the pictures that the shipped nets learn from, and trains the nets on them."""

@@ -7,6 +7,7 @@ from nnrecall.api.classify import Classification, Classifier
 from nnrecall.api.find import Seeker
 from nnrecall.api.read import Reader, Reading
 from nnrecall.api.restoration import Restoration
+from nnrecall.api.restore_scans import ScanRestorer
 from nnrecall.api.samples import sample_pictures, sample_tables
 from nnrecall.api.train import model_of_patterns, train
 from nnrecall.drawing.captions import sheet, titled_sheet
@@ -53,14 +54,17 @@ def run_demo(folder: str, force: bool = False) -> Tour:
         write(f"restored/{os.path.basename(digit.input)}", digit.image)
     (page,) = font.restore(paths("pages/noisy"))
     write("restored/page.png", page.image)
-    pages = sheet([as_image(pictures["pages/noisy.png"]), page.image], columns=1)
-    write("before-after.png", pages)
+    write("before-after.png", sheet([as_image(pictures["pages/noisy.png"]), page.image], columns=1))
+    (letter,) = _answers(paths("pages/stained"), ScanRestorer())
+    write("restored/letter.png", letter.image)
+    pages = sheet([as_image(pictures["pages/stained.png"]), letter.image], columns=1)
+    write("scan.png", pages)
     named = _answers(paths(*CLASSIFIED), Classifier(model, caption=True))
     (finds,) = _answers(paths("screen"), Seeker(model_of_patterns(paths("icons/")), draw=True))
     (reading,) = _answers(paths("meter"), Reader(None, font="seven-segment", draw=True))
     jobs = {"restore": pages, "classify": sheet([each.image for each in named])}
     write("jobs.png", titled_sheet(jobs | {"find": finds.image, "read": reading.image}, PANEL))
-    return Tour([page], named, finds.parts(), [reading])
+    return Tour([letter, page], named, finds.parts(), [reading])
 
 
 def _answers(paths: list[str], work: Any) -> list[Any]:

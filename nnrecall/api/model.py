@@ -13,6 +13,7 @@ from nnrecall.model.trained import TrainedModel
 from nnrecall.running.outputs import Outputs
 from nnrecall.running.records import Results
 from nnrecall.running.regions import Regions
+from nnrecall.settings import SCAN, check_choice
 lazy from nnrecall.api.classify import Classification, Classifier
 lazy from nnrecall.api.evaluate import evaluate
 lazy from nnrecall.api.find import find_all
@@ -20,6 +21,7 @@ lazy from nnrecall.api.inspect import reports, summary, warnings
 lazy from nnrecall.api.read import Reading, read
 lazy from nnrecall.api.restoration import Restoration
 lazy from nnrecall.api.restore import Restorer
+lazy from nnrecall.api.restore_scans import ScanRestorer
 lazy from nnrecall.api.tables import TableModel
 lazy from nnrecall.running.labels import Labels
 lazy from nnrecall.running.records import Result
@@ -43,6 +45,8 @@ class Model(TrainedModel, ShowsItself):
 
     def restore(self, images: Any, *, jobs: int = 1, **options: Any) -> list[Restoration]:
         """Repair each picture. Options: `engine`, `match`, `threshold`, `mask`, `two_level`."""
+        if options.get("engine") == SCAN:
+            return restore(images, jobs=jobs, **options)
         return _answer_all(images, Restorer(self, **options), Restoration, jobs)
 
     def find(self, images: Any, **options: Any) -> list[Result]:
@@ -75,6 +79,15 @@ class Model(TrainedModel, ShowsItself):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, replacing any writable file there. It holds the training pictures."""
         write_file(os.fspath(path), model_bytes(self), replace=True)
+
+
+def restore(images: Any, *, jobs: int = 1, **options: Any) -> list[Restoration]:
+    """Clean scanned or photographed pages, with no model: one result a page, with its `image`.
+
+    That is black and white, or with `tones=True` the ink in its own grey or colour on white.
+    """
+    check_choice("without a model, engine", options.pop("engine", None) or SCAN, [SCAN])
+    return _answer_all(images, ScanRestorer(**options), Restoration, jobs)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

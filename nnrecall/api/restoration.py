@@ -12,12 +12,14 @@ type _Film = Film  # a dataclass evaluates its annotations, which would import M
 @dataclass(kw_only=True, eq=False, repr=False)
 class Restoration(Named):
     COLUMNS = ("input", "status", "label", "output", "flipped", "margin", "steps", "energy")
-    ALSO_IN_JSON = ("labels", "negative", "by", "doubt", "example")
+    ALSO_IN_JSON = ("labels", "negative", "by", "doubt", "differences", "example")
     IF_SET = ("objects", "output", "error")
 
     flipped: int | None = None
     steps: int | None = None
     energy: float | None = None
+    differences: list[list[int]] = field(default_factory=list)
+    """The x, y, width and height of each place that is in doubt."""
     objects: list[dict[str, Any]] = field(default_factory=list)
     """The glyphs or symbols of a page."""
     film: _Film | None = None

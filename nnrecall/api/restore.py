@@ -21,10 +21,11 @@ from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT, restoration_status
 from nnrecall.running.batches import Item, by_depth, by_mask, greys_of, read_mask
 from nnrecall.running.outputs import Packer, Parcel
 from nnrecall.running.records import sole
+from nnrecall.settings import SCAN
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.threshold import two_level
 lazy from nnrecall.api.restore_greys import GreyRestorer
-lazy from nnrecall.api.restore_whole import mended, page_restored
+lazy from nnrecall.api.restore_whole import Draft, mended, page_restored
 lazy from nnrecall.drawing.animation import Film, film_of, gif
 lazy from nnrecall.drawing.traces import restoration_trace
 lazy from nnrecall.recognition import toning
@@ -46,9 +47,12 @@ class Restorer:
         threshold: int | str | None = None,
         mask: Any = None,
         two_level: bool = False,
+        tones: bool = False,
         trace: bool = False,
         animate: bool = False,
     ) -> None:
+        if tones:
+            raise NnrecallError(f"--tones is for the engine {SCAN}: add -e {SCAN}")
         self._model, self._engine = model, engine or model.default_restorer
         self._settings = model.settings.overridden(match, threshold)
         self._known, self._trace, self._animate = read_mask(mask), trace, animate
@@ -62,7 +66,7 @@ class Restorer:
             self._restorer = Recogniser(model, self._engine, match, threshold)
             self._namer = Recogniser(model, engine or model.default_engine, match, threshold)
             self._toned = model.has_tones and self._settings.match != "pixels" and not two_level
-        self.in_colour = not self._mends and (self._restorer.in_colour or self._toned)
+        self.in_colour = self._mends or self._restorer.in_colour or self._toned
 
     def __call__(self, items: list[Item]) -> list[Restoration]:
         check_mask(self._known, items[0].picture.shape)
@@ -85,11 +89,8 @@ class Restorer:
         return list(map(restorer, names, self._settings.sized(greys), matches))
 
     def _mended(self, items: list[Item]) -> list[Restoration]:
-        engine, lights = self._model.network(self._engine), self._light(items)
-        return [
-            mended(item.picture.name, light, self._known, engine, self._engine)
-            for item, light in zip(items, lights, strict=True)
-        ]
+        engine = self._model.network(self._engine)
+        return [mended(self._draft(item), self._known, engine, self._engine) for item in items]
 
     def _as_one_or_many(self, items: list[Item]) -> list[Restoration]:
         """Try a small picture first as one example, and a large one first as a page."""
@@ -121,10 +122,10 @@ class Restorer:
         return plain and searches and not self._toned and self._model.stencils is not None
 
     def _as_page(self, item: Item) -> Restoration:
-        return page_restored(item.picture.name, self._light([item])[0], self._known, self._model)
+        return page_restored(self._draft(item), self._known, self._model)
 
-    def _light(self, items: list[Item]) -> Mask:
-        return two_level(greys_of(items), self._settings.threshold)
+    def _draft(self, item: Item) -> Draft:
+        return Draft.of(item.picture, self._settings.threshold)
 
     def _as_one(self, items: list[Item]) -> list[Restoration]:
         kinds = keep_their_size(greys_of(items), self._settings).tolist()

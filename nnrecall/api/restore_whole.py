@@ -1,44 +1,99 @@
 """Repairing pictures that are no copy of one example: pages, and pictures never stored."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from nnrecall.api.restoration import Restoration
+from nnrecall.api.restore_scans import ScannedPage, changed
 from nnrecall.arrays import Mask
 from nnrecall.engines.base import Engine
 from nnrecall.engines.patches import MOST_FLIPS, flip_rate
-from nnrecall.io.pictures import as_image
+from nnrecall.io.pictures import Picture, as_image
+from nnrecall.io.pixels import Pixels
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.pages.page import Copy, Page
 from nnrecall.recognition.recogniser import MATCHING
 from nnrecall.recognition.verdict import Evidence, Limits, Verdict, restoration_status, verdict
 from nnrecall.running.records import sole
-from nnrecall.vision.paper import is_mostly_light
+from nnrecall.scans.copies import black_and_white, with_own_outlines
+from nnrecall.vision.levels import as_levels, has_two_levels
+from nnrecall.vision.paper import is_mostly_light, unframed
+from nnrecall.vision.threshold import two_level
 
 MENDING = Limits(misfit=0.08)
 """Another font of about the size has up to 0.07; handwriting, for a memory of print, 0.09."""
+EXPLAINED = 0.01  # the misfit of a clean page in the very font that was taught
 
 
-def mended(name: str, light: Mask, known: Mask | None, engine: Engine, by: str) -> Restoration:
-    restored, misfit = engine.mend(light, known)
-    return _record(name, light, restored, verdict(1, Evidence(misfit=misfit), MENDING), by=by)
+class Draft(NamedTuple):
+    """A picture in black and white: as it came, by the user's threshold, or by `scan`."""
+
+    picture: Picture
+    light: Mask
+    page: ScannedPage | None = None
+
+    @classmethod
+    def of(cls, picture: Picture, threshold: int | None) -> Self:
+        if threshold is not None or has_two_levels(picture.grey):
+            return cls(picture, two_level(picture.grey[None], threshold)[0])
+        page = ScannedPage.of(picture)
+        return cls(picture, black_and_white(page.scan), page)
+
+    def record(self, restored: Mask, judged: Verdict, **fields: Any) -> Restoration:
+        """Return the record, which speaks of the picture as it was given."""
+        image = as_image(restored)
+        flipped = changed(as_levels(self.picture.grey[None])[0], image)
+        if self.page and self.page.verdict.doubt:
+            fields["differences"] = self.page.differences
+            judged = self.page.verdict if judged.status != "unknown" else judged
+        status = restoration_status(judged.status, None, flipped > 0)
+        return Restoration(
+            input=self.picture.name,
+            status=status,
+            doubt=judged.doubt,
+            flipped=flipped,
+            image=image,
+            **fields,
+        )
 
 
-def page_restored(name: str, light: Mask, known: Mask | None, model: TrainedModel) -> Restoration:
+def mended(draft: Draft, known: Mask | None, engine: Engine, by: str) -> Restoration:
+    """A memory of patches keeps grains of dust. `scan` takes those, if it then fits better."""
+    restored, misfit = engine.mend(draft.light, known)
+    if misfit == math.inf:
+        return draft.record(restored, verdict(1, Evidence(misfit=misfit), MENDING), by=by)
+    if (inside := unframed(restored)) is not restored:
+        misfit = engine.mend(inside).misfit
+    only_flips = misfit < EXPLAINED and (restored != draft.light).mean() > EXPLAINED
+    if draft.page is None and not only_flips:
+        page = ScannedPage.of(Picture("", Pixels(restored * np.uint8(255))))
+        dusted = black_and_white(page.scan)
+        if (dusted != restored).any() and (less := engine.mend(unframed(dusted)).misfit) < misfit:
+            draft, restored, misfit = draft._replace(page=page), dusted, less
+    return draft.record(restored, verdict(1, Evidence(misfit=misfit), MENDING), by=by)
+
+
+def page_restored(draft: Draft, known: Mask | None, model: TrainedModel) -> Restoration:
     """Paint every copy of an example. The record is sure only if those are all that there is."""
+    light = draft.light
+    if draft.page:
+        light = with_own_outlines(draft.page.scan, two_level(draft.picture.grey[None])[0])
     paper = is_mostly_light(light)
     if flip_rate(ink := light != paper, known) > MOST_FLIPS:
-        return _record(name, light, light, verdict(0, Evidence(), Limits()), by=MATCHING)
+        return draft.record(light, verdict(0, Evidence(), Limits()), by=MATCHING)
     page = Page(model, ink, known)
     # Classes that share one stencil tie, but leave no doubt about what to paint.
     doubts = (each._replace(examples=[0]).verdict for each in page.copies)
     whole = verdict(1, Evidence(unexplained=len(page.leftovers.left)), Limits(unexplained=0))
     worst = next((each for each in (whole, *doubts) if each.doubt), whole)
-    objects = [_object(model, each) for each in page.copies]
-    negative = paper == model.index.dark_paper
-    return _record(
-        name, light, page.restored != paper, worst, by=MATCHING, objects=objects, negative=negative
+    return draft.record(
+        page.restored != paper,
+        worst,
+        by=MATCHING,
+        objects=[_object(model, each) for each in page.copies],
+        negative=paper == model.index.dark_paper,
     )
 
 
@@ -51,15 +106,3 @@ def _object(model: TrainedModel, copy: Copy) -> dict[str, Any]:
     x, y = max(left, 0), max(top, 0)
     box = {"x": x, "y": y, "width": left + width - x, "height": top + height - y}
     return {"status": status, "label": sole(labels), **box, "labels": labels, "doubt": doubt}
-
-
-def _record(name: str, read: Mask, restored: Mask, judged: Verdict, **fields: Any) -> Restoration:
-    flipped = int(np.count_nonzero(restored != read))
-    return Restoration(
-        input=name,
-        status=restoration_status(judged.status, None, flipped > 0),
-        doubt=judged.doubt,
-        flipped=flipped,
-        image=as_image(restored),
-        **fields,
-    )

@@ -1,7 +1,7 @@
 """The sample pictures: a 5 x 7 font and four icons of our own, and what can be made of them."""
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFilter
 
 from nnrecall.api.distort import Distorter
 from nnrecall.arrays import Array, Mask
@@ -14,6 +14,11 @@ _SEGMENTS = (0, -44), (22, -22), (22, 22), (0, 44), (-22, 22), (-22, -22), (0, 0
 _LIT_SEGMENTS = {"0": "abcdef", "2": "abdeg", "4": "bcfg", "5": "acdfg", "7": "abc"}
 
 PAGE = "SHOW IT A FEW BITMAPS", "AND IT MENDS WHOLE PAGES", "EVEN ORDER 4096 OF 1875"
+LETTER = (
+    "Dear Ada, the ferry leaves at 8.15 on",
+    "Monday. Bring the maps and 2.5 kg of",
+    "tea, since ours has gone over this letter.",
+)
 OTHER_PAGE = "PACK MY BOX WITH FIVE", "DOZEN LIQUOR JUGS", "FOR 1234567890 GUESTS"
 
 _FONT = {
@@ -61,6 +66,7 @@ def sample_pictures() -> dict[str, Array]:
     page = _page(PAGE, glyphs)
     pictures |= {"pages/clean.png": page, "pages/noisy.png": noise.damage(page)}
     pictures["pages/other.png"] = _page(OTHER_PAGE, glyphs)
+    pictures["pages/stained.png"] = _stained()
     icons = _icons()
     for place, (name, icon) in enumerate(icons.items()):
         torn = np.rot90(np.indices((ICON, ICON)).max(axis=0) < ICON // 2, place)
@@ -84,6 +90,29 @@ def _page(lines: tuple[str, ...], glyphs: dict[str, Mask]) -> Mask:
             place = page[SIDE // 4 + row * leading :, SIDE // 3 + column * pitch :]
             place[:SIDE, :SIDE] &= glyphs.get(character, True)
     return page
+
+
+def _stained() -> Array:
+    """Return a letter in RGB, with a tea stain, a shadow, and its back showing through."""
+    width, height = 640, 210
+    random, (y, x) = np.random.default_rng(0), np.indices((height, width))
+
+    def written(lines: tuple[str, ...], top: int, blur: float) -> Array:
+        ink = Image.new("L", (width, height))
+        ImageDraw.Draw(ink).text((24, top), "\n".join(lines), 255, font_size=31, spacing=22)
+        return np.asarray(ink.filter(ImageFilter.GaussianBlur(blur))).astype(float) / 255
+
+    def clouds(rows: int) -> Array:
+        coarse = Image.fromarray(random.normal(size=(rows, 3 * rows)).astype(np.float32))
+        return np.asarray(coarse.resize((width, height), Image.Resampling.BICUBIC))
+
+    depth = 95 + 12 * clouds(6) + 3 * clouds(20) - np.hypot(0.8 * (x - 420), y - 95)
+    tea = (depth / 3).clip(0, 1) * (0.55 + 0.35 * np.exp(-abs(depth) / 6))
+    age = tea + 0.06 * clouds(12) + 0.3 * written(LETTER[::-1], 44, 1.6)[:, ::-1]
+    ink = written(LETTER, 26, 0.7) * (0.7 + 0.1 * clouds(3)).clip(0.4, 0.85)
+    light = (1 - ink) * (1 - 0.4 * np.exp(-x / 70)) + random.normal(0, 0.012, x.shape)
+    rgb = light[..., None] * np.exp(-age[..., None] * (0.7, 1, 1.6)) * (232, 218, 188)
+    return np.asarray(rgb.clip(0, 255), np.uint8)
 
 
 def _screen(icons: dict[str, Array], glyphs: dict[str, Mask]) -> Array:

@@ -12,7 +12,11 @@ from nnrecall.cli.terminal import escaped, write
 lazy from nnrecall.api.demo import run_demo
 
 JOBS = {
-    "restore: a page with a fifth of its pixels flipped": ("input", "status", "flipped"),
+    "restore: a stained letter, and a page with a fifth of its pixels flipped": (
+        "input",
+        "status",
+        "flipped",
+    ),
     "classify: two noisy digits, and one between two classes": ("input", "status", "label"),
     "find: icons on a screen": ("input", "status", "label", "x", "y"),
     "read: a display": ("input", "status", "text"),

@@ -123,6 +123,8 @@ def showing_progress(
 
 
 def _progress_bar(done: float, total: int | None) -> Any:
+    if total is not None and done >= total:  # a file has proved to hold several pictures
+        total = None
     bar = progress.Progress(
         progress.BarColumn(),
         progress.TaskProgressColumn() if total == 1 else progress.MofNCompleteColumn(),

@@ -5,6 +5,7 @@ from typing import Any, cast
 lazy from importlib.metadata import entry_points
 
 from nnrecall.errors import NnrecallError
+from nnrecall.settings import SCAN
 lazy from nnrecall.engines.base import Engine
 lazy from nnrecall.engines.hamming import Hamming
 lazy from nnrecall.engines.hopfield import Hopfield
@@ -41,6 +42,8 @@ def engine_class(name: str) -> type[Engine]:
     """Return the engine of this name. Only a name that is not built in costs a plug-in scan."""
     if name in BUILT_IN:
         return cast(type[Engine], getattr(sys.modules[__name__], name.capitalize()))
+    if name == SCAN:
+        raise NnrecallError(f"{SCAN} learns nothing and only restores: run `restore -e {SCAN}`")
     if name not in (plug_ins := _plug_ins()):
         raise NnrecallError(f"no engine is named {name!r}: there are {', '.join(engine_names())}")
     try:

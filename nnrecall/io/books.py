@@ -34,7 +34,7 @@ class TiffBook:
         self._writer.newFrame()
 
     def finished(self) -> IO[bytes]:
-        self._writer.close()
+        del self._writer  # it writes its last bytes as it goes, for which the file must be open
         return self._file
 
 

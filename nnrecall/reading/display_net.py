@@ -1,16 +1,15 @@
-"""The convolutional net that sees the glyphs of a display. `python -m training` makes its weights.
+"""The convolutional net that sees the glyphs of a display.
 
 For each cell of a picture it gives the chance that each glyph has its middle there, and its box.
 """
 
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from nnrecall.arrays import Array
+from nnrecall.nets.convolution import Layer, Net
 
 OTHER = "?"  # segments that spell no digit, or a digit that is cut or upside down
 HIGH_POINT = "'"  # shows that a display is upside down
@@ -18,22 +17,8 @@ MARKS = "-", ".", ":", HIGH_POINT
 LABELS = ("", *"0123456789", OTHER, *MARKS)
 CELL = 8, 4  # pixels down and across
 REACH = 8  # pixels in one unit of a box's sides
-WEIGHTS = "display_weights.npz"
 GRAIN = 3  # grey levels; less contrast than this is not enlarged
 PATCH = 8  # pixels, over which light is taken to be even
-
-
-class Layer(NamedTuple):
-    """A convolution and a rectifier. One that keeps the shape of its input is added to it."""
-
-    channels: int
-    size: int = 3
-    stride: tuple[int, int] = (1, 1)
-    dilation: int = 1
-    """Across only: it reaches along the row."""
-    looks_around: bool = False
-    """First mix in the strongest features of the whole picture, which tell lit from unlit."""
-
 
 LAYERS = (
     Layer(24, size=4, stride=(2, 2)),
@@ -42,9 +27,10 @@ LAYERS = (
     Layer(48),
     Layer(80, stride=(2, 1)),
     Layer(80, dilation=2),
-    Layer(80, dilation=4, looks_around=True),
+    Layer(80, dilation=4, looks_around=True),  # which tells lit segments from unlit ones
     Layer(80),
 )
+NET = Net("display", 4, LAYERS, len(LABELS) + 4)
 
 
 class Cells(NamedTuple):
@@ -56,15 +42,9 @@ class Cells(NamedTuple):
 
 def seen(rgb: Array) -> Cells:
     """Run the net on 8-bit RGB."""
-    x, weights = contrasts(rgb), _weights()
-    for i, layer in enumerate(LAYERS):
-        if layer.looks_around:
-            x = x + x.max(axis=(0, 1)) @ weights[f"around{i}"]
-        y = np.maximum(_convolved(x, weights[f"kernel{i}"], layer) + weights[f"bias{i}"], 0)
-        x = x + y if x.shape == y.shape else y
-    scores, sides = np.split(x @ weights["head"] + weights["head_bias"], [len(LABELS)], axis=2)
+    scores, sides = np.split(NET(contrasts(rgb)), [len(LABELS)], axis=2)
     odds = np.exp(scores - scores.max(axis=2, keepdims=True))
-    middles = np.tile(cell_middles(*x.shape[:2]), 2)
+    middles = np.tile(cell_middles(*scores.shape[:2]), 2)
     return Cells(odds / odds.sum(axis=2, keepdims=True), middles + REACH * sides)
 
 
@@ -82,15 +62,6 @@ def cell_middles(rows: int, columns: int) -> Array:
     return np.moveaxis(np.indices((rows, columns), np.float32)[::-1], 0, 2) * CELL[::-1] + 1
 
 
-def _convolved(x: Array, kernel: Array, layer: Layer) -> Array:
-    (height, width, channels), step = x.shape, layer.dilation
-    padded = np.zeros((height + 2, width + 2 * step, channels), np.float32)
-    padded[1:-1, step:-step] = x
-    windows = sliding_window_view(padded, (layer.size, (layer.size - 1) * step + 1), axis=(0, 1))
-    taps = windows[:: layer.stride[0], :: layer.stride[1], ..., ::step].transpose(0, 1, 3, 4, 2)
-    return np.asarray((taps.reshape(-1, len(kernel)) @ kernel).reshape(*taps.shape[:2], -1))
-
-
 def _surroundings(planes: Array) -> Array:
     (down, undown), (across, unacross) = map(_pooling, planes.shape[1:])
     return np.asarray(undown @ (down @ planes @ across.T) @ unacross.T)
@@ -102,9 +73,3 @@ def _pooling(length: int) -> tuple[Array, Array]:
     places = np.arange(length, dtype=np.float32)
     near = np.maximum(1 - np.abs(places - places[::PATCH, None]) / (2 * PATCH), 0)
     return near / near.sum(axis=1, keepdims=True), (near / near.sum(axis=0)).T
-
-
-@cache
-def _weights() -> dict[str, Array]:
-    with files(__package__).joinpath(WEIGHTS).open("rb") as file, np.load(file) as arrays:
-        return {name: array.astype(np.float32) for name, array in arrays.items()}

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 type Status = Literal["match", "unsure", "tie", "unknown"]
 STATUSES: tuple[Status, ...] = "match", "unsure", "tie", "unknown"
 """From the best to the worst."""
-type Doubt = Literal["close rival", "poor fit", "ink left over"]
+type Doubt = Literal["close rival", "poor fit", "ink left over", "faint ink"]
 RIVAL: Doubt = "close rival"
 POOR_FIT: Doubt = "poor fit"
 LEFT_OVER: Doubt = "ink left over"
+FAINT: Doubt = "faint ink"
 type Ending = Literal["inverted", "spurious", "cycle", "unsettled"]
 """Where a restorer ended, if not on a stored pattern."""
 
@@ -22,14 +23,17 @@ class Evidence(NamedTuple):
     misfit: float = -inf
     unexplained: float = 0.0
     """How much of the picture is neither the example nor damage."""
+    faint: float = 0.0
+    """How much was taken for damage, but may be ink."""
 
 
 class Limits(NamedTuple):
-    """The least lead, and the most misfit and unexplained ink, of a sure answer."""
+    """The least lead, and the most misfit, unexplained ink and faint ink, of a sure answer."""
 
     lead: float = -inf
     misfit: float = inf
     unexplained: float = inf
+    faint: float = inf
 
 
 BEATEN = Evidence(lead=-inf)
@@ -48,6 +52,8 @@ def verdict(winners: int, evidence: Evidence, limits: Limits) -> Verdict:
         return Verdict("tie", RIVAL) if winners else Verdict("unknown", POOR_FIT)
     if evidence.unexplained > limits.unexplained:
         return Verdict("unsure", LEFT_OVER)
+    if evidence.faint > limits.faint:
+        return Verdict("unsure", FAINT)
     if evidence.misfit > limits.misfit:
         return Verdict("unsure", POOR_FIT)
     if evidence.lead < limits.lead:

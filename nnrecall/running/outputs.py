@@ -127,7 +127,9 @@ class Outputs:
 
         for wish in ("any_size", "in_colour", "takes_cues"):
             vars(work_and_pack)[wish] = getattr(work, wish, False)
-        batches = process(self.inputs, work_and_pack, jobs, chunk, self.regions)
+        batches = process(
+            self.inputs, work_and_pack, jobs, getattr(work, "chunk", chunk), self.regions
+        )
         for book, run in groupby(self._by_book(batches), lambda each: each[0]):
             if book is None:
                 yield from ([self._deliver(answer, kind) for answer in batch] for _, batch in run)

@@ -31,6 +31,10 @@ def as_levels(greys: Grey) -> Array:
     return levels
 
 
+def has_two_levels(grey: Grey) -> bool:
+    return not ((grey != grey.min()) & (grey != grey.max())).any()
+
+
 def histograms(levels: Array) -> Array:
     flat = levels.reshape(len(levels), -1)
     counts = np.zeros((len(flat), 256), dtype=np.int64)

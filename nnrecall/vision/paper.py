@@ -5,11 +5,13 @@ import numpy as np
 from nnrecall.arrays import Array, Mask
 from nnrecall.vision.filters import border, closed
 from nnrecall.vision.levels import Split, histograms, otsu
+lazy from nnrecall.vision.components import Components
 
 _CLEAR = 0.12  # with less overlap than this, levels are those of ink and paper
 _VISIBLE = 24  # grey levels; a smaller difference is grain
 _LEAST_SILHOUETTE = 24  # pixels; a smaller picture may be a tight crop of a square 0
 _THICKEST_FRAME = 0.36  # of a picture
+_FRAMED = 0.75  # of a side
 _SAMPLE_SIDE = 512  # lighting is judged on a sample of at most this size
 
 
@@ -32,6 +34,21 @@ def in_the_dark(patterns: Mask) -> Mask:
 def is_mostly_light(pattern: Mask) -> bool:
     """On a page, that tells the paper, however many of its pixels are flipped."""
     return bool(2 * np.count_nonzero(pattern) >= pattern.size)
+
+
+def unframed(light: Mask) -> Mask:
+    """Return the page without a scanner's frame: the ink that holds most of one of its sides.
+
+    If it has none, that is the very array given.
+    """
+    ink = light != is_mostly_light(light)
+    sides = np.s_[0], np.s_[-1], np.s_[:, 0], np.s_[:, -1]
+    if not (dark := [side for side in sides if ink[side].mean() > _FRAMED]):
+        return light
+    parts = Components(ink)
+    numbers = parts.paint(np.arange(1, len(parts.area) + 1, dtype=np.int32))
+    frame: Mask = ink & np.isin(numbers, np.concatenate([numbers[side] for side in dark]))
+    return light ^ frame
 
 
 def surrounds(paper: Mask) -> Mask:

@@ -34,7 +34,7 @@ AWKWARD = [
 def test_the_demo_draws_the_committed_samples_and_can_be_repeated(cli):
     assert cli("demo").code == cli("demo").code == 0
     samples = list(SAMPLES.rglob("*.*"))
-    assert len(samples) == 89
+    assert len(samples) == 90
     for path in samples:
         content = (lambda each: each.read_text()) if path.suffix == ".csv" else opened
         assert np.array_equal(content(path), content("nnrecall-demo" / path.relative_to(SAMPLES)))

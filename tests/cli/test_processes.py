@@ -61,7 +61,7 @@ def test_a_png_frame_is_answered_before_the_next_comes(digits):
 
 def test_with_nothing_to_read_the_usage_has_an_example():
     run = shell("nnrecall restore < /dev/null")
-    assert run.returncode == 2 and "nnrecall restore noisy.bmp" in run.stderr
+    assert run.returncode == 2 and "nnrecall restore scan.jpg" in run.stderr
 
 
 def test_jobs_change_nothing(many):

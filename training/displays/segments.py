@@ -54,7 +54,7 @@ class Design(NamedTuple):
     softness: float
 
     @classmethod
-    def random(cls, chance: Chance) -> "Design":
+    def random(cls, chance: Chance) -> Design:
         stem = chance.triangular(0.04, 0.2, 0.11)
         width = max(chance.triangular(0.28, 0.72, 0.5), 2 * stem + 0.1)
         angles = [45, 45, 45, 45, 0, 90, chance.uniform(10, 80)]

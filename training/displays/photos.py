@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from training.chance import Chance
-from training.framing import FINE, Glyph, View, framed
-from training.panels import lettering, stamp, word
+from training.displays.framing import FINE, Glyph, View, framed
+from training.displays.panels import lettering, stamp, word
 
 NO_DISPLAY = 0.09
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from nnrecall.reading.display_net import HIGH_POINT, OTHER
 from training.chance import Chance
-from training.segments import FORMS, LETTERS, NAMES, SPELLS, TURNED, Design
+from training.displays.segments import FORMS, LETTERS, NAMES, SPELLS, TURNED, Design
 
 HEIGHT = 48  # pixels, of a large digit
 MARGIN = 2 * HEIGHT

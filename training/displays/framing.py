@@ -8,7 +8,7 @@ import numpy as np
 
 from nnrecall.reading.display_net import OTHER
 from training.chance import Chance
-from training.panels import HEIGHT, Panel
+from training.displays.panels import HEIGHT, Panel
 
 FINE = 2  # a picture is made at so many times its size
 

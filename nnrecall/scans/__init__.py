@@ -1,0 +1,1 @@
+"""Telling ink from damage on a scanned or photographed page, with no model."""

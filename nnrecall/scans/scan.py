@@ -1,0 +1,144 @@
+"""What the net makes of a whole page: its ink, its pictures, and the places in doubt."""
+
+import math
+from functools import cached_property
+from itertools import pairwise, product
+
+import numpy as np
+
+from nnrecall.arrays import Array, Grey, Mask, median
+from nnrecall.compiled import across_threads
+from nnrecall.engines.training import repeatable_arithmetic
+from nnrecall.scans.net import BLOCK, CELL, NET, PIXELS, WIDEST_STROKE, Sheet, cell_means, in_cells
+from nnrecall.vision.boxes import Boxes
+from nnrecall.vision.components import Components
+from nnrecall.vision.filters import box_means
+from nnrecall.vision.levels import histograms
+
+STEPS = 8  # to a nat, in which log odds fit a byte
+CHANCES = np.roll(1 / (1 + np.exp(-np.arange(-128, 128, dtype=float) / STEPS)), 128)
+"""Of ink, by log odds in steps."""
+TILE = 600  # cells a side at most, which bounds the memory
+MARGIN = 24  # cells, by which a tile sees into its neighbours
+LEAST_SKEW = 0.5  # of light marks on a dark page; grain has none
+USUAL_DAMAGE = 2e-3  # the share of wrong pixels from which the net is trusted as it is
+ROUNDS = 30
+SMALLEST_PICTURE = 600  # cells: about 75 pixels a side
+
+
+class Scan:
+    """A page of grey levels, and of RGB if it has colour. Boxes and masks are in its pixels."""
+
+    def __init__(self, grey: Grey, colours: Array | None = None) -> None:
+        levels = _as_bytes(grey)
+        self.shape = levels.shape
+        self.negative = _has_light_ink(levels)
+        if self.negative:
+            levels, colours = ~levels, None if colours is None else ~colours
+        self.sheet, self.colours = Sheet.of(levels, colours), colours
+        self.odds, pictured = _seen(self.sheet)
+        """That each pixel is ink, in `STEPS`, padded as the sheet is."""
+        self.pictures = self.boxes(_pictures(pictured))
+        if self.sheet.two_level:
+            self._spare_what_is_sound()
+
+    @property
+    def levels(self) -> Array:
+        """With dark ink."""
+        return self.unpadded(self.sheet.levels)
+
+    @cached_property
+    def ink(self) -> Mask:
+        return self.unpadded(self.odds) > 0
+
+    @property
+    def picture_parts(self) -> list[tuple[slice, slice]]:
+        return [
+            np.s_[top:bottom, left:right]
+            for left, top, right, bottom in zip(*self.pictures, strict=True)
+        ]
+
+    @staticmethod
+    def counts(odds: Array) -> Array:
+        """Return how many pixels have each of the odds, in the order of `CHANCES`."""
+        counts: Array = histograms(odds.view(np.uint8)[None])[0]
+        return counts
+
+    def unpadded(self, pixels: Array) -> Array:
+        return pixels[: self.shape[0], : self.shape[1]]
+
+    def boxes(self, cells: Boxes) -> Boxes:
+        """Turn boxes of cells into boxes of pixels, and drop those that lie in the padding."""
+        sides = self.shape[::-1] * 2
+        boxes = Boxes(
+            *(np.minimum(CELL * each, most) for each, most in zip(cells, sides, strict=True))
+        )
+        return boxes.take(boxes.size.min(axis=1) > 0)
+
+    def _spare_what_is_sound(self) -> None:
+        """Lower the odds of each change, by as much as the page has less damage than is usual.
+
+        Its share of damage and the odds are estimated from each other in turn (Saerens, Latinne
+        and Decaestecker, 2002). On a clean page both fall until nothing changes.
+        """
+        towards_change = np.where(self.sheet.levels > 0, np.int8(1), np.int8(-1))
+        change = self.odds * towards_change
+        counts, ratio = self.counts(change), 1.0
+        for _ in range(ROUNDS):
+            chances = ratio * CHANCES / (ratio * CHANCES + 1 - CHANCES)
+            ratio = min(max(counts @ chances / change.size / USUAL_DAMAGE, 1e-9), 1)
+        lowered = (np.arange(256).astype(np.int8) + np.rint(STEPS * math.log(ratio))).clip(
+            -127, 127
+        )
+        self.odds = lowered.astype(np.int8)[change] * towards_change
+
+
+def _pictures(pictured: Mask) -> Boxes:
+    parts = Components(pictured)
+    return parts.boxes.take(np.flatnonzero(parts.area >= SMALLEST_PICTURE))
+
+
+def _as_bytes(grey: Grey) -> Array:
+    """A deep picture may use few of its levels. Black stays black, or grain would become ink."""
+    if grey.dtype == np.uint8:
+        return grey
+    return np.rint(grey * (255 / max(float(grey.max()), 1e-6))).astype(np.uint8)
+
+
+def _has_light_ink(levels: Array) -> bool:
+    """On a negative the paper is dark, and what differs from its surroundings is lighter."""
+    if median(levels[::7, ::7]) >= 128:
+        return False
+    cells = cell_means(levels).astype(np.float32)
+    detail = cells - box_means(cells, WIDEST_STROKE)
+    squares = np.square(detail)
+    return bool((squares * detail).mean() > LEAST_SKEW * squares.mean() ** 1.5)
+
+
+def _seen(sheet: Sheet) -> tuple[Array, Mask]:
+    """Run the net tile by tile. Return the pixels' odds of ink, and the cells in pictures."""
+    odds, pictured = np.empty(sheet.levels.shape, np.int8), np.empty(sheet.paper.shape, bool)
+    tiles = list(product(*map(_tiles, pictured.shape)))
+
+    def look(some: slice) -> None:
+        for tile in tiles[some]:
+            around = [slice(max(each.start - MARGIN, 0), each.stop + MARGIN) for each in tile]
+            own = (
+                slice(a.start - b.start, a.stop - b.start)
+                for a, b in zip(tile, around, strict=True)
+            )
+            output = NET(sheet.planes(*around))[*own]
+            steps = np.ceil(STEPS * output[..., :PIXELS]).clip(-127, 127).astype(np.int8)
+            in_cells(odds)[tile] = steps.reshape(*output.shape[:2], CELL, CELL)
+            pictured[tile] = output[..., PIXELS] > 0
+
+    with repeatable_arithmetic():
+        across_threads(look, len(tiles), grain=1)
+    return odds, pictured
+
+
+def _tiles(cells: int) -> list[slice]:
+    """Cut a side into equal runs of whole blocks."""
+    count, step = math.ceil(cells / TILE), BLOCK // CELL
+    edges = (cells // step * tile // count * step for tile in range(count + 1))
+    return [slice(start, stop) for start, stop in pairwise(edges)]
