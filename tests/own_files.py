@@ -25,6 +25,7 @@ def typed(size, **texts):
 
 
 def write_all():
+    Image.open("samples/pages/stained.png").save("book.pdf")
     shutil.copy(SAMPLES / "icons/sun.png", "save.png")
     _text()
     _board()

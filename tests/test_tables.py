@@ -46,6 +46,7 @@ def test_tables_as_spreadsheets_save_them(text, encoding):
         ("x;y;label\n4,2;2.400;a\n4,1;850;b\n", "line 2: is the point in 2.400"),
         ("x;y;label\n4;2.400;a\n4;850;b\n", "line 2: is the point in 2.400"),
         ("x\ty\tlabel\n4.5\t2,400\ta\n4,5\t850\tb\n", "line 2: is the comma in 2,400"),
+        ("x\ty\tlabel\n4\t2.400\ta\n", "line 2: is the point in 2.400"),
         ("x,y,label\n1,2,a\n2024_01,2,b\n", "line 3: '2024_01' is not a plain number"),
         ("x,y,kind\ncm,kg,text\n1,2,a\n", "headings in line 1 or line 2"),
         ("400,500,600,kind\n1,2,3,a\n2,2,1,a\n3,1,1,b\n", "line 1 looks like headings"),
@@ -153,3 +154,9 @@ def test_the_initial_weights_are_an_input(cli):
     options = "-e", "perceptron", "--initial-weights", weights, "-m", weights, "--force"
     assert "is an input" in cli("train", "--table", table(PLAIN), *options).err
     assert Path(weights).read_text() == "0,0,0\n"
+
+
+def test_headings_are_known_without_their_units():
+    taught = table("width (mm),height [mm],label\n1,9,tall\n9,1,wide\n")
+    model = nnrecall.train(table=taught, engines="perceptron")
+    assert model.classify(table("height,width\n9,1\n", "asked.csv"))[0].label == "tall"

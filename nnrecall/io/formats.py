@@ -106,8 +106,10 @@ def next_picture(name: str, data: bytes, start: int) -> int | None:
     """Return where another picture starts, if one is joined to the end of the one at `start`."""
     for end in _possible_ends(name, data, start):
         padding = _PADDING.match(data, end) if start + 7 < end < len(data) else None
-        if padding and _SIGNATURES.match(data, padding.end()):
-            return padding.end()
+        # AVIF and JPEG 2000 start with up to four such bytes of their own.
+        for place in range(max(padding.end() - 4, end), padding.end() + 1) if padding else ():
+            if _SIGNATURES.match(data, place):
+                return place
     return None
 
 
@@ -127,6 +129,10 @@ def _possible_ends(name: str, data: bytes, start: int) -> Iterator[int]:
             yield _end_of_jpeg(data, start)
         case "TIFF":
             yield start + tiff.length(memoryview(data)[start:])
+        case "AVIF" | "JPEG2000":  # boxes, each of which starts with its length
+            place = start
+            while (length := int.from_bytes(data[place : place + 4])) >= 8:
+                yield (place := place + length)
         case "PPM":
             plain = re.compile(_PLAIN_PNM).match(data, start)
             yield start + (stated_length(data, start) or (len(plain[0]) if plain else 0))

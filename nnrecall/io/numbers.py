@@ -17,6 +17,7 @@ ROW_HEADINGS = ("", "#", "id", "index", "name", "no", "no.", "nr", "point")
 LABEL_HEADINGS = ("label", "class", "category", "target")
 _TRUTHS = {"true": 1.0, "false": 0.0}
 _THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}([,.])\d{3}")
+_UNIT = re.compile(r"(?<=\w)\s*[(\[].*")
 _SUMS = r"(grand )?total:?|sum:?"
 
 
@@ -61,6 +62,8 @@ def _chosen_columns(
     if not header:
         return list(range(width)), None
     folded, wanted = ([each.casefold() for each in names] for names in (header, headings))
+    if not set(wanted) <= set(folded):  # one of the two tables may give units
+        folded, wanted = ([_UNIT.sub("", each) for each in names] for names in (folded, wanted))
     label = next((folded.index(name) for name in LABEL_HEADINGS if name in folded), None)
     kept = [i for i in range(folded[0] in ROW_HEADINGS, width) if i != label]
     if wanted and all(folded.count(each) == wanted.count(each) == 1 for each in wanted):
@@ -196,7 +199,9 @@ def _refuse_unclear_marks(table: str, rows: list[Row], columns: list[int]) -> No
                 unclear.setdefault(found[1], (line, cell))
             else:
                 decimal.update(mark for mark in ",." if mark in cell)
-    if not decimal and rows[0].delimiter != ";":  # semicolons go with decimal commas
+    # Semicolons go with decimal commas. So may tabs, unless the points are there as a format's.
+    whole = any(cells[i].isdigit() for _, cells, _ in rows for i in columns)
+    if not decimal and rows[0].delimiter not in (";\t" if whole else ";"):
         decimal = {"."}
     for mark, (line, cell) in unclear.items():
         if decimal != {mark}:

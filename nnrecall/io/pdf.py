@@ -1,11 +1,14 @@
 """The pages of a PDF, as pictures. Importing this imports PDFium."""
 
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from ctypes import c_uint
 from functools import partial
 from io import BytesIO
+from math import prod
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -19,6 +22,8 @@ from nnrecall.io.formats import check_size, decoder
 RENDERED_DPI = 300
 POINTS = 72  # in an inch
 LEAST_COVER = 0.5  # of its page; a smaller picture is an illustration, not a scan
+WHOLE = 0.98  # of its page: such a picture hides whatever was drawn before it
+_CODECS = {"DCTDecode": "JPEG", "JPXDecode": "JPEG2000"}
 _TAIL = 1 << 16  # bytes, in which the mark of the end must stand
 _FINE = 10_000  # PDFium gives places in whole steps, of which we ask so many a point
 _INSET = 0.01  # pixels; a picture that reaches over a pixel's edge by any amount is resampled
@@ -34,6 +39,8 @@ class _Axis(NamedTuple):
 
 
 def page_count(pdf: str | bytes) -> int:
+    if isinstance(pdf, bytes) and re.search(rb"%%EOF\s*%PDF-", pdf):
+        raise NnrecallError("several PDFs are joined end to end: name each as a file")
     with _opened(pdf) as document:
         return len(document)
 
@@ -44,6 +51,7 @@ def page_image(pdf: str | bytes, number: int) -> Image.Image:
     A page that is one scanned picture keeps that picture's very pixels.
     """
     with _opened(pdf) as document:
+        document.init_forms()
         page = document[number]
         marks = [each for each in page.get_objects() if _is_visible(each)]
         for picture in (each for each in marks if each.type == raw.FPDF_PAGEOBJ_IMAGE):
@@ -60,7 +68,8 @@ def _opened(pdf: str | bytes) -> Iterator[Any]:
     """Open it anew for each page, since a document keeps all that was read from it."""
     with _ONE_AT_A_TIME, BytesIO(pdf) if isinstance(pdf, bytes) else open(pdf, "rb") as file:
         file.seek(max(file.seek(0, os.SEEK_END) - _TAIL, 0))
-        if b"%%EOF" not in file.read():  # PDFium would show what is left, and say nothing
+        _, mark, rest = file.read().rpartition(b"%%EOF")
+        if not mark or b" obj" in rest:  # PDFium would show what is left, and say nothing
             raise NnrecallError("the PDF is damaged: its end is missing")
         try:
             with closing(pdfium.PdfDocument(file)) as document:
@@ -77,7 +86,10 @@ def _opened(pdf: str | bytes) -> Iterator[Any]:
 def _is_visible(mark: Any) -> bool:
     """A scanner may lay the text that it has read over its picture, unseen."""
     if mark.type == raw.FPDF_PAGEOBJ_TEXT:
-        return bool(raw.FPDFTextObj_GetTextRenderMode(mark) != raw.FPDF_TEXTRENDERMODE_INVISIBLE)
+        *colour, alpha = c_uint(), c_uint(), c_uint(), c_uint(255)
+        raw.FPDFPageObj_GetFillColor(mark, *colour, alpha)
+        mode = raw.FPDFTextObj_GetTextRenderMode(mark)
+        return bool(alpha.value and mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE)
     return bool(mark.type != raw.FPDF_PAGEOBJ_FORM)
 
 
@@ -85,22 +97,32 @@ def _check_picture(picture: Any) -> None:
     """Refuse a picture that is too large, or damaged: PDFium would leave paper in its place."""
     check_size(*picture.get_px_size())
     try:
-        match picture.get_filters():
-            case ["DCTDecode"]:
-                jpeg = decoder("JPEG")(BytesIO(picture.get_data()))
-                jpeg.draft(None, (1, 1))
-                jpeg.load()
-            case ["FlateDecode"]:
-                stream, inflater = BytesIO(picture.get_data()), zlib.decompressobj()
-                for block in iter(partial(stream.read, 1 << 14), b""):
-                    inflater.decompress(block)
+        if name := _CODECS.get("".join(picture.get_filters(skip_simple=True))):
+            image = decoder(name)(BytesIO(picture.get_data(decode_simple=True)))
+            image.draft(None, (1, 1))
+            image.load()
+        elif picture.get_filters() == ["FlateDecode"]:
+            _check_deflated(picture)
     except OSError, SyntaxError, zlib.error:
         raise NnrecallError("the PDF is damaged: a picture cannot be decoded") from None
 
 
+def _check_deflated(picture: Any) -> None:
+    """Some programs leave out the stream's end, which does no harm if all pixels are there."""
+    stream, inflater = BytesIO(picture.get_data()), zlib.decompressobj()
+    blocks = iter(partial(stream.read, 1 << 14), b"")
+    bits = 8 * sum(len(inflater.decompress(block)) for block in blocks)
+    if (
+        not inflater.eof
+        and bits < prod(picture.get_px_size()) * picture.get_metadata().bits_per_pixel
+    ):
+        raise zlib.error
+
+
 def _scanned_axes(page: Any, marks: list[Any]) -> list[_Axis] | None:
     """Return the axes that put the page's one picture on whole pixels, if it is a scan."""
-    if len(marks) != 1 or (picture := marks[0]).type != raw.FPDF_PAGEOBJ_IMAGE:
+    pictures = [each for each in marks if each.type == raw.FPDF_PAGEOBJ_IMAGE]
+    if len(pictures) != 1 or (picture := pictures[0]) is not marks[-1]:
         return None
     matrix, holder = picture.get_matrix(), picture
     while holder := holder.container:
@@ -113,7 +135,7 @@ def _scanned_axes(page: Any, marks: list[Any]) -> list[_Axis] | None:
     )
     across, down = (abs(a - b) for a, b in zip(origin, end_of_row, strict=True))
     spans = [abs(a - b) for a, b in zip(origin, opposite, strict=True)]
-    if spans[0] * spans[1] < LEAST_COVER * sides[0] * sides[1]:
+    if spans[0] * spans[1] < (LEAST_COVER if len(marks) == 1 else WHOLE) * sides[0] * sides[1]:
         return None
     counts = picture.get_px_size()[:: 1 if across > down else -1]
     axes = []
@@ -138,6 +160,9 @@ def _rendered(page: Any, across: _Axis, down: _Axis) -> Image.Image:
         matrix = raw.FS_MATRIX(across.scale, 0, 0, down.scale, across.shift, down.shift)
         clip = raw.FS_RECTF(0, 0, *size)
         raw.FPDF_RenderPageBitmapWithMatrix(bitmap, page, matrix, clip, raw.FPDF_ANNOT)
+        if form := page.formenv:  # whose fields are drawn apart
+            raw.FPDF_SetFormFieldHighlightAlpha(form, 0)
+            raw.FPDF_FFLDraw(form, bitmap, page, 0, 0, *size, 0, raw.FPDF_ANNOT)
         image: Image.Image = bitmap.to_pil()
     red, *others = image.split()
     return image if any(ImageChops.difference(red, each).getbbox() for each in others) else red

@@ -7,7 +7,7 @@ from PIL import Image
 
 from nnrecall.arrays import Array, median
 from nnrecall.nets.convolution import Layer, Net
-from nnrecall.vision.filters import box_means, closed
+from nnrecall.vision.filters import box_means, closed, running
 
 CELL = 3  # pixels a side, which become the channels of one place
 BLOCK = 8 * CELL  # the net halves a page three times
@@ -63,8 +63,10 @@ class Sheet(NamedTuple):
         colours = None if colours is None else cell_means(_padded(colours))
         closing = closed(cell_means(levels)[None], WIDEST_STROKE)[0]
         paper = box_means(closing.astype(np.float32), 5)
-        sample = _darkness(levels[1::CELL, 1::CELL], paper)
-        bare = median(sample[::2, ::2])
+        sample = levels[1::CELL, 1::CELL]
+        bare = median(_darkness(sample[::2, ::2], paper[::2, ::2]))
+        # Beside the edge of a page or a shadow, the darker side is no ink.
+        sample = _darkness(sample, running(np.minimum, closing[None], 5)[0].astype(np.float32))
         # A mean weighted by the sixth power finds the ink, however little of the page it covers.
         marks = np.maximum(sample - bare, 0)
         weights = np.square(marks * marks * marks)

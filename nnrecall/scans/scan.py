@@ -12,7 +12,7 @@ from nnrecall.engines.training import repeatable_arithmetic
 from nnrecall.scans.net import BLOCK, CELL, NET, PIXELS, WIDEST_STROKE, Sheet, cell_means, in_cells
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.components import Components
-from nnrecall.vision.filters import box_means
+from nnrecall.vision.filters import box_means, dilated
 from nnrecall.vision.levels import histograms
 
 STEPS = 8  # to a nat, in which log odds fit a byte
@@ -22,6 +22,7 @@ TILE = 600  # cells a side at most, which bounds the memory
 MARGIN = 24  # cells, by which a tile sees into its neighbours
 LEAST_SKEW = 0.5  # of light marks on a dark page; grain has none
 USUAL_DAMAGE = 2e-3  # the share of wrong pixels from which the net is trusted as it is
+OUTLINE = 2  # pixels to each side
 ROUNDS = 30
 SMALLEST_PICTURE = 600  # cells: about 75 pixels a side
 
@@ -61,7 +62,7 @@ class Scan:
     @staticmethod
     def counts(odds: Array) -> Array:
         """Return how many pixels have each of the odds, in the order of `CHANCES`."""
-        counts: Array = histograms(odds.view(np.uint8)[None])[0]
+        counts: Array = histograms(odds.view(np.uint8).reshape(1, 1, -1))[0]
         return counts
 
     def unpadded(self, pixels: Array) -> Array:
@@ -78,15 +79,17 @@ class Scan:
     def _spare_what_is_sound(self) -> None:
         """Lower the odds of each change, by as much as the page has less damage than is usual.
 
-        Its share of damage and the odds are estimated from each other in turn (Saerens, Latinne
-        and Decaestecker, 2002). On a clean page both fall until nothing changes.
+        Its share of damage and the odds are estimated from each other in turn, away from the
+        outlines, which any font may draw oddly. On a clean page both fall until nothing changes.
         """
         towards_change = np.where(self.sheet.levels > 0, np.int8(1), np.int8(-1))
         change = self.odds * towards_change
-        counts, ratio = self.counts(change), 1.0
+        ink = self.odds[None] > 0
+        plain = change[~(dilated(ink, OUTLINE) & dilated(~ink, OUTLINE))[0]]
+        counts, ratio = self.counts(plain), 1.0
         for _ in range(ROUNDS):
             chances = ratio * CHANCES / (ratio * CHANCES + 1 - CHANCES)
-            ratio = min(max(counts @ chances / change.size / USUAL_DAMAGE, 1e-9), 1)
+            ratio = min(max(counts @ chances / (plain.size + 1) / USUAL_DAMAGE, 1e-9), 1)
         lowered = (np.arange(256).astype(np.int8) + np.rint(STEPS * math.log(ratio))).clip(
             -127, 127
         )

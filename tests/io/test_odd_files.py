@@ -176,3 +176,12 @@ def test_a_run_length_bmp_is_cut_from_a_stream_as_it_arrives():
     bmp = struct.pack("<2sI4xIIiiHHII8xI4x", b"BM", *sizes) + b"\0\0\0\0\xff\xff\xff\0" + runs
     assert [frame.data for frame in next(frames([bmp, bmp]))] == [bmp]
     assert seen(bmp)[0].sum() == 128
+
+
+@pytest.mark.parametrize("first", [".avif", ".jp2", ".bmp"])
+@pytest.mark.parametrize("second", [".avif", ".jp2", ".png"])
+def test_newer_formats_may_be_joined(first, second):
+    for name, pattern in (f"a{first}", SEVEN), (f"b{second}", ~SEVEN):
+        as_image(pattern).convert("L").save(name)
+    joined = Path(f"a{first}").read_bytes() + Path(f"b{second}").read_bytes()
+    assert np.array_equal(seen(joined), [SEVEN, ~SEVEN])

@@ -39,11 +39,12 @@ def page_with(pixels, size, matrix, rotation=0):
     return "page.pdf"
 
 
-def drawn(content, box="0 0 144 72", trailer=""):
+def drawn(content, box="0 0 144 72", trailer="", field=""):
     Path("drawn.pdf").write_text(
-        "%PDF-1.4\n1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj\n"
+        "%PDF-1.4\n1 0 obj <</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[5 0 R]>>>> endobj\n"
+        f"5 0 obj <<{field}>> endobj\n"
         "2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj\n"
-        f"3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[{box}]/Contents 4 0 R>> endobj\n"
+        f"3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[{box}]/Contents 4 0 R/Annots[5 0 R]>> endobj\n"
         f"4 0 obj <</Length {len(content)}>> stream\n{content}\nendstream endobj\n"
         f"trailer <</Root 1 0 R{trailer}>>\n%%EOF\n"
     )
@@ -77,6 +78,14 @@ def test_another_page_is_rendered_at_300_dpi():
     (page,) = pages(drawn("0 0 72 72 re f"))
     assert (page.name, page.shape, page.dpi) == ("drawn.pdf", (300, 600), (300, 300))
     assert page.grey[:, :300].max() == 0 and page.grey[:, 301:].min() == 255
+
+
+def test_a_filled_field_shows():
+    field = (
+        "/Type/Annot/Subtype/Widget/F 4/FT/Tx/T(a)/V(ALICE)/Rect[10 10 130 50]/DA(/Helv 24 Tf 0 g)"
+    )
+    (page,) = pages(drawn("", field=field))
+    assert page.colours is None and (page.grey < 128).sum() > 3000
 
 
 def test_pages_are_inputs_from_a_folder_a_pipe_and_python(cli, digits):
@@ -135,6 +144,25 @@ def with_a_broken_picture():
     return "book.pdf"
 
 
+def cut_short_in_an_update():
+    data = Path(book("book.pdf", SPECKS)).read_bytes()
+    updated = Path(book("book.pdf", SPECKS, append=True)).read_bytes()
+    Path("book.pdf").write_bytes(updated[: len(data) + 900])
+    return "book.pdf"
+
+
+def with_half_a_picture():
+    data = Path(page_with(GREYS, (77, 101), (77, 0, 0, 101, 0, 0))).read_bytes()
+    start = data.index(b"stream", data.index(b"/Image")) + 5000
+    Path("book.pdf").write_bytes(data[:start] + data[data.index(b"endstream", start) - 2 :])
+    return "book.pdf"
+
+
+def joined():
+    Path("both").write_bytes(Path(book("book.pdf", SPECKS)).read_bytes() * 2)
+    return "both"
+
+
 def encrypted():
     key = "<" + "ab" * 32 + ">"
     return drawn(
@@ -147,6 +175,9 @@ def encrypted():
     [
         (cut_short, "damaged"),
         (with_a_broken_picture, "damaged"),
+        (cut_short_in_an_update, "damaged"),
+        (with_half_a_picture, "damaged"),
+        (joined, "joined"),
         (encrypted, "encrypted"),
         (lambda: drawn("", box="0 0 14000 14000"), "more than the limit"),
     ],

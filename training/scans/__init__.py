@@ -43,6 +43,11 @@ def _sample(chance: Chance, drawn: Page) -> tuple[np.ndarray, ...]:
         sheet = sheet._replace(ink=ink, white=white)
     if not drawn.shows_edge and chance.happens(0.5):  # clean paper lies all round it
         sheet = sheet._replace(enclosure=np.maximum(sheet.enclosure, sheet.white))
+    if not drawn.picture.any() and not sheet.two_level and chance.happens(0.15):
+        lid = (
+            chance.uniform(sheet.white, 255) if chance.happens(0.5) else 255
+        )  # lighter than the page
+        sheet = sheet._replace(white=lid, enclosure=np.maximum(sheet.enclosure, lid))
     picture = drawn.picture[1::CELL, 1::CELL]
     ink, weight = (
         in_cells(drawn.ink).reshape(*picture.shape, -1),
@@ -67,4 +72,4 @@ def loss(
     )
 
 
-COURSE = Course(NET, batches, loss, steps=14_000)
+COURSE = Course(NET, batches, loss, steps=18_000)

@@ -71,16 +71,20 @@ def _scanned(chance: Chance, stock: Sequence[Master]) -> Page:
     ink = _true_ink(np.max([each[0] for each in inks], axis=0), rim, edge)
     written, ink, picture = _illustrated(chance, written, ink, strength)
     light *= written
-    if shows_edge := chance.happens(0.13):
+    if shows_edge := chance.happens(0.16):
         outside = damage.surround(chance)
-        bed = chance.choice([chance.mostly_small(0.3), chance.uniform(0, 0.7), 1.3])
+        bed = chance.choice(
+            [chance.mostly_small(0.3), chance.uniform(0, 0.7), chance.scale(1.05, 2)]
+        )
         table = bed * np.exp(damage.mottling(chance) + damage.tooth(chance))
         rim = blurred(outside, chance.scale(1, 8)) * chance.mostly_small(1.4)
-        light *= np.exp(-rim)
+        light *= np.exp(-rim * chance.happens(0.6))
         light += outside * (table * damage.brown(chance) ** 0.3 - light)
         ink, picture = ink & (outside < 0.5), picture & (outside < 0.5)
     white = min(chance.triangular(0.3, 1.1, 0.95), 1.05)
     pixels = _captured(chance, white * light, focus)
+    if shows_edge and chance.happens(0.35):  # a program has filled in what lies around the page
+        pixels[outside > 0.5] = chance.choice([0, 255])
     return Page(pixels, ink, picture, strength, shows_edge, 220 * white * picture.any())
 
 
