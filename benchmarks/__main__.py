@@ -14,6 +14,8 @@ TABLES = {
     "pages": ["restoring.pages"],
     "tones": ["restoring.tones"],
     "recognition": ["accuracy.recognition"],
+    "pairs": ["judging.pairs"],
+    "boards": ["judging.boards"],
     "shapes": ["shapes.accuracy"],
     "peers": ["peers.svm"],
     "grouping": ["shapes.grouping"],

@@ -25,6 +25,8 @@ def typed(size, **texts):
 
 
 def write_all():
+    for name in "good.png", "board.png":
+        shutil.copy(SAMPLES / "pages/clean.png", name)
     Image.open("samples/pages/stained.png").save("book.pdf")
     shutil.copy(SAMPLES / "icons/sun.png", "save.png")
     _text()

@@ -9,8 +9,11 @@ CASES = json.loads((ROOT / "tests/cases/cases.json").read_text())
 RESTORED = [name for name, case in CASES.items() if case["ask"][0] == "restore"]
 
 
-@pytest.mark.parametrize("engine", ["taught", "scan"])
-@pytest.mark.parametrize("name", RESTORED)
+@pytest.mark.parametrize(
+    ("name", "engine"),
+    [(name, "taught") for name in RESTORED]
+    + [(name, "scan") for name in RESTORED if "patches" in CASES[name]["train"]],
+)
 def test_restoration(name, engine, cli, tmp_path, monkeypatch):
     case, options = CASES[name], ("-m", tmp_path / "model.nnr")
     monkeypatch.chdir(ROOT / "tests/cases" / name)

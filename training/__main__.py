@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import torch
 
-from training import displays, scans
+from training import displays, pairs, scans
 from training.loop import train
 
-COURSES = {course.net.name: course for course in (displays.COURSE, scans.COURSE)}
+COURSES = {course.net.name: course for course in (displays.COURSE, pairs.COURSE, scans.COURSE)}
 
 
 def main() -> None:

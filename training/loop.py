@@ -1,6 +1,7 @@
 """The training loop of every net."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -27,6 +28,14 @@ class Course(NamedTuple):
     batches: Callable[[Chance], Iterator[Batch]]
     loss: Callable[..., torch.Tensor]
     steps: int
+
+
+def replayed(chance: Chance, draw: Callable[[], Batch], size: int, kept: int) -> Iterator[Batch]:
+    """Fill up each few new samples with recent ones, since drawing is slower than learning."""
+    recent: deque[tuple[np.ndarray, ...]] = deque(maxlen=kept)
+    while True:
+        recent += (new := draw())
+        yield new + chance.choices(recent, k=size - len(new))
 
 
 def train(course: Course, seed: int, steps: int) -> Learner:

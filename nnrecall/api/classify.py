@@ -23,7 +23,7 @@ lazy from nnrecall.model.grouping import unit_groups
 @dataclass(kw_only=True, eq=False, repr=False)
 class Classification(Named):
     COLUMNS = ("input", "status", "label", "distance", "margin", "by")
-    ALSO_IN_JSON = ("labels", "negative", "doubt", "example", "angle", "mirrored")
+    ALSO_IN_JSON = ("labels", "negative", "doubt", "differences", "example", "angle", "mirrored")
     IF_SET = ("top", "output", "error")
 
     distance: int | None = None
@@ -73,11 +73,14 @@ class Classifier:
 
         check_mask(self._known, items[0].picture.shape)
         results = by_depth(items, lambda some: by_mask(some, self._known, named))
-        if self._caption:
-            for item, result in zip(items, results, strict=True):
+        for item, result in zip(items, results, strict=True):
+            if self._caption:
+                pixels = shown(item.picture.pixels)
                 result.image = labelled_copy(
-                    shown(item.picture.pixels), result.labels, result.status
+                    pixels, result.labels, result.status, result.differences
                 )
+            left, top = item.picture.corner
+            result.differences = [[x + left, y + top, *size] for x, y, *size in result.differences]
         return results
 
     def classify(
@@ -94,7 +97,10 @@ class Classifier:
                 colours and [colours[r] for r in rows],
             )
             seen = self._recogniser.look(greys[rows], skipped, known, tints)
-            return self._classified([names[row] for row in rows], *seen)
+            results = self._classified([names[row] for row in rows], *seen)
+            for result, match in zip(results, seen[1], strict=True):
+                result.differences = match.differences_in(greys.shape[1:], seen[0].shape)
+            return results
 
         return in_groups(keep_their_size(greys, self._recogniser.settings).tolist(), part)
 

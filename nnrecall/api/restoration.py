@@ -18,8 +18,6 @@ class Restoration(Named):
     flipped: int | None = None
     steps: int | None = None
     energy: float | None = None
-    differences: list[list[int]] = field(default_factory=list)
-    """The x, y, width and height of each place that is in doubt."""
     objects: list[dict[str, Any]] = field(default_factory=list)
     """The glyphs or symbols of a page."""
     film: _Film | None = None

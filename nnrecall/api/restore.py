@@ -145,6 +145,7 @@ class Restorer:
             restored[rows] = painted(index, np.array([*states.values()]), posed, *shapes)
         for row, (item, answer) in enumerate(zip(items, answers, strict=True)):
             result = self._record(item.picture, as_read[row], restored[row], answer)
+            result.differences = answer.match.differences_in(*shapes[::-1])
             if self._animate:
                 result.film = film_of(
                     self._model, answer, as_read[row], result.image, pictures.shape

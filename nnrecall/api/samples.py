@@ -100,7 +100,9 @@ def _stained() -> Array:
     def written(lines: tuple[str, ...], top: int, blur: float) -> Array:
         ink = Image.new("L", (width, height))
         ImageDraw.Draw(ink).text((24, top), "\n".join(lines), 255, font_size=31, spacing=22)
-        return np.asarray(ink.filter(ImageFilter.GaussianBlur(blur))).astype(float) / 255
+        return np.asarray(
+            ink.filter(ImageFilter.GaussianBlur(blur)).convert("F").point(lambda x: x / 255)
+        )
 
     def clouds(rows: int) -> Array:
         coarse = Image.fromarray(random.normal(size=(rows, 3 * rows)).astype(np.float32))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from nnrecall.arrays import Array
@@ -14,13 +15,22 @@ from nnrecall.vision.levels import as_levels
 LEGIBLE, SHEET_WIDTH = 160, 1150  # pixels
 _LONGEST_CAPTION = 80
 _GAP = 8
+DIFFERS = "#e5202e"
 
 
-def labelled_copy(pixels: Array, labels: list[str], status: str) -> Image.Image:
-    """Return the picture above its label, or its tied labels, and any doubt."""
+def labelled_copy(
+    pixels: Array, labels: list[str], status: str, differences: Sequence[Sequence[int]] = ()
+) -> Image.Image:
+    """Return the picture with its differences boxed, above its labels and any doubt."""
     words = " | ".join(labels) or "unknown"
     doubt = f" ({status})" if status in ("unsure", "tie") else ""
-    return captioned(enlarged(Image.fromarray(pixels)), words + doubt)
+    picture = enlarged(Image.fromarray(pixels))
+    picture = picture.convert("RGB") if differences else picture
+    pen, zoom = 1 + max(picture.size) // 300, picture.height // len(pixels)
+    for x, y, width, height in np.multiply(differences, zoom).tolist():
+        outline = x - pen, y - pen, x + width + pen - 1, y + height + pen - 1
+        ImageDraw.Draw(picture).rectangle(outline, outline=DIFFERS, width=pen)
+    return captioned(picture, words + doubt)
 
 
 def enlarged(picture: Image.Image) -> Image.Image:

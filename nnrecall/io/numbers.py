@@ -200,8 +200,8 @@ def _refuse_unclear_marks(table: str, rows: list[Row], columns: list[int]) -> No
             else:
                 decimal.update(mark for mark in ",." if mark in cell)
     # Semicolons go with decimal commas. So may tabs, unless the points are there as a format's.
-    whole = any(cells[i].isdigit() for _, cells, _ in rows for i in columns)
-    if not decimal and rows[0].delimiter not in (";\t" if whole else ";"):
+    mixed = any(cells[i].isdigit() for _, cells, _ in rows for i in columns)
+    if not decimal and rows[0].delimiter not in (";\t" if mixed else ";"):
         decimal = {"."}
     for mark, (line, cell) in unclear.items():
         if decimal != {mark}:

@@ -13,6 +13,7 @@ from nnrecall.vision.windows import TILE
 RIM = 1  # pixels of paper around the ink
 FAINTEST, HALF = 40, 128  # coverage; no threshold makes ink of less than the first
 MOST_PIXELS = 1 << 22  # of all stencils
+AFFORDED, EACH_CLASS = 200, 5  # examples that are tried at every pixel: in all, and at least
 TOUCH = 3  # rows in which neighbours may share a pixel
 TUCK = 0.4  # of the window's height: kerning and italics reach no further over a neighbour
 
@@ -35,9 +36,10 @@ class Stencils:
     @classmethod
     def of(cls, index: Index) -> Stencils | None:
         """Return None for photographs, and where there are too many to try at every pixel."""
-        if index.of_photographs or len(index) * index.units > MOST_PIXELS:
+        tried = _affordable(index)
+        if index.of_photographs or len(tried) * index.units > MOST_PIXELS:
             return None
-        cuts = [cut for example in range(len(index)) if (cut := _cut(index, example))]
+        cuts = [cut for example in tried if (cut := _cut(index, example))]
         if not cuts:
             return None
         top = min(cut.top for cut in cuts) - RIM
@@ -80,6 +82,13 @@ class Stencils:
         narrower = np.minimum.outer(boxes.width, boxes.width)
         tuck = np.minimum(TUCK * boxes.height.max(), MOST_TUCKED * narrower).astype(int)
         return np.asarray(np.maximum(clear, boxes.right[:, None] - boxes.left - tuck).clip(1))
+
+
+def _affordable(index: Index) -> list[int]:
+    """Return all the forms of a font, or else the first examples of each class."""
+    each = max(AFFORDED // len(index.examples.classes), EACH_CLASS)
+    places = np.arange(len(index)) - index.targets.searchsorted(index.targets)
+    return [*np.flatnonzero((places < each) | bool(index.examples.metrics)).tolist()]
 
 
 class _Cut(NamedTuple):

@@ -99,9 +99,7 @@ class TrainedModel:
 
     @cached_property
     def stencils(self) -> Stencils | None:
-        """Copies are worth looking for only in a font, or among few drawings of each class."""
-        few = self.shapes.has_small_classes or self.examples.metrics
-        return Stencils.of(self.index) if few and self.classes else None
+        return Stencils.of(self.index) if self.classes else None
 
     @property
     def has_colours(self) -> bool:

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Words
+from nnrecall.arrays import Array, Shape, Words
 from nnrecall.engines.search import Nearest
 from nnrecall.recognition.verdict import BEATEN, TEXTBOOK, Doubt, Evidence, Limits, verdict
+from nnrecall.vision.alignment import fitted
+from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.pose import IN_PLACE, Pose
 
 
@@ -64,6 +66,10 @@ class Match(NamedTuple):
     """The picture is a copy, but no exact one."""
     code: Words | None = None
     """The picture's stroke code, if the search had need of it."""
+    rough: bool = False
+    """It is all but a copy, in a way that no count of bits can vouch for."""
+    differences: Boxes | None = None
+    """The places where the judge saw any."""
 
     @property
     def pose(self) -> Pose:
@@ -77,6 +83,17 @@ class Match(NamedTuple):
         """Return the match as it lies in a larger picture, of which this one is a part."""
         moved = tuple(each._replace(pose=outwards @ each.pose) for each in self.ranking.candidates)
         return self._replace(ranking=self.ranking._replace(candidates=moved))
+
+    def differing(self, boxes: Boxes, added: int, missing: int) -> Match:
+        """Return the match with the judge's places, in so many of which ink is added or missing."""
+        evidence = self.ranking.evidence._replace(added=added, missing=missing)
+        return self._replace(ranking=self.ranking.with_evidence(evidence), differences=boxes)
+
+    def differences_in(self, shape: Shape, seen: Shape) -> list[list[int]]:
+        """Return each x, y, width and height in a picture of this `shape`, resized to `seen`."""
+        if self.differences is None:
+            return []
+        return [*fitted(seen, shape).around(self.differences).for_records().tolist()]
 
     def leaving(self, bits: float) -> Match:
         """Return the match with at least so much left over."""

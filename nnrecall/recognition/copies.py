@@ -20,6 +20,7 @@ NEGATIVE_BITS = 8
 COPY_BITS = 1  # the evidence for a copy, beyond the bits that name the stored picture
 SURE_BITS = 5.5  # a sure winner is 45 times as likely as all other accounts together
 REMAINING = 1.25  # a lost patch may be this many times the ink that is left
+NOISY = 0.002  # the share of specks from which flips account for a picture
 BLOT_ZOOM = 2
 PATCH_SHARE = 0.25  # patches fit much, so they must gain this share of the shape's own bits
 
@@ -43,6 +44,9 @@ class Copies:
         damage += NEGATIVE_BITS * inks.negative[guesses.ink]
         self._flip_bits, self._bits = damage[0], damage.min(axis=0)
         self._patchy = damage[2] < damage[:2].min(axis=0)
+        # Flips and fading are told in full by their bits. A patch may be a difference.
+        noisy = inks.speckled & ((inks.ink != inks.clean).mean(axis=(1, 2)) > NOISY)
+        self._rough = self._patchy & ~noisy[guesses.ink]
 
     def matches(
         self, own: Array, is_shape: Mask, must_copy: Mask, top: int
@@ -148,7 +152,15 @@ class Copies:
         in_place = inks.shape == self._index.frame and ranking.best.pose.equals(IN_PLACE)
         damaged = inks.known is not None or (accepted and not self._exact[guess])
         by = "pixels" if in_place and not negative else "aligned"
-        return Match(by, ranking, LIMITS, negative, nearest, damaged)
+        return Match(
+            by,
+            ranking,
+            LIMITS,
+            negative,
+            nearest,
+            damaged,
+            rough=bool(accepted and self._rough[guess]),
+        )
 
 
 def _apart(view: Views, patterns: Words) -> Array:

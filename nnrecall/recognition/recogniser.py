@@ -1,6 +1,7 @@
 """The one route from a picture to a verdict: picture → ink → candidates → engine → status."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from nnrecall.recognition.shrinking import shrinking_search
 from nnrecall.recognition.verdict import TEXTBOOK, Verdict, verdict
 lazy from nnrecall.model.masking import hidden, masked
 lazy from nnrecall.recognition.colours import with_colours
+lazy from nnrecall.recognition.inspection import Inspector
 
 MATCHING = "matching"
 
@@ -87,9 +89,16 @@ class Recogniser:
             matches = self._by_visible_tones(pictures, pictures.known)
         else:
             matches = self._search(pictures)
+        for row, match in enumerate(matches):
+            if match.rough and match.ranking.winners == 1:
+                matches[row] = self._inspector(pictures.take(np.array([row])), match)
         if self.in_colour:
             matches = with_colours(self.model, pictures, matches, colours or [None] * len(greys))
         return pictures, matches
+
+    @cached_property
+    def _inspector(self) -> Inspector:
+        return Inspector(self.model.index)
 
     def _by_visible_tones(self, pictures: Pictures, known: Mask) -> list[Match]:
         if self._masked is None or not np.array_equal(self._masked[0], known):

@@ -22,6 +22,7 @@ LEAD = 0.35  # the share by which a sure winner is nearer than the next class
 LEAD_A_VOTE = 0.02  # each further example that beats that class counts for this much
 NEGATIVE, PAPERLESS = 1.25, 4  # times the distance: for a negative, and one with ink all round
 SLANT = 0.2  # more than its example has, and a shape may be another class that is turned
+NEAR_COPY = 800  # the elastic distance within which a shape may be a copy that was taken anew
 TURNED_GUESSES = 4  # examples that are tried as copies of a speckled shape
 NEAR = 0.25  # of the frame: a shape whose sides are this near the example's is restored as stored
 
@@ -100,9 +101,9 @@ class Shapes:
             candidates = tuple(map(Candidate, *columns, [pose] * classes))
             ranking = Ranking(candidates, winners, round(margin) if classes > 1 else None)
             limit = limits[candidates[0].target]
-            matches.append(
-                Match("strokes", ranking.with_evidence(evidence), limit, negative, code=code)
-            )
+            ranking = ranking.with_evidence(evidence)
+            rough = ranking.evidence.misfit < NEAR_COPY
+            matches.append(Match("strokes", ranking, limit, negative, code=code, rough=rough))
         return matches
 
     def _evidence(self, shapes: Array, found: Shortlist, second: Array) -> list[Evidence]:

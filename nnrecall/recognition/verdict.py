@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 type Status = Literal["match", "unsure", "tie", "unknown"]
 STATUSES: tuple[Status, ...] = "match", "unsure", "tie", "unknown"
 """From the best to the worst."""
-type Doubt = Literal["close rival", "poor fit", "ink left over", "faint ink"]
+type Doubt = Literal["close rival", "poor fit", "ink left over", "part missing", "faint ink"]
 RIVAL: Doubt = "close rival"
 POOR_FIT: Doubt = "poor fit"
 LEFT_OVER: Doubt = "ink left over"
+MISSING: Doubt = "part missing"
 FAINT: Doubt = "faint ink"
 type Ending = Literal["inverted", "spurious", "cycle", "unsettled"]
 """Where a restorer ended, if not on a stored pattern."""
@@ -25,6 +26,9 @@ class Evidence(NamedTuple):
     """How much of the picture is neither the example nor damage."""
     faint: float = 0.0
     """How much was taken for damage, but may be ink."""
+    added: int = 0
+    missing: int = 0
+    """The places where the judge saw more ink than the example has, and less. None is allowed."""
 
 
 class Limits(NamedTuple):
@@ -50,8 +54,10 @@ def verdict(winners: int, evidence: Evidence, limits: Limits) -> Verdict:
     """Say how far an account of a picture can be trusted, and if not wholly, why."""
     if winners != 1:
         return Verdict("tie", RIVAL) if winners else Verdict("unknown", POOR_FIT)
-    if evidence.unexplained > limits.unexplained:
+    if evidence.unexplained > limits.unexplained or evidence.added:
         return Verdict("unsure", LEFT_OVER)
+    if evidence.missing:
+        return Verdict("unsure", MISSING)
     if evidence.faint > limits.faint:
         return Verdict("unsure", FAINT)
     if evidence.misfit > limits.misfit:

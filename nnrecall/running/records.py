@@ -71,6 +71,8 @@ class Named(Result):
     labels: list[str] = field(default_factory=list)
     example: str | None = None
     """The name of the stored picture that matched."""
+    differences: list[list[int]] = field(default_factory=list)
+    """The x, y, width and height of each place that differs from it, or is in doubt."""
     margin: float | None = None
     by: str | None = None
     negative: bool = False

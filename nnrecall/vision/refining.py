@@ -27,7 +27,7 @@ def refined(stack: Stack, scene: Scene, poses: Pose, zoom: int, scales: Array, t
     best = tried(poses)
     for blur in BLURS:
         error, matrix, seen, expected = best
-        change = _gauss_newton(box_means(seen, blur), box_means(expected, blur), weights, free)
+        change = gauss_newton(box_means(seen, blur), box_means(expected, blur), weights, free)
         growth = np.clip(1 + change[:, 2], *scales.T / Pose(matrix).scale[:, 0])
         moved = Pose(matrix) @ Pose.upright(middle + change[:, :2], growth[:, None])
         trial = tried(moved @ Pose.turned(np.degrees(change[:, 3])) @ Pose.upright(-middle))
@@ -37,7 +37,7 @@ def refined(stack: Stack, scene: Scene, poses: Pose, zoom: int, scales: Array, t
     return Pose(best[1])
 
 
-def _gauss_newton(seen: Array, expected: Array, weights: Array, free: Mask) -> Array:
+def gauss_newton(seen: Array, expected: Array, weights: Array, free: Mask) -> Array:
     """Return rows of changes in x, y, scale and angle, about the middle."""
     middle = np.array(seen.shape[2:]) / 2
     y, x = np.indices(seen.shape[2:], dtype=np.float32) + 0.5 - middle[:, None, None]

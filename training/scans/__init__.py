@@ -10,12 +10,12 @@ from torch.nn import functional
 
 from nnrecall.scans.net import CELL, NET, PIXELS, Sheet, in_cells
 from training.chance import Chance
-from training.loop import Batch, Course
+from training.loop import Batch, Course, replayed
 from training.scans.masters import master
 from training.scans.pages import Page, page
 
 BATCH = 10
-NEW_PAGES = 4  # in a batch; drawing a page takes longer than learning from it
+NEW_PAGES = 4  # in a batch
 KEPT_PAGES, KEPT_MASTERS = 4000, 400
 MASTER_EVERY = 0.05  # pages
 EXACTING = 2.5  # the weight of a two-level page, on which each changed pixel shows
@@ -24,12 +24,13 @@ DICE_SLACK = 200  # pixels, so that a speck on a blank page is no total failure
 
 def batches(chance: Chance) -> Iterator[Batch]:
     masters = deque((master(chance) for _ in range(KEPT_MASTERS // 4)), KEPT_MASTERS)
-    kept: deque[tuple[np.ndarray, ...]] = deque(maxlen=KEPT_PAGES)
-    while True:
+
+    def draw() -> Batch:
         new = [_sample(chance, page(chance, masters)) for _ in range(NEW_PAGES)]
-        kept += new
-        masters += [master(chance) for _ in new if chance.happens(MASTER_EVERY)]
-        yield new + chance.choices(kept, k=BATCH - NEW_PAGES)
+        masters.extend([master(chance) for _ in new if chance.happens(MASTER_EVERY)])
+        return new
+
+    return replayed(chance, draw, BATCH, KEPT_PAGES)
 
 
 def _sample(chance: Chance, drawn: Page) -> tuple[np.ndarray, ...]:

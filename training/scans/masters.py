@@ -1,8 +1,6 @@
 """Clean writing, from which the pages are cut: print, handwriting, forms and drawings."""
 
 import string
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -10,11 +8,11 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from training.chance import Chance
+from training.fonts import fonts
 from training.scans.pen import Hand
 
 FINE = 2  # a master's pixels to one of the page
 SIDE = 480 * FINE
-FONT_FOLDERS = Path("/usr/share/fonts"), Path("/usr/share/texmf/fonts")  # as on Debian
 LATIN = "eeeeeetttttaaaaoooiiiinnnnsssrrrhhlldducmfpgwybvkxjqzéü"
 ARABIC = "ااابپتثجچحخدذررزسسشصطعغفقکگللممننووههیی"
 
@@ -80,7 +78,7 @@ def _print(chance: Chance, size: float) -> np.ndarray:
     fine = 1 if size < 30 and chance.happens(0.3) else FINE  # as a screen draws it, hinted
     shaping = ImageFont.Layout.BASIC if script.letters is LATIN else ImageFont.Layout.RAQM
     covered, flow = Image.new("L", (SIDE // FINE * fine,) * 2), np.full((SIDE, SIDE), 255, np.uint8)
-    face, capitals = chance.choice(_fonts(script.fonts)), chance.choice([0, 0, 0.1, 0.1, 1])
+    face, capitals = chance.choice(fonts(script.fonts)), chance.choice([0, 0, 0.1, 0.1, 1])
     uneven, bold = chance.choice([0, 0, chance.uniform(0, 0.7)]), chance.mostly_small(0.025)
     for left, right, y in _lines(chance, size * FINE * chance.uniform(1, 1.9)):
         points = size * (chance.scale(0.5, 1.3) if chance.happens(0.15) else 1)
@@ -107,15 +105,6 @@ def _word(chance: Chance, letters: str, shouted: bool) -> str:
     word = word.upper() if shouted else word.capitalize() if chance.happens(0.15) else word
     marks = [*"....,,,,:;!?-'\")%*=_", " ...", " . . . . . .", " " + "." * 20, "        "]
     return word + (chance.choice(marks) if chance.happens(0.25) else "")
-
-
-@cache
-def _fonts(patterns: str) -> list[Path]:
-    files = sorted(file for folder in FONT_FOLDERS for file in folder.rglob("*"))
-    found = [[file for file in files if file.match(pattern)] for pattern in patterns.split()]
-    if not all(found):
-        raise SystemExit(f"install the fonts that docs/architecture.md lists: {patterns}")
-    return [font for fonts in found for font in fonts]
 
 
 def _handwriting(chance: Chance, size: float) -> np.ndarray:

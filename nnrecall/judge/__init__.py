@@ -1,0 +1,1 @@
+"""Laying an example over a picture, and asking where they differ in a way that matters."""

@@ -1,0 +1,108 @@
+"""Asking the judge whether a picture that is all but a copy of its example differs from it."""
+
+import math
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask
+from nnrecall.model.index import Index
+from nnrecall.recognition.candidates import Match
+from nnrecall.recognition.pictures import Pictures
+from nnrecall.vision.boxes import ink_boxes
+from nnrecall.vision.components import Components
+from nnrecall.vision.filters import dilated, opened
+from nnrecall.vision.levels import as_levels
+from nnrecall.vision.marks import stroke_widths
+from nnrecall.vision.pose import Pose
+lazy from nnrecall.judge.net import Pair
+lazy from nnrecall.judge.overlay import Overlay
+
+COPY = 0.7  # likeness: a drawn board has 0.85 to its twin, nine leaves in ten under 0.6 to theirs
+STROKE, PART = 4, 64  # pixels: the net has learned strokes and parts of about these sizes
+COVER = 0.1  # of the example's side: the least width of what may tear or blot it
+PLAIN = 0.25  # of the example's range, by which a cover may vary
+UNDER = 0.7  # of a place that a cover accounts for
+
+
+class Inspector:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._is_one_thing: dict[int, bool] = {}
+
+    def __call__(self, picture: Pictures, match: Match) -> Match:
+        """Return the match with the places where one picture differs, other than under a cover."""
+        index, best = self._index, match.ranking.best
+        redrawn = match.by == "strokes"
+        if not (redrawn or self._is_worth_a_look(picture, match)):
+            return match
+        if not self._holds_copies(best.target):
+            return match
+        # Greys tell only beside greys, and a user's threshold says to ignore what is fainter.
+        toned = index.examples.has_tones[best.example] and picture.levels is not None
+        levels = as_levels(picture.greys) if toned else picture.light * np.uint8(255)
+        overlay = self._overlay(best.example, levels[0], match.pose, picture.known)
+        if redrawn and overlay.likeness < COPY:
+            return match
+        pair, places = overlay.pair, overlay.places()
+        stroke = self._stroke(best.example) / overlay.zoom
+        width = round(max(stroke + 1, COVER * min(pair.seen.shape)))
+        real = np.flatnonzero(~_covered(pair, places, width))
+        lighter = _means(places, pair.seen - pair.expected)[real] > 0
+        missing = int(np.count_nonzero(lighter != index.dark_paper))
+        boxes = overlay.in_picture(places.boxes.take(real))
+        return match.differing(boxes, added=len(real) - missing, missing=missing)
+
+    def _is_worth_a_look(self, picture: Pictures, match: Match) -> bool:
+        """A copy is not if it differs only along its outline, or by a tear from outside."""
+        example = self._index.ink(np.array([match.ranking.best.example]))
+        drawn, ink = (
+            match.pose[None].paint(example, picture.shape),
+            picture.ink(self._index, match.negative),
+        )
+        wrong, outline = ink != drawn, dilated(drawn, 1) & dilated(~drawn, 1)
+        left, top, right, bottom = box = np.ravel(ink_boxes(wrong))
+        torn = (
+            not ink[0, top:bottom, left:right].any() and (box == np.ravel(ink_boxes(drawn))).any()
+        )
+        return bool((wrong > outline).any() and not torn)
+
+    def _holds_copies(self, target: int) -> bool:
+        """Say whether a class is one thing. If its own examples differ, so may its pictures."""
+        if target not in self._is_one_thing:
+            index = self._index
+            first, last = np.flatnonzero(index.targets == target)[[0, -1]].tolist()
+            other, pose = (
+                index.examples.greys(np.array([last]))[0],
+                Pose.upright(-index.corner_of(last)),
+            )
+            self._is_one_thing[target] = first == last or _same(self._overlay(first, other, pose))
+        return self._is_one_thing[target]
+
+    def _stroke(self, example: int) -> float:
+        ink = self._index.to_ink(self._index.examples.patterns(np.array([example])))
+        return float(stroke_widths(ink)[0])
+
+    def _overlay(
+        self, example: int, levels: Array, pose: Pose, known: Mask | None = None
+    ) -> Overlay:
+        """Take the pose of the model's frame."""
+        stored = self._index.examples.greys(np.array([example]))[0]
+        zoom = min(self._stroke(example) / STROKE, math.sqrt(math.sqrt(stored.size) / PART))
+        pose = pose @ Pose.upright(self._index.corner_of(example))
+        return Overlay(stored, levels, pose, zoom, known)
+
+
+def _same(overlay: Overlay) -> bool:
+    return overlay.likeness >= COPY and not len(overlay.places().area)
+
+
+def _covered(pair: Pair, places: Components, width: int) -> Mask:
+    """Tell a tear or a blot: a large place that lies in a plain patch, broader than any stroke."""
+    ends = pair.expected.min() + PLAIN, pair.expected.max() - PLAIN
+    patches = opened(pair.seen < ends[0], width, width) | opened(pair.seen > ends[1], width, width)
+    return (_means(places, dilated(patches[None], 2)[0]) > UNDER) & (places.area >= width**2)
+
+
+def _means(places: Components, values: Array) -> Array:
+    numbers = places.paint(np.arange(1, len(places.area) + 1))
+    return np.bincount(numbers.ravel(), values.ravel())[1:] / places.area

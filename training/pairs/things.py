@@ -1,0 +1,172 @@
+"""Things to compare: captions and icons, symbols, and parts. Each comes with an altered twin."""
+
+import string
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from training.chance import Chance
+from training.fonts import fonts
+
+SIDE, FINE = 60, 4  # pixels, and the drawing's own to each
+EM = 64  # of the stored glyphs
+TEXT = "Liberation*-[RB][eo]*[rd].ttf NimbusSans-[RB]*[rd].otf DejaVuSans.ttf NotoSans-Regular.ttf"
+LETTERS = string.ascii_letters + 3 * string.digits + ".,:-+()"
+SYMBOLS = {
+    "DejaVuSans.ttf": "".join(map(chr, (*range(0x2190, 0x2200), *range(0x25A0, 0x26B8)))),
+    "DejaVuSans-Bold.ttf": "".join(map(chr, (*range(0x2200, 0x22C0), *range(0x2730, 0x274C)))),
+    "NotoSansSymbols2-Regular.ttf": "".join(map(chr, range(0x1F56A, 0x1F5FA))),
+}
+
+type Mark = Callable[[np.ndarray, float], None]
+"""Draws itself, moved at random by up to so many pixels, as other hinting would move it."""
+
+
+class Thing(NamedTuple):
+    ground: float
+    marks: list[Mark]
+    twin: list[Mark]
+    """The same marks but for one, if it has a look-alike."""
+    stroke: float
+
+
+def drawn(thing: Thing, marks: list[Mark], wobble: float = 0) -> np.ndarray:
+    """Return levels from 0 to 1, in fine pixels."""
+    picture = np.full((SIDE * FINE,) * 2, thing.ground, np.float32)
+    for mark in marks:
+        mark(picture, wobble)
+    return picture
+
+
+def caption(chance: Chance) -> Thing:
+    """A few lines of small text and icons, perhaps on a button."""
+    size, face = chance.scale(10, 24), chance.choice(fonts(TEXT))
+    marks, twin, x, y = [], [], chance.uniform(-5, 15), SIDE / 2 + chance.gauss(0, 4)
+    ground = fill = chance.uniform(0, 0.3)
+    if chance.happens(0.5):
+        fill = ground + chance.choice([0, chance.uniform(-0.5, 0.5)])
+        corners = np.int32(FINE * np.array([(x - 6, y - size), (chance.uniform(45, 90), y + size)]))
+        marks.append(partial(_rectangle, corners, fill, -1))
+        marks.append(partial(_rectangle, corners, chance.random(), FINE * chance.randint(1, 2) - 1))
+    ink = fill + chance.uniform(0.5, 1) * (-1 if fill > 0.5 else 1)
+    twin, glyphs = marks.copy(), []
+    for row in chance.choice([[0], [0], [-1, 0, 1]]):
+        left = x
+        while left < SIDE:
+            name = chance.choice(list(SYMBOLS))
+            font, letters = (
+                (fonts(name)[0], SYMBOLS[name]) if chance.happens(0.15) else (face, LETTERS)
+            )
+            glyphs.append(
+                (font, letters, chance.randrange(len(letters)), (left, y + 1.4 * size * row))
+            )
+            left += size * (_glyphs(font, letters)[1][glyphs[-1][2]] + 0.3 * chance.happens(0.2))
+    changed = min(glyphs, key=lambda each: np.hypot(*np.subtract(each[3], chance.gauss(25, 7))))
+    for glyph in glyphs:
+        pair = _twins(chance, *glyph, size, ink)
+        marks.append(pair[0])
+        twin.append(pair[glyph is changed])
+    return Thing(ground, marks, twin, size / 10)
+
+
+def symbol(chance: Chance) -> Thing:
+    """One glyph or icon, alone or in a ring."""
+    name, size = chance.choice(list(SYMBOLS)), chance.scale(14, 56)
+    font, letters = chance.choice(
+        [(fonts(name)[0], SYMBOLS[name]), (chance.choice(fonts(TEXT)), LETTERS)]
+    )
+    number = chance.randrange(len(letters))
+    place = (SIDE - size * _glyphs(font, letters)[1][number]) / 2, SIDE / 2
+    own, other = _twins(chance, font, letters, number, place, size, 1)
+    middle, pen = np.full(2, SIDE * FINE // 2), chance.randint(3, 9)
+    ring = [partial(_disc, middle, round(0.7 * size * FINE), 1, pen)] * chance.happens(0.25)
+    return Thing(0, [*ring, own], [*ring, other], size / 10)
+
+
+def part(chance: Chance) -> Thing:
+    """Tracks, pads, plates and holes: in two levels, or in many."""
+    stroke, shaded, marks = chance.scale(2, 10), chance.happens(0.45), []
+    for _ in range(round(chance.scale(1, 8))):
+        level = chance.uniform(0.3, 1) if shaded else 1
+        centre = chance.arrays.integers(0, SIDE * FINE, 2)
+        radius = round(FINE * stroke * chance.scale(0.8, 4))
+        match chance.randrange(4):
+            case 0:
+                marks.append(partial(_disc, centre, radius, level, -1))
+                marks.append(partial(_disc, centre, round(radius * chance.uniform(0, 0.7)), 0, -1))
+            case 1:
+                reach = np.int32(radius * chance.arrays.uniform(0.3, 2, 2))
+                marks.append(partial(_rectangle, [centre - reach, centre + reach], level, -1))
+            case _:
+                turns = np.cumsum(
+                    [chance.randrange(8), chance.randint(-1, 1), chance.randint(-1, 1)]
+                )
+                steps = chance.scale(40, 200) * np.exp(1j * np.pi / 4 * turns)
+                path = np.append(0, steps).cumsum() - steps[0]
+                for row in range(chance.choice([1, 1, 3, 5])):
+                    moved = path + 1j * steps[1] / abs(steps[1]) * row * 2.2 * stroke * FINE
+                    points = np.int32(centre + np.column_stack([moved.real, moved.imag]))
+                    marks.append(partial(_track, points, level, round(stroke * FINE)))
+    return Thing(0, marks, marks, stroke)
+
+
+def _twins(
+    chance: Chance,
+    font: Path,
+    letters: str,
+    number: int,
+    place: tuple[float, float],
+    size: float,
+    ink: float,
+) -> tuple[Mark, Mark]:
+    pictures, _, likes = _glyphs(font, letters)
+    other = likes[number, round(chance.mostly_small(8))]
+    own, twin = (partial(_glyph, chance, pictures[i], place, size, ink) for i in (number, other))
+    return own, twin
+
+
+@cache
+def _glyphs(font: Path, letters: str) -> tuple[np.ndarray, list[float], np.ndarray]:
+    """Return each letter's picture and advance, and the others from the most like it."""
+    face = ImageFont.truetype(font, EM)
+    canvases = [Image.new("L", (3 * EM // 2,) * 2) for _ in letters]
+    for canvas, letter in zip(canvases, letters, strict=True):
+        ImageDraw.Draw(canvas).text((EM // 8, 3 * EM // 4), letter, 255, face, "lm")
+    small = np.float32([each.reduce(4) for each in canvases]).reshape(len(letters), -1) / 255
+    apart = np.abs(small[:, None] - small).sum(axis=2)
+    likes = np.where(apart < 1, np.inf, apart).argsort(axis=1)
+    return np.float32(canvases) / 255, [max(face.getlength(x) / EM, 0.2) for x in letters], likes
+
+
+def _glyph(
+    chance: Chance,
+    glyph: np.ndarray,
+    place: tuple[float, float],
+    size: float,
+    ink: float,
+    picture: np.ndarray,
+    wobble: float,
+) -> None:
+    zoom = FINE * (size + wobble * chance.arrays.uniform(-1, 1, 2)) / EM
+    moved = place + wobble * chance.arrays.uniform(-1, 1, 2) * (1, 0.4)
+    matrix = np.column_stack([np.diag(zoom), FINE * moved - zoom * (EM // 8, 3 * EM // 4)])
+    picture += (ink - picture) * cv2.warpAffine(glyph, matrix, picture.shape)
+
+
+def _rectangle(corners: np.ndarray, level: float, pen: int, picture: np.ndarray, _: float) -> None:
+    cv2.rectangle(picture, *corners, level, pen)
+
+
+def _disc(
+    centre: np.ndarray, radius: int, level: float, pen: int, picture: np.ndarray, _: float
+) -> None:
+    cv2.circle(picture, centre, radius, level, pen)
+
+
+def _track(points: np.ndarray, level: float, pen: int, picture: np.ndarray, _: float) -> None:
+    cv2.polylines(picture, [points], False, level, pen)
