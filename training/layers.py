@@ -9,6 +9,8 @@ from torch.nn import functional
 
 from nnrecall.nets.convolution import Layer, Net, forward
 
+HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # else it is emulated, slowly
+
 
 class Convolution(nn.Module):
     def __init__(self, before: int, layer: Layer) -> None:
@@ -53,10 +55,10 @@ class Learner(nn.Module):
 
     def forward(self, planes: torch.Tensor) -> torch.Tensor:
         """Map (pictures, height, width, inputs) to (pictures, rows, columns, outputs)."""
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
             features = forward(
                 self.net.layers,
-                planes.permute(0, 3, 1, 2).bfloat16(),
+                planes.permute(0, 3, 1, 2).to(torch.bfloat16 if HAS_BFLOAT16 else torch.float32),
                 lambda i, x: self.layers[i](x),
                 lambda i, coarse, fine: self.layers[i].joined(coarse, fine),
             )

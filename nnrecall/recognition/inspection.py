@@ -47,7 +47,7 @@ class Inspector:
         stroke = self._stroke(best.example) / overlay.zoom
         width = round(max(stroke + 1, COVER * min(pair.seen.shape)))
         real = np.flatnonzero(~_covered(pair, places, width))
-        lighter = _means(places, pair.seen - pair.expected)[real] > 0
+        lighter = places.means(pair.seen - pair.expected)[real] > 0
         missing = int(np.count_nonzero(lighter != index.dark_paper))
         boxes = overlay.in_picture(places.boxes.take(real))
         return match.differing(boxes, added=len(real) - missing, missing=missing)
@@ -100,9 +100,4 @@ def _covered(pair: Pair, places: Components, width: int) -> Mask:
     """Tell a tear or a blot: a large place that lies in a plain patch, broader than any stroke."""
     ends = pair.expected.min() + PLAIN, pair.expected.max() - PLAIN
     patches = opened(pair.seen < ends[0], width, width) | opened(pair.seen > ends[1], width, width)
-    return (_means(places, dilated(patches[None], 2)[0]) > UNDER) & (places.area >= width**2)
-
-
-def _means(places: Components, values: Array) -> Array:
-    numbers = places.paint(np.arange(1, len(places.area) + 1))
-    return np.bincount(numbers.ravel(), values.ravel())[1:] / places.area
+    return (places.means(dilated(patches[None], 2)[0]) > UNDER) & (places.area >= width**2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask
 from nnrecall.scans.net import CELL
-from nnrecall.scans.scan import CHANCES, STEPS, Scan
+from nnrecall.scans.scan import CHANCES, STEPS, Scan, stroke_width
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.components import Components
 from nnrecall.vision.filters import dilated
@@ -14,8 +14,7 @@ from nnrecall.vision.filters import dilated
 FAINT = -1.75 * STEPS  # a dropped pixel with a chance above 15% is worth a look
 RIM = 2  # pixels around the kept ink, where doubt is only about a stroke's width
 GAP = 1  # cells on each side, across which faint pixels make one mark
-THINNEST = 2  # pixels; a stroke counts as at least so wide
-LETTER = 4  # squares of a stroke's width, which is the ink of a small letter's stem
+LETTER = 7  # squares of a stroke's width, which is the ink of a letter's stem
 SPECK = 200  # pixels; so little doubt says nothing of a page that is all but blank
 
 
@@ -33,7 +32,7 @@ class Doubts(NamedTuple):
         false, missed = counts @ (is_kept * (1 - CHANCES)), counts @ (~is_kept * CHANCES)
         found = counts @ (is_kept * CHANCES)
         error = (false + missed) / (2 * found + false + missed + SPECK)
-        return cls(scan.boxes(_faint_marks(scan.odds, kept)), float(error))
+        return cls(scan.boxes(_faint_marks(scan.highest, kept)), float(error))
 
 
 def _faint_marks(odds: Array, kept: Mask) -> Boxes:
@@ -44,10 +43,4 @@ def _faint_marks(odds: Array, kept: Mask) -> Boxes:
     marks = Components(dilated(cells[None], GAP)[0])
     owners = marks.paint(np.arange(len(marks.area), dtype=np.int32))[places]
     losses = np.bincount(owners, CHANCES[odds[rows, columns]], len(marks.area))
-    return marks.boxes.take(np.flatnonzero(losses > LETTER * _stroke_width(kept) ** 2))
-
-
-def _stroke_width(ink: Mask) -> float:
-    """A stroke's area is its width times half its outline, which is π/4 of the pixels' sides."""
-    sides = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
-    return max(float(2 * np.count_nonzero(ink) / (np.pi / 4 * sides + 1)), THINNEST)
+    return marks.boxes.take(np.flatnonzero(losses > LETTER * stroke_width(kept) ** 2))

@@ -5,11 +5,22 @@ from functools import cached_property
 from itertools import pairwise, product
 
 import numpy as np
+from PIL import Image
 
-from nnrecall.arrays import Array, Grey, Mask, median
+from nnrecall.arrays import Array, Grey, Mask, Shape, median
 from nnrecall.compiled import across_threads
 from nnrecall.engines.training import repeatable_arithmetic
-from nnrecall.scans.net import BLOCK, CELL, NET, PIXELS, WIDEST_STROKE, Sheet, cell_means, in_cells
+from nnrecall.scans.net import (
+    BLOCK,
+    CELL,
+    FLARE,
+    NET,
+    PIXELS,
+    WIDEST_STROKE,
+    Sheet,
+    cell_means,
+    in_cells,
+)
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.components import Components
 from nnrecall.vision.filters import box_means, dilated
@@ -24,7 +35,13 @@ LEAST_SKEW = 0.5  # of light marks on a dark page; grain has none
 USUAL_DAMAGE = 2e-3  # the share of wrong pixels from which the net is trusted as it is
 OUTLINE = 2  # pixels to each side
 ROUNDS = 30
+THINNEST = 2  # pixels; a stroke counts as at least so wide
+BEST_STROKE = 5.5  # pixels: the middle of the widths that the net has learned
+LEAST_ZOOM, MOST_ZOOM = 0.25, 2
+MOST_ENLARGED = 4e6  # pixels, which bounds the time
 SMALLEST_PICTURE = 600  # cells: about 75 pixels a side
+SHADED, RUGGED = 0.85, 0.03  # shares of the light: of the paper around, and of that close by
+PICTURED = 0.15  # of a shaded area: photographs have 0.2 to 1, stains and whole sheets up to 0.12
 
 
 class Scan:
@@ -39,9 +56,13 @@ class Scan:
         self.sheet, self.colours = Sheet.of(levels, colours), colours
         self.odds, pictured = _seen(self.sheet)
         """That each pixel is ink, in `STEPS`, padded as the sheet is."""
-        self.pictures = self.boxes(_pictures(pictured))
+        self.highest = self.odds
+        """The odds of whichever look saw more ink."""
+        self.pictures = self.boxes(_pictures(self.sheet, pictured))
         if self.sheet.two_level:
             self._spare_what_is_sound()
+        else:
+            self._look_again()
 
     @property
     def levels(self) -> Array:
@@ -76,6 +97,19 @@ class Scan:
         )
         return boxes.take(boxes.size.min(axis=1) > 0)
 
+    def _look_again(self) -> None:
+        """Where strokes are very thin or thick, average the odds with those at a better size."""
+        most = min(MOST_ZOOM, max(math.sqrt(MOST_ENLARGED / self.odds.size), 1))
+        zoom = min(max(BEST_STROKE / stroke_width(self.odds > 0), LEAST_ZOOM), most)
+        if round(math.log2(zoom)):
+            shape = round(zoom * self.shape[0]), round(zoom * self.shape[1])
+            colours = None if self.colours is None else _resized(self.colours, shape)
+            odds = _seen(Sheet.of(_resized(self.levels, shape), colours))[0][: shape[0], : shape[1]]
+            unsigned = _resized(odds.view(np.uint8) ^ 128, self.shape)  # as Pillow takes bytes
+            own, self.highest = self.unpadded(self.odds), self.odds.copy()
+            np.maximum(own, (unsigned ^ 128).view(np.int8), out=self.unpadded(self.highest))
+            own[:] = (own.astype(np.int16) + unsigned - 127) >> 1
+
     def _spare_what_is_sound(self) -> None:
         """Lower the odds of each change, by as much as the page has less damage than is usual.
 
@@ -93,12 +127,30 @@ class Scan:
         lowered = (np.arange(256).astype(np.int8) + np.rint(STEPS * math.log(ratio))).clip(
             -127, 127
         )
-        self.odds = lowered.astype(np.int8)[change] * towards_change
+        self.odds = self.highest = lowered.astype(np.int8)[change] * towards_change
 
 
-def _pictures(pictured: Mask) -> Boxes:
-    parts = Components(pictured)
-    return parts.boxes.take(np.flatnonzero(parts.area >= SMALLEST_PICTURE))
+def stroke_width(ink: Mask) -> float:
+    """A stroke's area is its width times half its outline, which is π/4 of the pixels' sides."""
+    sides = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
+    return max(float(2 * np.count_nonzero(ink) / (np.pi / 4 * sides + 1)), THINNEST)
+
+
+def _resized(pixels: Array, shape: Shape) -> Array:
+    return np.asarray(Image.fromarray(pixels).resize(shape[::-1], Image.Resampling.BICUBIC))
+
+
+def _pictures(sheet: Sheet, pictured: Mask) -> Boxes:
+    """Return boxes of cells. The net knows a large picture only in places, so judge it whole."""
+    paper = sheet.paper
+    areas = (paper < SHADED * sheet.enclosure) | pictured
+    if np.count_nonzero(pictured) < SMALLEST_PICTURE / 4:
+        return Boxes.join([])
+    inner = ~dilated(~areas[None], WIDEST_STROKE // 2)[0]  # any area is rugged along its edge
+    rugged = np.abs(paper - box_means(paper, WIDEST_STROKE)) > RUGGED * (paper + FLARE)
+    parts = Components(areas)
+    shares = parts.means(pictured | (rugged & inner))
+    return parts.boxes.take(np.flatnonzero((parts.area >= SMALLEST_PICTURE) & (shares > PICTURED)))
 
 
 def _as_bytes(grey: Grey) -> Array:

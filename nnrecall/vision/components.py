@@ -33,6 +33,11 @@ class Components:
         picture[self._ink] = np.repeat(values[self._owners], self._lengths)
         return picture
 
+    def means(self, values: Array) -> Array:
+        """Return the mean, over each component, of a picture of values."""
+        numbers = self.paint(np.arange(1, len(self.area) + 1))
+        return np.bincount(numbers.ravel(), values.ravel())[1:] / self.area
+
 
 def stretches(flags: Mask) -> tuple[Array, Array]:
     """Return where each stretch of True starts and stops."""
