@@ -92,7 +92,7 @@ def test_a_blank_page_stays_blank(shape, tones):
     assert result.status == "restored" and np.min(result.image.convert("L")) > 250
 
 
-@pytest.mark.parametrize("ink", ["#d02020", "#2030b0", "#a0a0a0"])
+@pytest.mark.parametrize("ink", ["#d02020", "#2030b0", "#ffa500", "#a0a0a0"])
 def test_other_inks_points_and_thin_rules_survive(ink):
     picture = Image.fromarray(np.pad(SHOWN.grey, ((0, 90), (0, 0)), constant_values=255)).convert(
         "RGB"
@@ -107,6 +107,15 @@ def test_other_inks_points_and_thin_rules_survive(ink):
     assert lost[:50].sum() < 0.02 * solid[:50].sum()
     # A hairline in pencil may be a notebook's, so it may go, but not under a sure status.
     assert lost[50:].sum() < 10 or (ink == "#a0a0a0" and result.doubt == "faint ink")
+
+
+def test_a_vivid_figure_is_boxed_and_a_highlighter_s_band_goes():
+    sheet = np.dstack([np.pad(SHOWN.grey, ((0, 160), (0, 0)), constant_values=255)] * 3)
+    sheet[66:106, 20:300, 2] = 0
+    result, light = restored(on_paper(sheet))
+    assert result.status == "restored" and f_measure(light[:220], CLEAN) > 85
+    sheet[240:360, 100:220] = 255, 127, 14
+    assert restored(on_paper(sheet))[0].differences == [pytest.approx([100, 240, 120, 120], abs=9)]
 
 
 def test_dust_and_flips_go_and_a_black_frame_stays():

@@ -1,7 +1,7 @@
 """What the net makes of a whole page: its ink, its pictures, and the places in doubt."""
 
 import math
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise, product
 
 import numpy as np
@@ -23,7 +23,7 @@ from nnrecall.scans.net import (
 )
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.components import Components
-from nnrecall.vision.filters import box_means, dilated
+from nnrecall.vision.filters import box_means, closed, dilated, opened
 from nnrecall.vision.levels import histograms
 
 STEPS = 8  # to a nat, in which log odds fit a byte
@@ -39,6 +39,8 @@ THINNEST = 2  # pixels; a stroke counts as at least so wide
 BEST_STROKE = 5.5  # pixels: the middle of the widths that the net has learned
 LEAST_ZOOM, MOST_ZOOM = 0.25, 2
 MOST_ENLARGED = 4e6  # pixels, which bounds the time
+VIVID_STROKE, VIVID_FIGURE = 0.17, 0.5  # shares of the paper's light, between two channels
+NIB, FIGURE = 7, 25  # cells: the widest stroke, and the narrowest figure
 SMALLEST_PICTURE = 600  # cells: about 75 pixels a side
 SHADED, RUGGED = 0.85, 0.03  # shares of the light: of the paper around, and of that close by
 PICTURED = 0.15  # of a shaded area: photographs have 0.2 to 1, stains and whole sheets up to 0.12
@@ -58,11 +60,13 @@ class Scan:
         """That each pixel is ink, in `STEPS`, padded as the sheet is."""
         self.highest = self.odds
         """The odds of whichever look saw more ink."""
-        self.pictures = self.boxes(_pictures(self.sheet, pictured))
         if self.sheet.two_level:
             self._spare_what_is_sound()
         else:
             self._look_again()
+        if colours is not None:
+            pictured |= self._keep_what_is_vivid(colours)
+        self.pictures = self.boxes(_pictures(self.sheet, pictured))
 
     @property
     def levels(self) -> Array:
@@ -109,6 +113,24 @@ class Scan:
             own, self.highest = self.unpadded(self.odds), self.odds.copy()
             np.maximum(own, (unsigned ^ 128).view(np.int8), out=self.unpadded(self.highest))
             own[:] = (own.astype(np.int16) + unsigned - 127) >> 1
+
+    def _keep_what_is_vivid(self, colours: Array) -> Mask:
+        """Look at strokes of a pure colour in their darkest channel. Return the cells of figures.
+
+        The net knows yellow and orange as stains, but no stain is so pure, and a highlighter's
+        band is wider than a stroke and narrower than a figure.
+        """
+        cells = np.moveaxis(np.asarray(self.sheet.colours), 2, 0)
+        least, most = (reduce(extreme, cells) for extreme in (np.minimum, np.maximum))
+        lost = [
+            (closed(each[None], NIB)[0] - each) / (self.sheet.white + 1) for each in (least, most)
+        ]
+        inked = dilated((cell_means((self.odds > 0) * np.uint8(255)) > 0)[None], 1)[0]
+        if (strokes := (lost[0] - lost[1] > VIVID_STROKE) & ~inked).sum() > NIB:
+            darkest = _seen(Sheet.of(reduce(np.minimum, np.moveaxis(colours, 2, 0))))[0]
+            own, near = in_cells(self.odds), dilated(strokes[None], NIB // 2)[0]
+            own[near] = np.maximum(own[near], in_cells(darkest)[near])
+        return opened(most - least > VIVID_FIGURE * self.sheet.white, FIGURE, FIGURE)
 
     def _spare_what_is_sound(self) -> None:
         """Lower the odds of each change, by as much as the page has less damage than is usual.
