@@ -20,6 +20,8 @@ TABLES = {
     "peers": ["peers.svm"],
     "grouping": ["shapes.grouping"],
     "strangers": ["strangers.strangers"],
+    "controls": ["real_finds.screens"],
+    "scenes": ["real_finds.scenes"],
     "finding": ["finding.accuracy"],
     "pairing": ["learners.pairing"],
     "lines": ["reading.lines"],

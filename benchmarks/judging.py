@@ -8,10 +8,13 @@ from PIL import Image
 import nnrecall
 from benchmarks.data import outside
 from benchmarks.drawn_boards import damaged, layout, photographed
+from nnrecall.judge import light
+from nnrecall.judge.net import MARGIN
 from nnrecall.judge.overlay import Overlay
 from nnrecall.vision.pose import Pose
+from nnrecall.vision.templates import Template
 
-MARGIN = 3  # pixels around a control, as a user would cut it
+ROOM = 3  # pixels around a control, as a user would cut it
 COPIES = dict.fromkeys(
     ["moved", "dx10", "dx25", "dx50", "dx75", "subpx", "otheraa", "otheraa_subpx"], 1
 )
@@ -21,23 +24,26 @@ LOOK_ALIKES = {"absent": 1, "s125_absent": 1.25, "s150_absent": 1.5, "s200_absen
 
 def pairs():
     for work, shots in ("True copies", COPIES), ("Look-alikes", LOOK_ALIKES):
-        passed = [not len(overlay.places().area) for _, overlay in screen_pairs(shots)]
+        passed = [passes for _, passes in screen_pairs(shots)]
         yield {"Controls on a web page": work, "Pairs": len(passed), "Passed": sum(passed)}
 
 
 def screen_pairs(shots):
-    """Yield each control of the plain screenshot, laid over its place in each of the others."""
+    """Yield whether each control of the plain screenshot passes at its place in each other one."""
     folder = outside("data/screens")
     boxes = json.loads((folder / "boxes.json").read_text())
-    base = np.asarray(Image.open(folder / "base.png").convert("L"))
+    base = np.asarray(Image.open(folder / "base.png").convert("RGB"))
     for shot, scale in shots.items():
-        picture = np.asarray(Image.open(folder / f"{shot}.png").convert("L"))
+        picture = np.asarray(Image.open(folder / f"{shot}.png").convert("RGB"))
         for name, there in (boxes[shot].get("controls") or boxes[shot]["look_alikes"]).items():
             x, y, width, height = boxes["base"]["controls"][name]
-            left, top = round(x) - MARGIN, round(y) - MARGIN
-            example = base[top : round(y + height) + MARGIN, left : round(x + width) + MARGIN]
+            left, top = round(x) - ROOM, round(y) - ROOM
+            example = base[top : round(y + height) + ROOM, left : round(x + width) + ROOM]
             pose = Pose.upright(np.add(there[:2], np.multiply(scale, (left - x, top - y))), scale)
-            yield f"{shot} {name}", Overlay(example, picture, pose)
+            template = Template.of(example).padded(MARGIN)
+            overlay = Overlay(Template.stack([template], template.shape), picture, pose[None])
+            recoloured = light.change(overlay, np.array([False]), light.grain(overlay))[0] > 1
+            yield f"{shot} {name}", overlay.odds()[1].max() <= 0 and not recoloured
 
 
 def boards(count=40, first=100):

@@ -15,7 +15,7 @@ lazy from nnrecall.api.model import Model, load, restore
 lazy from nnrecall.api.pair import pair
 lazy from nnrecall.api.patterns import patterns
 lazy from nnrecall.api.read import read
-lazy from nnrecall.api.train import find, train
+lazy from nnrecall.api.train import find, locate, train
 
 __version__ = "0.2.0"
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "engines",
     "find",
     "load",
+    "locate",
     "pair",
     "patterns",
     "read",

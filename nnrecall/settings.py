@@ -91,3 +91,9 @@ def _number(text: str) -> float:
         return float(text)
     except ValueError:
         return math.nan
+
+
+def parse_top(top: Any) -> int | None:
+    if top is not None and not (hasattr(top, "__index__") and top >= 1):
+        raise NnrecallError(f"top must be a whole number of 1 or more, not {top!r}")
+    return top and int(top)

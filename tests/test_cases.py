@@ -7,6 +7,7 @@ from conftest import ROOT, opened
 
 CASES = json.loads((ROOT / "tests/cases/cases.json").read_text())
 RESTORED = [name for name, case in CASES.items() if case["ask"][0] == "restore"]
+FOUND = [name for name, case in CASES.items() if case["ask"][0] == "find"]
 
 
 @pytest.mark.parametrize(
@@ -26,7 +27,7 @@ def test_restoration(name, engine, cli, tmp_path, monkeypatch):
         assert wrong <= answer["wrong_pixels"] if sure else answer["may_be_doubted"]
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name not in RESTORED])
+@pytest.mark.parametrize("name", [name for name in CASES if name not in RESTORED + FOUND])
 def test_case(name, cli, tmp_path, monkeypatch):
     case = CASES[name]
     model = ("-m", tmp_path / "model.nnr") if case["train"] else ()
@@ -41,3 +42,18 @@ def test_case(name, cli, tmp_path, monkeypatch):
         sure = record.get("text", record.get("label")) if record["status"] == "match" else None
         assert sure in ({answer[:-1] or None, None} if answer.endswith("?") else {answer}), path
         assert (record["doubt"] is None) == (sure is not None)
+
+
+@pytest.mark.parametrize("name", FOUND)
+def test_finds(name, cli, tmp_path, monkeypatch):
+    case, model = CASES[name], ("-m", tmp_path / "model.nnr")
+    monkeypatch.chdir(ROOT / "tests/cases" / name)
+    assert cli(*case["train"], *model).code == 0
+    records = cli(*case["ask"], *model, "--format", "json").records
+    for path, things in case["answers"].items():
+        sure = [x for x in records if (x["input"], x["status"]) == (path, "match")]
+        assert len(sure) == len(things)
+        for label, *centre in things:
+            assert (label, pytest.approx(centre, abs=2)) in [
+                (x["label"], x["centre"]) for x in sure
+            ]

@@ -9,8 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import nnrecall
 from benchmarks.finding import found_in, noisy_pages
-from nnrecall.recognition.locating import Poses
-from nnrecall.vision.probes import Edges
+from nnrecall.sliding.votes import Edges
 
 PANELS = ["white", "black", "#2a6fdb", "#f3e9d2", "#808080", "#c0392b"]
 
@@ -89,12 +88,6 @@ def test_scaled_copies(model, scale):
     for label, x, y in TAUGHT:
         assert found[label].centre == pytest.approx([(x + 12) * scale, (y + 12) * scale], abs=1.5)
         assert found[label].scale == pytest.approx(scale, rel=0.04)
-
-
-def test_the_scales_of_screens_are_among_those_tried():
-    assert (
-        {1, 1.25, 1.5, 1.75, 2} <= {*Poses(1, 2).scales(16, 16)} <= {*Poses(1, 2).scales(100, 50)}
-    )
 
 
 @pytest.mark.parametrize("angle", [0, 17, 90, -133, 180])
@@ -232,7 +225,7 @@ def test_nothing_is_found_where_nothing_can_be():
 
 @pytest.mark.parametrize("level", [0, 128, 250, 255])
 def test_a_plain_picture_has_no_edges(level):
-    assert not Edges(np.full((40, 40), level, dtype=np.uint8), reach=8)._planes.any()
+    assert not Edges(np.full((40, 40), level, dtype=np.uint8), reach=8).planes.any()
 
 
 class TestCommand:
@@ -294,4 +287,5 @@ class TestColour:
     def test_black_glyphs_match_in_any_colour(self, ink, paper):
         letters, page = nnrecall.train(SAMPLES / "letters"), inked(glyph("R"), ink, paper)
         assert [(each.status, each.label) for each in letters.classify(page)] == [("match", "R")]
-        assert sure(letters.find(page)) == [("R", 0, 0)]
+        assert [(x.label, x.doubt) for x in letters.find(page)] == [("R", "other colours")]
+        assert sure(nnrecall.find(page, SAMPLES / "letters", grey=True)) == [("R", 0, 0)]

@@ -76,8 +76,5 @@ def test_the_differences_are_drawn(cli):
 
 def test_the_judge_passes_a_browser_s_renderings_and_no_other_shape():
     same_scale = {shot: 1 for shot, scale in judging.COPIES.items() if scale == 1}
-    assert not [name for name, each in judging.screen_pairs(same_scale) if each.places().area.any()]
-    passed = [
-        name for name, each in judging.screen_pairs({"absent": 1}) if not each.places().area.any()
-    ]
-    assert passed == ["absent online"]  # which differs in colour alone
+    assert not [name for name, passes in judging.screen_pairs(same_scale) if not passes]
+    assert not [name for name, passes in judging.screen_pairs(judging.LOOK_ALIKES) if passes]

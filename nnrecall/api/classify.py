@@ -13,7 +13,7 @@ from nnrecall.recognition.pictures import Pictures, check_mask, keep_their_size
 from nnrecall.recognition.recogniser import Answer, Recogniser
 from nnrecall.running.batches import Item, by_depth, by_mask, greys_of, read_mask, shown
 from nnrecall.running.records import Named, sole
-from nnrecall.settings import parse_limit
+from nnrecall.settings import parse_limit, parse_top
 from nnrecall.vision.strokes import CODE_BITS
 lazy from nnrecall.drawing.captions import labelled_copy
 lazy from nnrecall.drawing.traces import classification_trace
@@ -56,8 +56,7 @@ class Classifier:
         trace: bool = False,
         caption: bool = False,
     ) -> None:
-        if top is not None and not (hasattr(top, "__index__") and top >= 1):
-            raise NnrecallError(f"top must be a whole number of 1 or more, not {top!r}")
+        top = parse_top(top)
         engine = engine or model.default_engine
         if max_distance is not None and not model.engine(engine).stores_patterns:
             raise NnrecallError("--max-distance needs an engine that has distances: -e hamming")

@@ -1,27 +1,32 @@
 """Finding taught pictures in larger ones."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+lazy from PIL.Image import Image
 
 from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import Picture
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.candidates import Match
 from nnrecall.recognition.finding import Finder
-from nnrecall.recognition.locating import Poses
+from nnrecall.recognition.objects import Object
 from nnrecall.recognition.recogniser import Answer
+from nnrecall.recognition.verdict import POOR_FIT
 from nnrecall.running.batches import Failure, Item, failure, shown
 from nnrecall.running.labels import normal_label
 from nnrecall.running.outputs import Outputs
 from nnrecall.running.records import Result, Results, sole
 from nnrecall.running.regions import Regions
-from nnrecall.settings import listed, parse_scales, parse_turn
+from nnrecall.settings import listed, parse_scales, parse_top, parse_turn
+from nnrecall.sliding.sweeps import Poses
 from nnrecall.vision.pose import Pose
 lazy from nnrecall.drawing.boxes import Tag, with_tags
+
+WHOLE = 0.1  # pixels; a centre so little short of a whole number is taken for it
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -29,7 +34,17 @@ class Find(Result):
     """One object. Its box is upright, in the whole picture, around the pattern as it was taught."""
 
     COLUMNS = ("input", "status", "label", "x", "y", "width", "height")
-    ALSO_IN_JSON = ("labels", "centre", "angle", "scale", "mirrored", "doubt", "example")
+    ALSO_IN_JSON = (
+        "labels",
+        "centre",
+        "subpixel",
+        "angle",
+        "scale",
+        "mirrored",
+        "doubt",
+        "differences",
+        "example",
+    )
 
     label: str | None = None
     x: int | None = None
@@ -38,10 +53,14 @@ class Find(Result):
     height: int | None = None
     labels: list[str] = field(default_factory=list)
     centre: list[int] | None = None
+    subpixel: list[float] | None = None
+    """The centre with fractions, from the corner of the top left pixel."""
     angle: float | None = None
     scale: float | None = None
     mirrored: bool = False
+    differences: list[list[int]] = field(default_factory=list)
     example: str | None = None
+    _misfit: float = 0
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -76,13 +95,16 @@ class Seeker:
         label: Any = (),
         scale: Any = None,
         turn: Any = None,
+        top: int | None = None,
         draw: bool = False,
     ) -> None:
         model.require_classes("find anything")
-        self._wanted = {normal_label(str(each)) for each in listed(label)}
-        for unknown in sorted(self._wanted - set(map(normal_label, model.classes))):
+        wanted = {normal_label(str(each)) for each in listed(label)}
+        for unknown in sorted(wanted - set(map(normal_label, model.classes))):
             raise NnrecallError(f"there is no class {unknown!r} to find")
-        self._model, self._draw = model, draw
+        self._model, self._top, self._draw = model, parse_top(top), draw
+        names = [normal_label(each) for each in model.classes]
+        self._wanted = np.isin(names, list(wanted or names))
         degrees = model.settings.turn if turn is None else parse_turn(turn)
         self._finder = Finder(model, Poses(*parse_scales(scale), degrees, model.settings.mirror))
 
@@ -102,27 +124,23 @@ class Seeker:
         return results
 
     def _searched(self, picture: Picture) -> Finds:
-        matches = [each.match for each in self._finder(shown(picture.pixels))]
-        found = list(self._records(picture, matches)) if matches else []
-        if self._wanted:
-            found = [each for each in found if self._wanted & set(map(normal_label, each.labels))]
-        found.sort(key=lambda each: (each.y, each.x))
+        objects = self._finder(pixels := shown(picture.pixels))
+        objects = [x for x in objects if self._wanted[x.match.ranking.targets].any()]
+        found = sorted(self._records(picture, objects), key=lambda each: (each.y, each.x))
         finds = Finds(input=picture.name, status="match" if found else "unknown", objects=found)
+        if (lacking := (self._top or 0) - len(found)) > 0:
+            refused = self._finder.refused(pixels, objects, lacking, self._wanted)
+            found += (
+                replace(each, status="unknown", doubt=each.doubt or POOR_FIT)
+                for each in self._records(picture, refused)
+            )
         if self._draw:
-            whole = picture.whole and not picture.region
-            left, top = (0, 0) if whole else picture.corner
-            boxes = (
-                ((f.x or 0) - left, (f.y or 0) - top, f.width or 0, f.height or 0) for f in found
-            )
-            tags = [
-                Tag("|".join(f.labels), f.status, box) for f, box in zip(found, boxes, strict=True)
-            ]
-            finds.image = with_tags(
-                shown((whole and picture.whole) or picture.pixels), tags, enlarge=False
-            )
+            finds.image = _marked(picture, found)
         return finds
 
-    def _records(self, picture: Picture, matches: list[Match]) -> Iterator[Find]:
+    def _records(self, picture: Picture, objects: list[Object]) -> Iterator[Find]:
+        if not (matches := [each.match for each in objects]):
+            return
         model, classes, poses = self._model, self._model.classes, Pose.join(m.pose for m in matches)
         examples = np.array([each.ranking.best.example for each in matches])
         boxes = model.index.box_of(examples, poses)
@@ -130,7 +148,7 @@ class Seeker:
         middles = poses.apply(model.index.middle_of(examples)) + picture.corner
         columns = (
             np.hstack([boxes.corner + picture.corner, sizes]),
-            np.floor(middles + 1e-3).astype(int),
+            middles.round(2),
             poses.angle,
             np.sqrt(poses.scale.prod(axis=1)),
             poses.mirrored,
@@ -149,12 +167,30 @@ class Seeker:
                 y=y,
                 width=width,
                 height=height,
-                centre=centre,
+                centre=[math.floor(each + WHOLE) for each in centre],
+                subpixel=centre,
                 angle=round(angle, 1) + 0.0,
                 scale=round(scale, 3),
                 mirrored=mirrored,
+                differences=[
+                    [left + picture.corner[0], top + picture.corner[1], *size]
+                    for left, top, *size in match.boxed
+                ],
                 example=answer.example(model),
+                _misfit=match.misfit,
             )
+
+
+def _marked(picture: Picture, found: list[Find]) -> Image:
+    whole = None if picture.region else picture.whole
+    left, top = (0, 0) if whole else picture.corner
+    tags = []
+    for each in found:
+        boxes = [(each.x or 0, each.y or 0, each.width or 0, each.height or 0), *each.differences]
+        own, *differences = ((x - left, y - top, width, height) for x, y, width, height in boxes)
+        tags += (Tag("", "unknown", box) for box in differences)
+        tags.append(Tag("|".join(each.labels), each.status, own))
+    return with_tags(shown(whole or picture.pixels), tags, enlarge=False)
 
 
 def find_all(
@@ -163,3 +199,12 @@ def find_all(
     outputs = Outputs(Inputs(images), regions=Regions(crop), previews=True)
     batches = outputs.run(Seeker(model, **options), Finds, jobs=jobs)
     return Results(each for batch in batches for finds in batch for each in finds.parts())
+
+
+def locate(model: TrainedModel, image: Any, **options: Any) -> Find | None:
+    """Return the best sure find in one picture. One that cannot be read raises."""
+    found = [each for each in find_all(model, image, **options) if isinstance(each, Find)]
+    for failed in (each for each in found if each.error):
+        raise NnrecallError(failed.error)
+    sure = (each for each in found if each.status == "match")
+    return min(sure, key=lambda each: each._misfit, default=None)

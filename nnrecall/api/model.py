@@ -16,7 +16,7 @@ from nnrecall.running.regions import Regions
 from nnrecall.settings import SCAN, check_choice
 lazy from nnrecall.api.classify import Classification, Classifier
 lazy from nnrecall.api.evaluate import evaluate
-lazy from nnrecall.api.find import find_all
+lazy from nnrecall.api.find import Find, find_all, locate
 lazy from nnrecall.api.inspect import reports, summary, warnings
 lazy from nnrecall.api.read import Reading, read
 lazy from nnrecall.api.restoration import Restoration
@@ -50,8 +50,12 @@ class Model(TrainedModel, ShowsItself):
         return _answer_all(images, Restorer(self, **options), Restoration, jobs)
 
     def find(self, images: Any, **options: Any) -> list[Result]:
-        """Return a record for each object. Options: `label`, `scale`, `turn`, `crop`, `jobs`."""
+        """Return a record an object. Options: `label`, `scale`, `turn`, `top`, `crop`, `jobs`."""
         return find_all(self, images, **options)
+
+    def locate(self, image: Any, **options: Any) -> Find | None:
+        """Return the best sure find of `find`, or None. A picture that cannot be read raises."""
+        return locate(self, image, **options)
 
     def evaluate(
         self, images: Any = (), labels: Any = None, *, strangers: Any = None, **options: Any

@@ -102,17 +102,27 @@ def train(
     return Training(plan, inputs, labelled, jobs, table=table).run(add_to)
 
 
-def model_of_patterns(patterns: Any) -> Model:
+def model_of_patterns(patterns: Any, grey: bool = False) -> Model:
     """Return a model that is only for finding. Files are labelled by their names."""
     inputs = Inputs(patterns)
     if not inputs.items:
         raise NnrecallError("there is no pattern to find")
-    return Training(Plan(["hamming"], whole=True), inputs, Labels(source="name")).on_pictures(None)
+    return Training(
+        Plan(["hamming"], grey=grey, whole=True), inputs, Labels(source="name")
+    ).on_pictures(None)
 
 
-def find(images: Any, pattern: Any, **options: Any) -> list[Any]:
-    """Find one pattern or several, with no model. Options are those of `Model.find`."""
-    return model_of_patterns(pattern).find(images, **options)
+def find(images: Any, pattern: Any, *, grey: bool = False, **options: Any) -> list[Any]:
+    """Find one pattern or several, with no model. Options are those of `Model.find`.
+
+    With `grey`, shape alone counts, in any ink.
+    """
+    return model_of_patterns(pattern, grey).find(images, **options)
+
+
+def locate(image: Any, pattern: Any, *, grey: bool = False, **options: Any) -> Any:
+    """Return the best sure find of `find`, or None. A picture that cannot be read raises."""
+    return model_of_patterns(pattern, grey).locate(image, **options)
 
 
 def train_file(path: str, training: Training, *, add: bool, force: bool) -> Model | TableModel:
@@ -252,7 +262,8 @@ class Training:
         """Return RGBA, if the picture has more to it than its grey."""
         if (pixels := item.picture.colours) is None:
             return None
-        if pixels.shape[2] == 3 and (self._settings.grey or not colour.has_colour(pixels)):
+        tinted = np.ptp(pixels, axis=2).any() if self.plan.whole else colour.has_colour(pixels)
+        if pixels.shape[2] == 3 and (self._settings.grey or not tinted):
             return None
         if size := self._settings.size:
             pixels = np.dstack([resized(plane, size) for plane in np.moveaxis(pixels, 2, 0)])

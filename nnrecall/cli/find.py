@@ -29,6 +29,13 @@ lazy from nnrecall.running.regions import Regions
 @click.option("--label", metavar="TEXT", multiple=True, help="Report only this class; repeatable.")
 @click.option("--scale", metavar="MIN:MAX", help="Look for copies of these sizes too, such as 1:2.")
 @click.option("--turn", metavar="DEGREES|any", help="Look for copies turned this far either way.")
+@click.option("--grey", is_flag=True, help="With --pattern: shape alone counts, in any ink.")
+@click.option(
+    "--top",
+    metavar="K",
+    type=click.IntRange(1),
+    help="Add the best refused places, up to K records.",
+)
 @options.crop
 @options.output("Write copies with a labelled box around each object.")
 @options.paths
@@ -40,6 +47,7 @@ def find(
     null: bool,
     model_path: str,
     patterns: tuple[str, ...],
+    grey: bool,
     crop: tuple[str, ...] | None,
     output: str | None,
     form: str | None,
@@ -60,7 +68,9 @@ def find(
     inputs = options.inputs(paths, files_from, null)
     if patterns:
         options.refuse("with --pattern", "model_path")
-    model = model_of_patterns(patterns) if patterns else load_for_pictures(model_path)
+    else:
+        options.refuse("without --pattern; train the model with --grey", "grey")
+    model = model_of_patterns(patterns, grey) if patterns else load_for_pictures(model_path)
     seeker = Seeker(model, draw=output is not None, **settings)
     for label in [] if quiet or not patterns else seeker.plain_classes():
         say([f"warning: {label} is plain, so it is found only where it has an edge all round"])

@@ -41,6 +41,8 @@ def with_tags(pixels: Array, tags: Sequence[Tag], enlarge: bool = True) -> Image
         top += headroom
         outline = left - 1, top - 1, left + width, top + height
         pen.rectangle(outline, outline=colour, width=size // 12)
+        if not text:
+            continue
         corner = left, max(top - size - 3, 0)
         pen.rectangle(
             (left - 1, corner[1], left + font.getlength(text) + 1, corner[1] + size + 1), colour

@@ -1,147 +1,159 @@
-"""An example laid over a picture, to a fraction of a pixel, and the places where they differ."""
+"""Examples laid over a picture, to a fraction of a pixel, and the places where they differ."""
 
-import math
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 from PIL import Image
 
 from nnrecall.arrays import Array, Mask
-from nnrecall.judge.net import NET, Pair
+from nnrecall.judge.alignment import bent, gauss_newton, slopes
+from nnrecall.judge.net import AROUND, MARGIN, NET, Pair, mean
+from nnrecall.judge.rendering import on_seen_paper, rendered
+from nnrecall.judge.views import Window
 from nnrecall.vision.boxes import Boxes
+from nnrecall.vision.colour import luma
 from nnrecall.vision.components import Components
 from nnrecall.vision.filters import box_means, dilated
 from nnrecall.vision.pose import Pose
-from nnrecall.vision.refining import gauss_newton
+from nnrecall.vision.templates import Template
 
-COARSEST = 32  # pixels; alignment starts at about this size
-STEPS = 3  # of alignment, at each size
-SETTLED = 0.05  # pixels
-WINDOW, SLIDE = 15, 1.5  # pixels: the parts that move as one, and how far
-STIFF = 1e-3  # a mean squared slope; where there is less, nothing shows how a part has moved
+STEPS = 4  # of alignment
+SETTLED = 0.06  # pixels
 NOTHING = 0.1  # of the example's range: the net never learned to mind less
 LIKELY = 0  # the log odds from which a pixel differs
-_FREE = np.ones(4, bool)  # x, y, scale and angle
+UNSHOWN = 1.5  # so that an error with a third of the signal's power leaves half the likeness
+AXES = 0.2
+FREEDOM = 4  # about so many pixels can be made to fit by the choice of a pose
+SOFT = 0.05  # of that range: a lower edge counts for little
 
 
 class Overlay:
-    """Takes bytes of grey, and the pose of the example in the picture, good to a few percent.
+    """Takes a batch of templates, each with a `MARGIN`, and bytes of grey or RGB.
 
-    Both are compared in the example's frame, shrunk by `zoom` or more, so that neither is
-    enlarged. `known` says which of the picture's pixels count.
+    The poses are the examples' in the picture, good to about a pixel of the templates. They are
+    compared at the templates' size. `known` says which of the picture's pixels count, and `free`
+    whether alignment may change the scale and the angle.
     """
 
     def __init__(
-        self, example: Array, picture: Array, pose: Pose, zoom: float = 1, known: Mask | None = None
+        self,
+        templates: Template,
+        picture: Array,
+        poses: Pose,
+        known: Mask | None = None,
+        steps: int = STEPS,
+        free: tuple[bool, bool] = (True, True),
     ) -> None:
-        shown = np.ones(picture.shape, bool) if known is None else known
-        self._example, self._picture = _planes(example), _planes(picture, shown)
-        self.pose = pose
-        self.zoom = zoom = max(zoom, 1, 1 / float(pose.scale.min()))
-        octaves = max(int(math.log2(math.sqrt(example.size) / zoom / COARSEST)), 0)
-        for octave in range(octaves, 0, -1):
-            self._aligned(zoom * 2**octave)
-        self._rigid = self._aligned(zoom)
+        self.templates, self._frames = templates, poses @ templates.pose
+        self._size = picture.shape[:2]
+        self._windows = [
+            Window(picture, known, each, templates.shape) for each in self._frames.matrix
+        ]
+        shown = np.ones(templates.alpha.shape, bool)
+        for row, (window, frame) in enumerate(zip(self._windows, self._frames.matrix, strict=True)):
+            shown[row] = window.shown(frame)
+        own = templates.extent > 0
+        self._weights = np.where(own, np.float32(1), np.float32(AROUND) * dilated(own, MARGIN))
+        self._weights *= shown
+        self._align(steps, free)
+        seen = np.array(list(map(Window.colours, self._windows, self._frames.matrix)), np.float32)
+        self.expected, self.seen = rendered(templates, templates.paint, seen, self._weights)
+        """RGB, of shape (templates, 3, height, width)."""
 
     @property
-    def likeness(self) -> float:
-        """The correlation of their slopes: near 1 only if most edges lie on one another."""
-        *levels, weights, _ = self._rigid
-        expected, seen = (
-            np.hstack([(np.diff(each, axis=a, prepend=0) * weights) for a in (0, 1)])
-            for each in levels
-        )
-        powers = np.vdot(expected, expected) * np.vdot(seen, seen)
-        return float(np.vdot(expected, seen) / np.sqrt(powers + 1e-9))
+    def poses(self) -> Pose:
+        return self._frames @ self.templates.pose.inverse
 
     @cached_property
     def pair(self) -> Pair:
-        return _bent(self._rigid)
+        return Pair.of(luma(self.expected), luma(self.seen), self._weights)
 
     @cached_property
-    def odds(self) -> Array:
-        """The log odds that each pixel of the `pair` differs in a way that matters."""
-        expected, seen, weights, _ = self.pair
-        if np.abs(box_means((seen - expected) * weights, 3)).max() < NOTHING:
-            return np.full(seen.shape, -np.inf)
-        return NET(self.pair.planes())[: len(seen), : seen.shape[1], 0]
+    def shaded(self) -> Array:
+        """What is `expected`, on the paper that is seen."""
+        if self.templates.opaque:
+            return on_seen_paper(self.expected, self.seen, self._weights)
+        return self.expected
 
-    def places(self) -> Components:
-        """Return the parts of the `pair` that differ, each with a pixel's margin."""
-        return Components(dilated(self.odds[None] > LIKELY, 1)[0])
+    @property
+    def apart(self) -> Array:
+        """By how many levels each pixel differs, in RGB or, where the ink may be any, in grey."""
+        if self.templates.any_ink:
+            return (255 * (self.pair.seen - self.pair.expected))[:, None]
+        return self.seen - self.shaded
 
-    def in_picture(self, boxes: Boxes) -> Boxes:
-        """Return where boxes of the `pair` lie in the picture."""
-        left, top, right, bottom = (self.pose @ self._shrunk).around(boxes)
-        width, height = self._picture[0].size
-        return Boxes(left, top, np.minimum(right, width), np.minimum(bottom, height))
+    @cached_property
+    def likeness(self) -> Array:
+        """The share of each example's edges that the picture has, whatever else it may have."""
+        expected, seen = slopes(self.pair.expected), slopes(self.pair.seen)
+        power = np.square(expected).sum(axis=0)
+        alike = 2 * (expected * seen).sum(axis=0) / (power + np.square(seen).sum(axis=0) + 1e-6)
+        edges = (np.sqrt(power) - SOFT).clip(0, 4 * SOFT) * self.templates.outline
+        # A dash must have its ends, so neither axis may be far behind.
+        shares = np.square(expected) / (power + 1e-6) * edges
+        axes = ((alike * self.pair.own * shares).sum(axis=(2, 3)) + SOFT) / (
+            shares.sum(axis=(2, 3)) + SOFT
+        )
+        likeness = np.minimum(mean(alike * self.pair.own, edges).ravel(), axes.min(axis=0) + AXES)
+        likeness -= FREEDOM / (self.pair.own.sum(axis=(1, 2)) + 1)
+        if self.templates.opaque or self.templates.any_ink:
+            return likeness
+        # Somewhere, a faint speck's outline is bound to fit. Its colours must show as well.
+        solid, ground = self.templates.alpha[:, None], self.expected[..., :1, :1]
+        errors, signal = (
+            mean(np.square(self.expected - other), solid).sum(axis=1).ravel()
+            for other in (self.seen, ground)
+        )
+        return np.minimum(likeness, 1 - UNSHOWN * errors / (signal + 1))
 
-    def _aligned(self, zoom: float) -> Pair:
-        """Shrink both by `zoom`, and move the pose by least squares that heed misfits less."""
-        (expected,), self._shrunk = _reduced(self._example, zoom)
-        planes, enlarged = _reduced(self._picture, zoom * float(self.pose.scale.min()))
-        middle = np.divide(expected.size, 2)
-        for step in range(STEPS + 1):
-            matrix = (enlarged.inverse @ self.pose @ self._shrunk).matrix[:2].ravel().tolist()
-            seen, shown = (
-                np.asarray(each.transform(expected.size, Image.Transform.AFFINE, matrix, smooth))
-                for each, smooth in zip(planes, _SMOOTHING, strict=True)
+    def odds(self, plain: Array | None = None) -> tuple[Pair, Array]:
+        """Return the pairs, bent to fit, and each pixel's log odds of a difference that matters.
+
+        The net is spared the pairs that hardly differ, and those with `plain` odds above 0.
+        """
+        pairs = self.pair._replace(seen=self.pair.seen.copy())
+        odds = np.full(pairs.seen.shape, -np.inf, np.float32) if plain is None else plain
+        errors = np.abs(box_means((pairs.seen - pairs.expected) * pairs.own, 3)).max(axis=(1, 2))
+        if len(open_ := np.flatnonzero((errors > NOTHING) & (odds.max(axis=(1, 2)) <= LIKELY))):
+            pairs.seen[open_] = bent(pairs.take(open_)).seen
+        for row in open_.tolist():
+            pair = pairs.take(row)
+            height, width = pair.seen.shape
+            np.copyto(odds[row], NET(pair.planes())[:height, :width, 0], where=pair.weights > 0)
+        return pairs, odds
+
+    def take(self, rows: Array) -> Overlay:
+        part = copy(self)
+        part.templates, part._frames = self.templates.take(rows), self._frames[rows]
+        part.expected, part.seen, part.pair = (
+            self.expected[rows],
+            self.seen[rows],
+            self.pair.take(rows),
+        )
+        part.likeness, part.shaded = self.likeness[rows], self.shaded[rows]
+        return part
+
+    def in_picture(self, row: int, boxes: Boxes) -> Boxes:
+        """Return where boxes of one template lie in the picture."""
+        left, top, right, bottom = self._frames[row].around(boxes)
+        return Boxes(left, top, right.clip(max=self._size[1]), bottom.clip(max=self._size[0]))
+
+    def _align(self, steps: int, free: tuple[bool, bool]) -> None:
+        moving, paint = np.arange(len(self._windows)), luma(self.templates.paint)[:, None]
+        for _ in range(steps):
+            views = (
+                self._windows[row].levels(self._frames.matrix[row], Image.Resampling.BILINEAR)
+                for row in moving.tolist()
             )
-            pair = Pair.of(np.asarray(expected), seen, _inner(shown > 0.9))
-            if step == STEPS or min(seen.shape) < 3:
+            seen, weights = np.array([*views], np.float32)[:, None], self._weights[moving]
+            expected, seen = rendered(self.templates.take(moving), paint[moving], seen, weights)
+            step, length = gauss_newton(Pair.of(expected[:, 0], seen[:, 0], weights), *free)
+            self._frames.matrix[moving] @= step.matrix
+            if not len(moving := moving[length > SETTLED]):
                 break
-            seen, drawn = (
-                255 * box_means(each[None, None], 3) for each in (pair.seen, pair.expected)
-            )
-            x, y, growth, turn = gauss_newton(seen, drawn, pair.trust, _FREE)[0]
-            if max(abs(x), abs(y), math.hypot(growth, turn) * middle.max()) < SETTLED:
-                break
-            moved = Pose.upright(middle + np.array([x, y]), 1 + growth) @ Pose.turned(
-                math.degrees(turn)
-            )
-            self.pose @= self._shrunk @ moved @ Pose.upright(-middle) @ self._shrunk.inverse
-        return pair
 
 
-_SMOOTHING = Image.Resampling.BICUBIC, Image.Resampling.NEAREST
-
-
-def _inner(shown: Mask) -> Array:
-    """Return weights without the outermost pixels, which another frame may cut otherwise."""
-    return np.float32(1) * ~dilated(np.pad(~shown, 1, constant_values=True)[None], 1)[0, 1:-1, 1:-1]
-
-
-def _bent(pair: Pair) -> Pair:
-    """Let each part of the picture slide a little, as the words of a caption do at another scale.
-
-    This is Lucas and Kanade's flow, along each axis in turn.
-    """
-    expected, seen, weights, gain = pair
-    for axis in (0, 1) if min(seen.shape) > 1 else ():
-        slope, slide, unbent = np.gradient(box_means(expected, 3), axis=axis), 0 * seen, seen
-        stiffness = box_means(weights * slope**2, WINDOW) + STIFF
-        for _ in range(STEPS):
-            pull = box_means(weights * slope * box_means(expected - seen, 3), WINDOW)
-            slide = np.clip(slide + box_means(pull / stiffness, WINDOW // 2), -SLIDE, SLIDE)
-            seen = _slid(unbent, slide, axis)
-    return Pair(expected, seen, weights, gain)
-
-
-def _slid(levels: Array, slide: Array, axis: int) -> Array:
-    last = levels.shape[axis] - 1
-    places = (np.indices(levels.shape)[axis] + slide).clip(0, last)
-    before = np.minimum(places.astype(np.intp), last - 1)
-    first, second = (np.take_along_axis(levels, before + i, axis) for i in (0, 1))
-    slid: Array = first + (places - before) * (second - first)
-    return slid
-
-
-def _planes(*planes: Array) -> list[Image.Image]:
-    return [Image.fromarray(each.astype(np.float32)) for each in planes]
-
-
-def _reduced(planes: list[Image.Image], zoom: float) -> tuple[list[Image.Image], Pose]:
-    """Return the planes shrunk, and the pose of the result in what was given."""
-    size = np.maximum(np.rint(np.divide(planes[0].size, max(zoom, 1))), 1).astype(int)
-    small = [each.resize(size.tolist(), Image.Resampling.HAMMING) for each in planes]
-    return small, Pose.upright(scale=planes[0].size / size)
+def places(odds: Array) -> Components:
+    """Return the parts of one pair that differ, each with a pixel's margin."""
+    return Components(dilated(odds[None] > LIKELY, 1)[0])

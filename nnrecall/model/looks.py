@@ -18,33 +18,41 @@ class Looks:
     """Each part is computed when it is first needed."""
 
     def __init__(self, index: Index, grey: bool) -> None:
-        self._index, self._examples, self._grey = index, index.examples, grey
+        self._index, self._examples, self.grey = index, index.examples, grey
         self._templates = cache(self._template)
-        self.palette = cache(self._palette)
+        self.palette, self.is_a_glyph = cache(self._palette), cache(self._is_a_glyph)
 
     def __reduce__(self) -> tuple[type, tuple[Index, bool]]:
         """A pickle leaves out what was computed, since a cache of a method cannot be pickled."""
-        return Looks, (self._index, self._grey)
+        return Looks, (self._index, self.grey)
 
     @cached_property
     def in_colour(self) -> bool:
         """Whether colour is evidence."""
         kept = np.flatnonzero(self._examples.colour_shapes[:, 0]).tolist()
-        return not self._grey and any(colour.has_colour(self._examples.pixels(i)) for i in kept)
+        return not self.grey and any(colour.has_colour(self._examples.pixels(i)) for i in kept)
 
     @cached_property
     def are_drawn_on_paper(self) -> bool:
         """Whether most examples are one ink on paper, and so might be drawn again."""
-        sample = [self.template(i) for i in self._examples.spread(SAMPLE).tolist()]
-        return 2 * sum(each.kind.flat and each.kind.on_paper for each in sample) > len(sample)
+        sample = map(self._examples.pixels, some := self._examples.spread(SAMPLE).tolist())
+        return 2 * sum(map(colour.is_ink_on_paper, sample)) > len(some)
 
     def template(self, example: int, turns: bool = False) -> Template:
         return self._templates(example, turns)  # one key, whether or not `turns` is given
 
     def _template(self, example: int, turns: bool) -> Template:
-        pixels = self._examples.pixels(example, whole=True)
-        template = Template.of(pixels, self.in_colour, self._has_twin(example), turns)
-        return template._replace(pose=Pose.upright(self._index.corner_of(example)) @ template.pose)
+        template = Template.of(self._examples.pixels(example, whole=True), turns)
+        any_ink = self.grey or self.is_a_glyph(example)
+        pose = Pose.upright(self._index.corner_of(example)) @ template.pose
+        return template._replace(pose=pose, any_ink=any_ink)
+
+    def _is_a_glyph(self, example: int) -> bool:
+        """Say whether it is one colourless ink, and no other class has its shape in another."""
+        pixels = self._examples.pixels(example)
+        own = Template.of(pixels)
+        one_ink = colour.is_ink_on_paper(pixels) or (own.one_ink and not own.is_plain)
+        return one_ink and not colour.has_colour(pixels) and not self._has_twin(example)
 
     def _palette(self, example: int) -> colour.Palette:
         return colour.Palette.of(colour.on_paper(self._examples.pixels(example)))

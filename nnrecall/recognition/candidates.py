@@ -79,15 +79,32 @@ class Match(NamedTuple):
     def doubt(self) -> Doubt | None:
         return verdict(self.ranking.winners, self.ranking.evidence, self.limits).doubt
 
+    @property
+    def misfit(self) -> float:
+        return self.ranking.evidence.misfit
+
+    @property
+    def unvouched(self) -> Match:
+        """The same match, where nothing shows how well its class's own pictures would fit."""
+        return self._replace(limits=self.limits._replace(misfit=-np.inf))
+
     def moved(self, outwards: Pose) -> Match:
         """Return the match as it lies in a larger picture, of which this one is a part."""
         moved = tuple(each._replace(pose=outwards @ each.pose) for each in self.ranking.candidates)
-        return self._replace(ranking=self.ranking._replace(candidates=moved))
+        differences = self.differences and outwards.around(self.differences)
+        return self._replace(
+            ranking=self.ranking._replace(candidates=moved), differences=differences
+        )
 
     def differing(self, boxes: Boxes, added: int, missing: int) -> Match:
         """Return the match with the judge's places, in so many of which ink is added or missing."""
         evidence = self.ranking.evidence._replace(added=added, missing=missing)
         return self._replace(ranking=self.ranking.with_evidence(evidence), differences=boxes)
+
+    @property
+    def boxed(self) -> list[list[int]]:
+        """The x, y, width and height of each difference."""
+        return [] if self.differences is None else [*self.differences.for_records().tolist()]
 
     def differences_in(self, shape: Shape, seen: Shape) -> list[list[int]]:
         """Return each x, y, width and height in a picture of this `shape`, resized to `seen`."""

@@ -1,5 +1,6 @@
 """Colour and transparency as evidence on a picture of one thing."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,17 +10,17 @@ from nnrecall.engines.search import distances
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Match, Ranking
 from nnrecall.recognition.leftovers import MARK_BITS
-from nnrecall.recognition.locating import Locator, Poses
+from nnrecall.recognition.locating import Locator
 from nnrecall.recognition.objects import objects
 from nnrecall.recognition.pictures import Pictures
 from nnrecall.recognition.torn import torn_copy
 from nnrecall.recognition.verdict import LEFT_OVER, Evidence
+from nnrecall.sliding.sweeps import Poses
 from nnrecall.vision import colour, marks
 from nnrecall.vision.alignment import fitted
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.pose import IN_PLACE, Pose
-from nnrecall.vision.scene import Scene
 
 MOST_PIXELS = 1 << 24  # of all examples, and of all pictures, for copies to be looked for
 GAP = 8  # pixels around each picture, where they are looked at together
@@ -80,9 +81,7 @@ def _by_palette(model: TrainedModel, match: Match, rgb: Array, pictures: Picture
         return any(looks.palette(each).distance(seen) <= OTHER_COLOUR for each in alike)
 
     winners = ranking.candidates[: ranking.winners]
-    fitting = [
-        each for each in winners if fits(each.example) or looks.template(each.example).kind.any_ink
-    ]
+    fitting = [each for each in winners if fits(each.example) or looks.is_a_glyph(each.example)]
     if len(fitting) == len(winners):
         return match
     if fitting:  # colour has broken a tie, but has not looked at the rest of the evidence
@@ -104,15 +103,14 @@ def _copies(
     copies: dict[int, Match] = {}
     for scale in dict.fromkeys([1.0, float(fitted(model.index.frame, pictures.shape).scale[0])]):
         locator = Locator.of(model, Poses(scale, scale))
-        if not (found := locator(Scene(column, locator.reach), searched=False)):
-            continue
-        places = (found.boxes.middle[:, 1] // height).astype(int).clip(0, len(rows) - 1)
-        for place in np.unique(places).tolist():
+        rows_found = defaultdict(list)
+        for account in locator(column):
+            middle = account.pose.apply(model.index.middle_of(account.example))
+            rows_found[min(max(int(middle[1] // height), 0), len(rows) - 1)].append(account)
+        for place, accounts in rows_found.items():
             row, corner = rows[place], np.array([GAP, place * height + GAP])
-            own = found.take(
-                np.flatnonzero((places == place) & (found.example != pictures.skip[row]))
-            )
-            things = objects(own, model.index.targets)
+            own = [each for each in accounts if each.example != pictures.skip[row]]
+            things = objects(own, locator, model.index.targets)
             best = max(things, key=lambda each: each.box.size.prod(), default=None)
             if best and (row not in copies or copies[row].doubt):
                 match = best.match.moved(Pose.upright(-corner))
@@ -124,7 +122,7 @@ def _copies(
 def _outside(model: TrainedModel, rgb: Array, match: Match, box: Boxes) -> float:
     """Measure what else is in the picture. What is transparent in an example matches anything."""
     example = match.ranking.best.example
-    if not model.looks.template(example).kind.on_paper:
+    if not model.looks.template(example).opaque:
         box = model.index.box_of(example, match.pose)
     paper = np.ones(rgb.shape[:2], dtype=bool)
     paper[max(box.top - 2, 0) : box.bottom + 2, max(box.left - 2, 0) : box.right + 2] = False

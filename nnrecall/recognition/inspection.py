@@ -14,11 +14,13 @@ from nnrecall.vision.filters import dilated, opened
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.marks import stroke_widths
 from nnrecall.vision.pose import Pose
-lazy from nnrecall.judge.net import Pair
-lazy from nnrecall.judge.overlay import Overlay
+lazy from nnrecall.judge.net import MARGIN, Pair
+lazy from nnrecall.judge.overlay import Overlay, places
+lazy from nnrecall.vision.templates import Template
 
 COPY = 0.7  # likeness: a drawn board has 0.85 to its twin, nine leaves in ten under 0.6 to theirs
 STROKE, PART = 4, 64  # pixels: the net has learned strokes and parts of about these sizes
+COARSEST = 32  # pixels; alignment starts at about this size
 COVER = 0.1  # of the example's side: the least width of what may tear or blot it
 PLAIN = 0.25  # of the example's range, by which a cover may vary
 UNDER = 0.7  # of a place that a cover accounts for
@@ -35,21 +37,22 @@ class Inspector:
         redrawn = match.by == "strokes"
         if not (redrawn or self._is_worth_a_look(picture, match)):
             return match
-        if not self._holds_copies(best.target):
+        if not self.holds_copies(best.target):
             return match
         # Greys tell only beside greys, and a user's threshold says to ignore what is fainter.
         toned = index.examples.has_tones[best.example] and picture.levels is not None
         levels = as_levels(picture.greys) if toned else picture.light * np.uint8(255)
         overlay = self._overlay(best.example, levels[0], match.pose, picture.known)
-        if redrawn and overlay.likeness < COPY:
+        if redrawn and overlay.likeness[0] < COPY:
             return match
-        pair, places = overlay.pair, overlay.places()
-        stroke = self._stroke(best.example) / overlay.zoom
-        width = round(max(stroke + 1, COVER * min(pair.seen.shape)))
-        real = np.flatnonzero(~_covered(pair, places, width))
-        lighter = places.means(pair.seen - pair.expected)[real] > 0
+        pairs, odds = overlay.odds()
+        pair, parts = pairs.take(0), places(odds[0])
+        stroke = self._stroke(best.example) / overlay.templates.pose.scale[0, 0]
+        width = round(max(stroke + 1, COVER * (min(pair.seen.shape) - 2 * MARGIN)))
+        real = np.flatnonzero(~_covered(pair, parts, width))
+        lighter = parts.means(pair.seen - pair.expected)[real] > 0
         missing = int(np.count_nonzero(lighter != index.dark_paper))
-        boxes = overlay.in_picture(places.boxes.take(real))
+        boxes = overlay.in_picture(0, parts.boxes.take(real))
         return match.differing(boxes, added=len(real) - missing, missing=missing)
 
     def _is_worth_a_look(self, picture: Pictures, match: Match) -> bool:
@@ -66,7 +69,7 @@ class Inspector:
         )
         return bool((wrong > outline).any() and not torn)
 
-    def _holds_copies(self, target: int) -> bool:
+    def holds_copies(self, target: int) -> bool:
         """Say whether a class is one thing. If its own examples differ, so may its pictures."""
         if target not in self._is_one_thing:
             index = self._index
@@ -89,11 +92,20 @@ class Inspector:
         stored = self._index.examples.greys(np.array([example]))[0]
         zoom = min(self._stroke(example) / STROKE, math.sqrt(math.sqrt(stored.size) / PART))
         pose = pose @ Pose.upright(self._index.corner_of(example))
-        return Overlay(stored, levels, pose, zoom, known)
+        zoom, template = max(zoom, 1, 1 / float(pose.scale.min())), Template.whole(stored)
+        octaves, poses = (
+            max(int(math.log2(math.sqrt(stored.size) / zoom / COARSEST)), 0),
+            pose[None],
+        )
+        for octave in range(octaves, -1, -1):
+            drawn = template.scaled(0.5**octave / zoom).padded(MARGIN)
+            overlay = Overlay(Template.stack([drawn], drawn.shape), levels, poses, known)
+            poses = overlay.poses
+        return overlay
 
 
 def _same(overlay: Overlay) -> bool:
-    return overlay.likeness >= COPY and not len(overlay.places().area)
+    return bool(overlay.likeness[0] >= COPY and overlay.odds()[1].max() <= 0)
 
 
 def _covered(pair: Pair, places: Components, width: int) -> Mask:

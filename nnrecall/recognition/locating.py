@@ -1,104 +1,55 @@
-"""Copies of the examples anywhere in a picture, on any background, as candidates."""
+"""Copies of the examples anywhere in a picture: proposed, aligned, and given to the judge."""
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from functools import cache, cached_property
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nnrecall.arrays import Array, grouped, spans
-from nnrecall.errors import NnrecallError
+from nnrecall.arrays import Array, Mask, grouped, spans
+from nnrecall.judge import light
+from nnrecall.judge.net import BLOCK, MARGIN, mean
+from nnrecall.judge.overlay import LIKELY, STEPS, Overlay, places
 from nnrecall.model.looks import Looks
 from nnrecall.model.trained import TrainedModel
-from nnrecall.vision import fitting
+from nnrecall.recognition.verdict import Evidence
+from nnrecall.sliding.proposer import Proposer
+from nnrecall.sliding.sweeps import Poses, Proposals
 from nnrecall.vision.boxes import Boxes
+from nnrecall.vision.filters import dilated
 from nnrecall.vision.pose import Pose
-from nnrecall.vision.probes import Posed, Probes
-from nnrecall.vision.refining import refined
-from nnrecall.vision.samples import SAMPLES, UNLIKE, Samples
-from nnrecall.vision.scene import Scene
-from nnrecall.vision.stacks import Stack
 from nnrecall.vision.templates import Template
 
-PROBED_SIZE = 32  # pixels; in other poses than its own, a larger template is probed shrunk
-FITTED_SIZE = 56  # and compared at no more than this size
-STEP = 1.1  # pixels that a template's rim moves from one pose to the next
-SECTOR = 20  # degrees; at one place, only the best pose within each is compared
 KEPT_LOCATORS = 8
-BEHIND = {True: 8, False: 14}  # levels, in a sample: in the taught pose, and in any other
-FLOOD = 3  # places for each that could hold a copy
-
-ROUND_DOWN = 0.25  # octaves: a step that is too long would miss copies
-
-
-class Poses(NamedTuple):
-    """The poses in which examples are looked for."""
-
-    least_scale: float = 1.0
-    most_scale: float = 1.0
-    turn: float = 0.0
-    """Degrees to either side."""
-    mirror: bool = False
-
-    def scales(self, size: int, breadth: float) -> Iterator[float]:
-        """Step by halves, quarters or eighths and so on, for screens are scaled by those."""
-        scale = self.least_scale
-        while scale < self.most_scale:
-            yield scale
-            longest = 2 * STEP / size * max(1, scale * breadth / PROBED_SIZE)
-            step = 2.0 ** round(math.log2(longest) - ROUND_DOWN)
-            scale = (scale // step + 1) * step
-        yield self.most_scale
-
-    def turns(self, size: float) -> Pose:
-        steps = math.ceil(math.radians(self.turn) * size / 2 / STEP)
-        angles = np.linspace(-self.turn, self.turn, 2 * steps + 1)
-        angles = angles[:-1] if self.turn == 180 else angles
-        return Pose.join(Pose.turned(angles, side) for side in range(1 + self.mirror))
+COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough is aligned twice
+ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
+PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
+VISIBLE, SAME = 40, 0.6  # levels; and the share of its pixels that must be so near
 
 
-class Located(NamedTuple):
-    """One entry for each place at which an example may lie."""
-
-    example: Array
-    pose: Pose
-    """Of the model's frame."""
-    boxes: Boxes
-    """Of its ink."""
-    fits: fitting.Fits
-
-    def take(self, rows: Array) -> Located:
-        fits = fitting.Fits(*(each[rows] for each in self.fits))
-        return Located(self.example[rows], self.pose[rows], self.boxes.take(rows), fits)
-
-
-class _Sweep(NamedTuple):
-    """The probes of one example at one scale, at all angles."""
+class Account(NamedTuple):
+    """An example at a place."""
 
     example: int
-    zoom: int
-    channel: int | None
-    poses: Pose
-    probes: Posed
-    samples: Samples
+    pose: Pose
+    """Of the model's frame."""
+    area: float
+    error: float
+    """The mean squared difference, in levels."""
+    evidence: Evidence
+    """Its misfit is one less the likeness."""
+    differences: Boxes | None = None
+    notable: bool = True
+    """It is enough like the example to be reported."""
 
 
 class Locator:
-    """Probes find a few places, samples rule most of them out, and all pixels judge the rest."""
-
-    def __init__(self, templates: list[Template], poses: Poses) -> None:
-        self._as_taught, self._poses = poses == Poses(), poses
-        self._sweeps = [sweep for each in enumerate(templates) for sweep in self._swept(*each)]
-        self._templates = [
-            each if self._as_taught else each.scaled(1 / math.ceil(each.breadth / FITTED_SIZE))
-            for each in templates
-        ]
-        self._within = Pose.join(each.pose for each in self._templates)
-        self._boxes = Boxes.join(each.box for each in self._templates)
-        self.reach = max(
-            (int(each.probes.points[..., 1].max()) for each in self._sweeps), default=0
-        )
+    def __init__(self, templates: list[Template], poses: Poses, grey: bool) -> None:
+        self.templates, self._poses, self._grey = templates, poses, grey
+        self.proposer = Proposer(templates, poses)
+        self._drawn, self.edges = cache(self._draw), cache(self._edges)
 
     @classmethod
     def of(cls, model: TrainedModel, poses: Poses) -> Locator:
@@ -108,120 +59,105 @@ class Locator:
             if len(known) >= KEPT_LOCATORS:
                 known.clear()
             every = range(len(model.index))
-            known[poses] = cls([model.looks.template(i, poses.turn > 0) for i in every], poses)
+            known[poses] = cls(
+                [model.looks.template(i, poses.turn > 0) for i in every], poses, model.looks.grey
+            )
         return known[poses]
 
-    def __call__(self, scene: Scene, searched: bool = True) -> Located | None:
-        """Unless the scene is `searched`, it is known to show one thing at each place."""
-        found = [guess for sweep in self._sweeps if (guess := self._probed(scene, sweep))]
-        if not found:
-            return None
-        examples, poses, errors = zip(*found, strict=True)
-        example, pose = np.concatenate(examples), Pose.join(poses)
-        pose = pose @ self._within[example]
-        kept = self._promising(scene, example, pose, np.concatenate(errors))
-        example, pose = example[kept], pose[kept]
-        fits = np.empty((len(fitting.Fits._fields), len(kept)))
-        for rows, zoom, stack in self._stacks(example, pose):
-            if not self._as_taught:
-                scales = self._within[example[rows]].scale[:, :1] * self._poses[:2]
-                best = refined(stack, scene, pose[rows], zoom, scales, self._poses.turn > 0)
-                pose.matrix[rows] = best.matrix
-            seen = scene.views(pose[rows], stack.shape, zoom)
-            around = scene.surroundings(pose[rows], stack.shape, zoom)
-            fits[:, rows] = fitting.fits(stack, seen, around, not self._as_taught, searched)
-        fits[-2:] *= pose.scale.prod(axis=1)  # errors and areas, in the picture's pixels
-        measured = fitting.Fits(*fits)
-        if searched:  # text and other pictures look like grain, but only where they are
-            measured.grain.clip(max=scene.ripple + fitting.RESAMPLED_GRAIN, out=measured.grain)
-        boxes = pose.around(self._boxes.take(example))
-        return Located(example, pose @ self._within[example].inverse, boxes, measured)
+    def __call__(self, pixels: Array) -> list[Account]:
+        """Take bytes of grey or RGB, and return the notable accounts."""
+        return [x for x in self._accounts(pixels, self.proposer(pixels), False) if x.notable]
 
-    def _swept(self, example: int, template: Template) -> Iterator[_Sweep]:
-        for scale in self._poses.scales(template.size, template.breadth):
-            size, breadth = template.size * scale, template.breadth * scale
-            zoom = 1 if self._as_taught else _power_of_two(2 * (breadth - 1) / PROBED_SIZE)
-            turned = Pose.upright(scale=scale / zoom) @ self._poses.turns(size / zoom)
-            drawn = template.scaled(scale / zoom)
-            if not drawn.extent.any():  # it has shrunk to nothing
-                continue
-            samples = Samples.of(drawn, resampled=not self._as_taught)
-            # The pixels of the drawn template lie on those of the picture.
-            turned = Pose.upright(-turned.apply(drawn.pose.corner)) @ turned
-            for probes in Probes.of(drawn):
-                yield _Sweep(example, zoom, probes.channel, turned, probes.posed(turned), samples)
+    def nearest(self, pixels: Array, count: int, wanted: Mask) -> list[Account]:
+        """Return the best accounts by the examples that are `wanted`, however poor."""
+        return list(self._accounts(pixels, self.proposer.nearest(pixels, count, wanted), True))
 
-    def _probed(self, scene: Scene, sweep: _Sweep) -> tuple[Array, Pose, Array] | None:
-        places = scene.edges(sweep.zoom, sweep.channel).places(sweep.probes)
-        if not len(places.pose):
-            return None
-        poses = sweep.poses[places.pose]
-        poses.corner[:] += places.shift
-        if not len(hopeful := sweep.samples.hopeful(scene.pixels(sweep.zoom), poses)):
-            return None
-        poses, agreement = poses[hopeful], places.agreement[hopeful]
-        parts = spans(len(poses), SAMPLES, 1 << 17)
-        errors = np.concatenate(
-            [sweep.samples.errors(scene.pixels(sweep.zoom), poses[p]) for p in parts]
+    def _accounts(self, pixels: Array, found: Proposals, all_: bool) -> Iterator[Account]:
+        for row in np.flatnonzero(found.settled).tolist():
+            example = int(found.example[row])
+            yield Account(example, found.pose[row], self._areas[example], 0, Evidence())
+        if not len((found := found.take(np.flatnonzero(~found.settled))).example):
+            return
+        scales, on_screen = found.pose.scale[:, 0], light.is_rendered(pixels)
+        zooms = np.where(found.zoom, np.maximum(self._finest[found.example], 1 / scales), 1)
+        least, most, turn, _ = self._poses
+        free = least < most or not on_screen, turn > 0 or not on_screen  # no hand holds a screen
+        rough = np.flatnonzero(found.zoom / scales > COARSER * zooms)
+        for rows, overlay in self._overlays(pixels, found, rough, found.zoom / scales, free):
+            found.pose.matrix[rows] = overlay.poses.matrix
+        for rows, overlay in self._overlays(pixels, found, np.arange(len(zooms)), zooms, free):
+            yield from self._judged(overlay, found.take(rows), on_screen, all_)
+
+    def _judged(
+        self, overlay: Overlay, found: Proposals, on_screen: bool, all_: bool
+    ) -> Iterator[Account]:
+        grain = light.grain(overlay)
+        by_lamp = (grain > light.GRAINY) & (not on_screen)
+        own, likeness = overlay.pair.own * overlay.templates.alpha, overlay.likeness
+        apart = overlay.apart
+        same = mean(np.float32(1) * (np.abs(apart).max(axis=1) < VISIBLE), own).ravel()
+        notable = (likeness >= ALIKE) & (same >= SAME) | by_lamp & (found.promise >= PROMISING)
+        if not len(rows := np.flatnonzero(notable | (likeness >= RECOLOURED) | all_)):
+            return
+        overlay, examples = overlay.take(rows), found.example[rows]
+        errors = mean(np.square(apart[rows]).mean(axis=1), overlay.pair.own).ravel()
+        changes = light.change(overlay, by_lamp[rows], grain[rows]) * (not self._grey)
+        poses = self._allowed(examples, overlay.poses)
+        areas = self._areas[examples] * poses.scale.prod(axis=1)
+        pairs, odds = overlay.odds(
+            light.spots(overlay) - 1 if overlay.templates.is_bitmap else None
         )
-        if not len(good := np.flatnonzero(errors <= sweep.samples.limit)):
-            return None
-        # Samples cannot tell a shape of one ink from itself a pixel further, but its edges can.
-        errors = errors[good] + UNLIKE * (1 - agreement[good])
-        return (
-            np.full(len(good), sweep.example),
-            Pose.upright(scale=sweep.zoom) @ poses[good],
-            errors,
-        )
+        for i, row in enumerate(rows.tolist()):
+            evidence, boxes = Evidence(misfit=1 - likeness[row], recoloured=changes[i]), None
+            if odds[i].max() > LIKELY:
+                parts = places(odds[i])
+                missing, boxes = pairs.take(i).lacking(parts), overlay.in_picture(i, parts.boxes)
+                evidence = evidence._replace(added=len(parts.area) - missing, missing=missing)
+            worth = bool(notable[row] or (boxes is None and likeness[row] >= RECOLOURED))
+            yield Account(int(examples[i]), poses[i], areas[i], errors[i], evidence, boxes, worth)
 
-    def _promising(self, scene: Scene, example: Array, pose: Pose, errors: Array) -> Array:
-        """Keep each example's best pose at a place, unless others of its size do far better."""
-        boxes, order = pose.around(self._boxes.take(example)), np.argsort(errors, kind="stable")
-        sizes = self._boxes.size.max(axis=1)[example] * pose.scale[:, 0]
-        level = np.floor(np.log2(sizes)).clip(2)
-        place = np.column_stack([boxes.middle // 2 ** (level[:, None] - 1), level])
-        own = np.column_stack([place, example, pose.angle // SECTOR, pose.mirrored])
-        kept = order[_firsts(own[order])[1]]
-        room = math.prod(scene.shape) / sizes[kept] ** 2 + 40
-        if (np.bincount(example[kept])[example[kept]] > FLOOD * room).any():
-            raise NnrecallError("a pattern matches nearly everywhere: take one with more detail")
-        kept = kept[np.argsort(errors[kept], kind="stable")]
-        places, firsts = _firsts(place[kept])
-        return kept[errors[kept] <= errors[kept[firsts]][places] + BEHIND[self._as_taught]]
+    def _allowed(self, example: Array, pose: Pose) -> Pose:
+        """Return the nearest poses that were asked for. The judge allows a little more."""
+        middles = np.array([self.templates[i].middle for i in example.tolist()])
+        scales = pose.scale[:, :1].clip(self._poses.least_scale, self._poses.most_scale)
+        angles = pose.angle.clip(-self._poses.turn, self._poses.turn)
+        moved = Pose.upright(pose.apply(middles), scales) @ Pose.turned(angles, pose.mirrored)
+        return moved @ Pose.upright(-middles)
 
-    def _stacks(self, example: Array, pose: Pose) -> Iterator[tuple[Array, int, Stack]]:
-        """Yield the rows that can be compared together, their zoom and their templates."""
-        templates = [self._templates[each] for each in example.tolist()]
-        zooms = map(_power_of_two, pose.scale[:, 0].tolist())
-        kinds: list[Any] = [
-            (_padded(t), zoom, t.kind) for t, zoom in zip(templates, zooms, strict=True)
-        ]
-        for places in grouped(kinds):
-            shape, zoom = kinds[places[0]][:2]
-            for rows in (places[span] for span in spans(len(places), math.prod(shape), 1 << 15)):
+    def _overlays(
+        self, pixels: Array, found: Proposals, rows: Array, zooms: Array, free: tuple[bool, bool]
+    ) -> Iterator[tuple[Array, Overlay]]:
+        """Shrink each example by its zoom. Yield those of the rows that can be compared together."""
+        quarters = np.rint(4 * np.log2(zooms[rows].clip(1))).astype(int)
+        drawn = list(map(self._drawn, found.example[rows].tolist(), quarters.tolist()))
+        shapes = [(h + -h % BLOCK, w + -w % BLOCK) for h, w in (each.shape for each in drawn)]
+        steps = np.where(found.zoom[rows], STEPS, 0).tolist()
+        for group in grouped(zip(shapes, (each.kind for each in drawn), steps, strict=True)):
+            shape, first = shapes[group[0]], group[0]
+            for some in (group[span] for span in spans(len(group), math.prod(shape), 1 << 15)):
+                stack = Template.stack([drawn[i] for i in some], shape)
                 yield (
-                    np.array(rows),
-                    zoom,
-                    Stack.of([templates[row] for row in rows], shape),
+                    rows[some],
+                    Overlay(stack, pixels, found.pose[rows[some]], None, steps[first], free),
                 )
+
+    def _draw(self, example: int, quarter_octaves: int) -> Template:
+        return self.templates[example].scaled(2 ** (-quarter_octaves / 4)).padded(MARGIN)
+
+    def _edges(self, example: int) -> tuple[Array, Mask]:
+        """Return some points of its edges, in the model's frame, and its pixels near any edge."""
+        template = self.templates[example]
+        points = np.argwhere(template.edges)[:, ::-1] + 0.5
+        near = dilated(template.edges[None], max(2, min(template.shape) // 25))[0]
+        return template.pose.apply(points[:: len(points) // 64 + 1]), near
+
+    @cached_property
+    def _finest(self) -> Array:
+        return np.array([each.shrinkable() for each in self.templates])
+
+    @cached_property
+    def _areas(self) -> Array:
+        return np.array([np.vdot(each.alpha, each.extent) for each in self.templates], float)
 
 
 _LOCATORS: WeakKeyDictionary[Looks, dict[Poses, Locator]] = WeakKeyDictionary()
-
-
-def _firsts(rows: Array) -> tuple[Array, Array]:
-    """Number the distinct rows of integers. Return each row's number, and where each is first."""
-    rows = rows.astype(np.int64) - rows.min(axis=0).astype(np.int64)
-    keys = np.ravel_multi_index(tuple(rows.T), rows.max(axis=0) + 1)
-    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
-    return numbers, firsts
-
-
-def _padded(template: Template) -> tuple[int, int]:
-    """Round a template's shape up, so that more can be compared together."""
-    height, width = template.alpha.shape
-    return height + -height % 8, width + -width % 8
-
-
-def _power_of_two(most: float) -> int:
-    return 1 << max(int(most + 1e-6).bit_length() - 1, 0)

@@ -6,11 +6,14 @@ from typing import Literal, NamedTuple
 type Status = Literal["match", "unsure", "tie", "unknown"]
 STATUSES: tuple[Status, ...] = "match", "unsure", "tie", "unknown"
 """From the best to the worst."""
-type Doubt = Literal["close rival", "poor fit", "ink left over", "part missing", "faint ink"]
+type Doubt = Literal[
+    "close rival", "poor fit", "ink left over", "part missing", "other colours", "faint ink"
+]
 RIVAL: Doubt = "close rival"
 POOR_FIT: Doubt = "poor fit"
 LEFT_OVER: Doubt = "ink left over"
 MISSING: Doubt = "part missing"
+OTHER_COLOURS: Doubt = "other colours"
 FAINT: Doubt = "faint ink"
 type Ending = Literal["inverted", "spurious", "cycle", "unsettled"]
 """Where a restorer ended, if not on a stored pattern."""
@@ -29,6 +32,8 @@ class Evidence(NamedTuple):
     added: int = 0
     missing: int = 0
     """The places where the judge saw more ink than the example has, and less. None is allowed."""
+    recoloured: float = 0.0
+    """How far its colours and contrast are from the example's, as a share of what is allowed."""
 
 
 class Limits(NamedTuple):
@@ -58,6 +63,8 @@ def verdict(winners: int, evidence: Evidence, limits: Limits) -> Verdict:
         return Verdict("unsure", LEFT_OVER)
     if evidence.missing:
         return Verdict("unsure", MISSING)
+    if evidence.recoloured > 1:
+        return Verdict("unsure", OTHER_COLOURS)
     if evidence.faint > limits.faint:
         return Verdict("unsure", FAINT)
     if evidence.misfit > limits.misfit:

@@ -51,6 +51,12 @@ class Boxes(NamedTuple):
     def take(self, which: Array | int) -> Boxes:
         return Boxes(*(side[which] for side in self))
 
+    def shared_area(self, other: Boxes) -> Array:
+        across = np.minimum(self.right, other.right) - np.maximum(self.left, other.left)
+        down = np.minimum(self.bottom, other.bottom) - np.maximum(self.top, other.top)
+        area: Array = np.maximum(across, 0) * np.maximum(down, 0)
+        return area
+
     def for_records(self) -> Array:
         """Return rows of (x, y, width, height), as users are given them."""
         return np.hstack([self.corner, self.size])

@@ -6,19 +6,19 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.arrays import Array, Mask
-from nnrecall.vision.filters import border
+from nnrecall.vision.filters import border, local_range
 
 # As in JPEG, which keeps the first channel sharp and blurs the other two.
 _YCC = np.array(
     [[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], dtype=np.float32
 )
-RGB = np.linalg.inv(_YCC)
-"""Turns those channels back."""
 _HUES = np.array([[1, 0], [0.707, 0.707], [0, 1], [-0.707, 0.707]], dtype=np.float32)
 _SHARES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 TINTED = 16  # chroma; paper and pencil have less
 PLAIN = 10  # levels by which plain paper may vary
-
+PURE = 6  # levels from white or black
+FLAT, DARK = 0.15, 0.75  # shares of the ink, which tell a plain shade from an edge
+SHADED = 0.03  # of the ink: a drawing has less in such shades
 MOSTLY = 0.7  # of the border
 
 
@@ -27,6 +27,13 @@ def channels(rgb: Array) -> Array:
     *batch, height, width, _ = rgb.shape
     flat = rgb.reshape(*batch, height * width, 3).astype(np.float32)
     return np.asarray(_YCC @ flat.swapaxes(-1, -2)).reshape(*batch, 3, height, width)
+
+
+def luma(rgb: Array) -> Array:
+    """Turn (..., 3, height, width) into brightness."""
+    red, green, blue = np.moveaxis(rgb, -3, 0)
+    levels: Array = _YCC[0, 0] * red + _YCC[0, 1] * green + _YCC[0, 2] * blue
+    return levels
 
 
 def brightness(pixels: Array) -> Array:
@@ -62,6 +69,25 @@ def paper_of(colours: Array) -> tuple[Array, bool]:
     return paper, bool(np.mean(np.abs(edge - paper[:, None]).max(axis=0) <= PLAIN) > MOSTLY)
 
 
+def is_ink_on_paper(pixels: Array) -> bool:
+    """Say whether RGB or RGBA pixels are one ink, with no shades, on plain white or black."""
+    if pixels.shape[2] == 4 and pixels[..., 3].min() < 255:
+        return False
+    colours = channels(pixels[..., :3])
+    paper, plain = paper_of(colours)
+    apart = np.abs(colours - paper[:, None, None]).max(axis=0)
+    if (
+        not plain
+        or chroma(paper) > PURE
+        or PURE < paper[0] < 255 - PURE
+        or apart.max() <= 2 * PLAIN
+    ):
+        return False
+    share = apart / apart.max()
+    shaded = (local_range(share) < FLAT) & (share > FLAT) & (share < DARK)
+    return bool(shaded.sum() < SHADED * share.sum())
+
+
 class Palette(NamedTuple):
     """The colours of a picture, wherever they lie: quantiles of its chroma along four hues."""
 
@@ -86,15 +112,3 @@ class Palette(NamedTuple):
         """Colourless paper is only background, but coloured paper is a part of the picture."""
         apart = self.of_all - seen.of_all if self.tinted_paper else self.of_ink - seen.of_ink
         return float(np.abs(apart).mean(axis=1).max())
-
-
-def gathered(pixels: Array, x: Array, y: Array) -> Array:
-    """Return the RGB at these places of an RGB or grey picture, whose border goes on outside."""
-    height, width = pixels.shape[:2]
-    rows, columns = (
-        np.minimum(np.maximum(each.astype(np.int32), 0), side - 1)
-        for each, side in ((y, height), (x, width))
-    )
-    places = rows * width + columns
-    seen = pixels.reshape(height * width, -1).take(places, axis=0)
-    return np.broadcast_to(seen, (*places.shape, 3))

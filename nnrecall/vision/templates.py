@@ -1,157 +1,161 @@
-"""An example as something to lay on any background: its colours, its coverage and its extent."""
+"""An example as something to lay over a picture: its colours, its opacity and its extent."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from nnrecall.arrays import Array, Mask, median
+from nnrecall.arrays import Array, Mask, Shape
 from nnrecall.vision import colour
 from nnrecall.vision.boxes import Boxes, ink_boxes
-from nnrecall.vision.components import Components
-from nnrecall.vision.filters import border, dilated, flanked, local_range, running
-from nnrecall.vision.pose import Pose
+from nnrecall.vision.filters import closed, dilated, flanked, local_range
+from nnrecall.vision.pose import IN_PLACE, Pose
 
-MARGIN = 3  # pixels of background around a template, in which its outline shows
-RING = 1 / 20  # of its size: so much of the paper around a shape belongs to it
-PURE = 6  # levels from white or black
-ONE_COLOUR = 24  # levels by which the ink of a flat shape may vary
-
-CLEAR = 0.02  # opacities: none at all
-VISIBLE = 0.1  # and enough to count for the box
-COVERED = 0.3  # of a scaled pixel
-FULL_INK = 0.9  # of the greatest contrast
-FLAT, DARK = 0.15, 0.75  # shares of the ink, which tell a plain shade from an edge
-SHADED = 0.03  # of the ink: a flat shape has less in such shades
-
-
-class Kind(NamedTuple):
-    on_paper: bool
-    """It was taught on paper, so that the background within its extent must be plain."""
-    flat: bool
-    """It is one ink, so that its outline is all there is to see."""
-    any_ink: bool
+RING = 2  # pixels around a shape, in which its outline shows
+ONE_COLOUR = 24  # levels by which one ink may vary
+VISIBLE = 0.1  # opacity
+STROKE, PART = 2.5, 40  # pixels: the judge has learned strokes and parts of about these sizes
+FINE = 0.02  # of its edges may belong to thinner marks, as the tips of corners do
 
 
 class Template(NamedTuple):
-    """On a background B it looks like `paint` + (1 - `alpha`) B."""
+    """On a background B it looks like `paint` + (1 - `alpha`) B. Arrays may hold a batch."""
 
     paint: Array
-    """Of shape (channels, height, width): brightness and chroma, or brightness alone."""
+    """RGB, of shape (3, height, width)."""
     alpha: Array
     extent: Array
-    """1 for its own pixels, its hollows and a ring around it; else 0."""
-    canvas: Array
-    """1 where the example has pixels, even transparent ones."""
-    kind: Kind
-    pose: Pose
+    """1 where it says what the picture should show, and 0 where that is unknown."""
+    pose: Pose = IN_PLACE
     """Where it lies in the example."""
+    opaque: bool = True
+    one_ink: bool = False
+    """Its outline is all there is to see."""
+    any_ink: bool = False
 
     @classmethod
-    def of(cls, pixels: Array, in_colour: bool, exact: bool, turns: bool) -> Template:
-        """Make one from RGB or RGBA pixels. An `exact` one keeps even its greys.
+    def of(cls, pixels: Array, turns: bool = False) -> Template:
+        """Take bytes of grey, RGB or RGBA.
 
-        Unless it `turns`, all the paper that it was taught with belongs to it.
+        If it `turns`, its corners cannot be its own, so plain paper counts only near the shape.
         """
-        colours = colour.channels(pixels[..., :3])[: 3 if in_colour else 1]
-        opaque = pixels.shape[2] == 3 or bool(pixels[..., 3].min() == 255)
-        if opaque:
-            paint, alpha, flat = _lifted_off_paper(colours, turns)
-        else:
-            alpha = pixels[..., 3].astype(np.float32) / 255
-            shown = colours[:, alpha > alpha.max() / 3]
-            paint, flat = colours * alpha, bool(np.ptp(shown, axis=1).max() < ONE_COLOUR)
-        has_paper = opaque and bool(alpha.min() < 1)
-        ink = paint.sum(axis=(1, 2)) / alpha.sum()
-        any_ink = (
-            flat
-            and not exact
-            and (has_paper or not opaque)
-            and bool(colour.chroma(ink) <= colour.TINTED)
+        layers = np.moveaxis(np.atleast_3d(pixels), 2, 0).astype(np.float32)
+        paint, everywhere = np.broadcast_to(layers[:3], (3, *pixels.shape[:2])), layers[0] * 0 + 1
+        alpha = layers[3] / 255 if len(layers) == 4 else everywhere
+        shown = paint[:, alpha >= alpha.max() / 3]
+        spread = np.ptp(shown, axis=1).max()
+        if alpha.min() == 1 and spread > colour.PLAIN:
+            paper, plain = colour.paper_of(paint)
+            shape = np.abs(paint - paper[:, None, None]).max(axis=0) > spread / 3
+            return cls(paint, alpha, _with_ring(shape) if turns and plain else everywhere)
+        # A plain rectangle, too, shows only against what lies around it.
+        box = ink_boxes(alpha[None] > 0).take(0)
+        corner = np.maximum(box.corner - box.size.max() // 2, 0)
+        (left, top), (right, bottom) = corner, box.end + box.size.max() // 2
+        layers = np.array([*paint * alpha, alpha, everywhere])[:, top:bottom, left:right]
+        layers = np.pad(layers, [(0, 0), (RING, RING), (RING, RING)])
+        extent = np.maximum(layers[4], _with_ring(layers[3] > VISIBLE))
+        pose = Pose.upright(corner - RING)
+        return cls(layers[:3], layers[3], extent, pose, False, bool(spread < ONE_COLOUR))
+
+    @classmethod
+    def whole(cls, levels: Array) -> Template:
+        """Take a picture in grey, of which all counts."""
+        paint = np.broadcast_to(levels.astype(np.float32), (3, *levels.shape))
+        return cls(paint, *np.ones((2, *levels.shape), np.float32))
+
+    @classmethod
+    def stack(cls, templates: Sequence[Template], shape: Shape) -> Template:
+        """Return templates of one `kind` as a batch, each padded at its right and its foot."""
+        layers = np.zeros((len(templates), 5, *shape), np.float32)
+        for layer, each in zip(layers, templates, strict=True):
+            own = layer[:, : each.shape[0], : each.shape[1]]
+            own[:3], own[3], own[4] = each[:3]
+        pose = Pose.join(each.pose for each in templates)
+        return cls(layers[:, :3], layers[:, 3], layers[:, 4], pose, *templates[0].kind)
+
+    def take(self, rows: Array) -> Template:
+        return Template(
+            self.paint[rows], self.alpha[rows], self.extent[rows], self.pose[rows], *self.kind
         )
-        alpha = alpha / alpha.max() if any_ink else alpha  # a faint ink is only another ink
-        left, top, right, bottom = (int(side[0]) for side in ink_boxes(alpha[None] > CLEAR))
-        size = max(right - left, bottom - top)
-        ring, blank = max(1, round(RING * size)), size // 2
-        left, top, margin = max(left - blank, 0), max(top - blank, 0), max(MARGIN, ring + 1)
-        kept = np.array([*paint, alpha, np.ones_like(alpha)], dtype=np.float32)
-        kept = kept[:, top : bottom + blank, left : right + blank]
-        layers = np.pad(kept, [(0, 0), (margin,) * 2, (margin,) * 2])
-        paint, alpha, canvas = layers[:-2], layers[-2], layers[-1]
-        extent = dilated(_with_hollows(alpha > alpha.max() / 4)[None], ring)[0].astype(np.float32)
-        extent = np.maximum(extent, canvas * has_paper * (not turns))
-        pose = Pose.upright((left - margin, top - margin))
-        return cls(paint, alpha, extent, canvas, Kind(has_paper, flat, any_ink), pose)
 
     @property
-    def size(self) -> int:
-        return int(self.box.size.max())
+    def outline(self) -> Array:
+        """1 where a batch's own edges can show, and 0 where only the background's can."""
+        return self.extent if self.opaque else self.extent * dilated(self.alpha > VISIBLE, 1)
 
     @property
-    def breadth(self) -> float:
-        """The side of a square as large as its box."""
-        return math.sqrt(self.box.size.prod())
+    def kind(self) -> tuple[bool, bool, bool]:
+        return self.opaque, self.one_ink, self.any_ink
 
     @property
-    def is_plain(self) -> bool:
-        filled = self.alpha.sum() == self.box.size.prod()
-        return self.kind.flat and not self.kind.on_paper and bool(filled)
+    def shape(self) -> Shape:
+        return self.alpha.shape[-2], self.alpha.shape[-1]
 
     @property
     def box(self) -> Boxes:
-        """Around all that is not transparent."""
-        return ink_boxes(self.alpha[None] > VISIBLE).take(0)
+        """Around all that is its own."""
+        return ink_boxes((self.alpha * self.extent)[None] > VISIBLE).take(0)
 
-    def scaled(self, scale: float) -> Template:
-        """Return the template as it would be drawn at this scale."""
-        if scale == 1:
+    @property
+    def middle(self) -> Array:
+        """In the example."""
+        return self.pose.apply(np.divide(self.shape[::-1], 2))
+
+    @property
+    def edges(self) -> Mask:
+        """Its pixels that lie at a step of a good part of its contrast."""
+        steps = local_range(np.array([*self.paint, 255 * self.alpha])).max(axis=0) * self.extent
+        return np.asarray(steps >= steps.max() / 6)
+
+    @property
+    def is_bitmap(self) -> bool:
+        """It is a transparent icon in its own several colours."""
+        return not any(self.kind)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.one_ink and bool(self.alpha.sum() == self.box.size.prod())
+
+    def scaled(self, scale: float, shift: float = 0) -> Template:
+        """Return it as it would be drawn at this scale, and moved by `shift` of the new pixels."""
+        if scale == 1 and not shift:
             return self
-        margin = math.ceil(MARGIN / scale) if scale < 1 else 0
-        layers = np.pad(
-            [*self.paint, self.alpha, self.extent, self.canvas],
-            [(0, 0), (margin,) * 2, (margin,) * 2],
-        )
-        size = int(layers.shape[2] * scale), int(layers.shape[1] * scale)
-        box = 0, 0, size[0] / scale - 1e-6, size[1] / scale - 1e-6
-        smooth = Image.Resampling.BOX if scale <= 0.5 else Image.Resampling.BILINEAR
-        *paint, alpha, extent, canvas = (
-            np.asarray(Image.fromarray(x).resize(size, smooth, box)) for x in layers
-        )
-        pose = self.pose @ Pose.upright((-margin, -margin), 1 / scale)
-        extent = (extent > COVERED).astype(np.float32)
-        return Template(np.array(paint), alpha, extent, np.ceil(canvas), self.kind, pose)
+        size, extra = np.multiply(self.shape[::-1], scale), math.ceil(2 / scale)
+        whole = np.maximum(size.round(), 1).astype(int) + 2 * (scale < 1 and not self.opaque)
+        corner = ((size - whole) / 2 - shift) / scale
+        box = *corner + extra, *corner + extra + whole / scale
+        layers = [*self.paint, self.alpha, self.extent]
+        padded = np.pad(layers, [(0, 0), (extra, extra), (extra, extra)], "edge")
+        smooth = Image.Resampling.HAMMING if scale < 1 else Image.Resampling.BILINEAR
+        new = np.array([Image.fromarray(x).resize(whole.tolist(), smooth, box) for x in padded])
+        pose = self.pose @ Pose.upright(corner, 1 / scale)
+        return Template(new[:3], new[3], np.ceil(new[4] - 0.3).clip(0), pose, *self.kind)
+
+    def shrinkable(self) -> float:
+        """Return by how much it can be shrunk before its finest marks are too thin to compare."""
+        levels = (colour.luma(self.paint) if self.opaque else 255 * self.alpha)[None]
+        zoom, most = 1.0, (math.sqrt(self.box.size.prod()) / PART) ** 0.75
+        while self.opaque + self.one_ink and zoom < most:
+            size = round(STROKE * zoom * 2**0.5)
+            thin = np.maximum(closed(levels, size) - levels, levels + closed(-levels, size))
+            edges = np.abs(np.diff(levels)).sum() + np.abs(np.diff(levels, axis=1)).sum()
+            if np.count_nonzero(thin > np.ptp(levels) / 3) > FINE * size * edges / np.ptp(levels):
+                break
+            zoom = min(zoom * 2**0.5, most)
+        return zoom
+
+    def padded(self, margin: int) -> Template:
+        """Return it amid so many pixels of which it says nothing."""
+        around = [(0, 0), (margin, margin), (margin, margin)]
+        layers = np.pad([*self.paint, self.alpha], around, "edge")
+        pose = self.pose @ Pose.upright((-margin, -margin))
+        return Template(layers[:3], layers[3], np.pad(self.extent, margin), pose, *self.kind)
 
 
-def _lifted_off_paper(colours: Array, turns: bool) -> tuple[Array, Array, bool]:
-    """Take plain white or black paper for background. Any other is a part of the picture.
-
-    The corners of what turns cannot be its own, so there all plain paper is background.
-    """
-    paper, plain = colour.paper_of(colours)
-    off = colours - paper[:, None, None]
-    apart = np.abs(off).max(axis=0)
-    framed = min(apart.shape) > 2 and median(border(apart[None, 1:-1, 1:-1])) > colour.PLAIN
-    pure = colour.chroma(paper) <= PURE and not PURE < paper[0] < 255 - PURE
-    if not (plain and (turns or (pure and not framed))) or apart.max() <= 2 * colour.PLAIN:
-        return colours, np.ones_like(apart), bool(apart.max() <= colour.PLAIN)
-    ink = off[:, apart >= FULL_INK * apart.max()].mean(axis=1)
-    share = np.clip(np.tensordot(ink, off, 1) / (ink @ ink), 0, 1)
-    on_line = np.abs(off - ink[:, None, None] * share).max() < ONE_COLOUR
-    range_ = local_range(share)
-    shaded = (range_ < FLAT) & (share > FLAT) & (share < DARK)
-    if flat := bool(on_line and shaded.sum() < SHADED * share.sum()):
-        alpha = np.where(apart > colour.PLAIN, share, 0)
-    else:
-        parts = Components(apart <= colour.PLAIN)
-        numbered = parts.paint(np.arange(len(parts.area)) + 1)
-        outside = np.isin(numbered, border(numbered[None])) & (numbered > 0)
-        rim = apart / np.maximum(running(np.maximum, apart[None], 3)[0], 1)
-        alpha = np.where(outside, 0, np.where(dilated(outside[None], 1)[0], rim, 1))
-    alpha = alpha.astype(np.float32)
-    return np.where(alpha > 0, colours - paper[:, None, None] * (1 - alpha), 0), alpha, flat
-
-
-def _with_hollows(solid: Mask) -> Mask:
-    """Add the pixels that have the shape on both sides, across or down."""
-    return flanked(solid, 0) | flanked(solid, 1)
+def _with_ring(shape: Mask) -> Array:
+    """Add to a shape its hollows, and a ring that grows with its size."""
+    solid = flanked(shape, 0) | flanked(shape, 1)
+    return np.float32(1) * dilated(solid[None], max(RING, max(shape.shape) // 20))[0]

@@ -34,4 +34,4 @@ def loss(output: torch.Tensor, differs: torch.Tensor) -> torch.Tensor:
     return 40 * entropy(odds, differs) + entropy(worst, differs.amax((1, 2)))
 
 
-COURSE = Course(NET, batches, loss, steps=8_000)
+COURSE = Course(NET, batches, loss, steps=9_000)

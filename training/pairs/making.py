@@ -5,6 +5,7 @@ import numpy as np
 
 from training.chance import Chance
 from training.pairs import things
+from training.pairs.surroundings import Cut, in_surroundings
 from training.pairs.things import FINE, SIDE, Thing, drawn
 from training.scans.damage import blurred
 
@@ -15,39 +16,57 @@ _PLACES = np.indices((SIDE * FINE,) * 2, np.float32)[::-1]
 
 def pair(chance: Chance) -> tuple[np.ndarray, ...]:
     """Return the example, the picture, their weights, and the chance that each pixel differs."""
-    [draw] = chance.choices([things.caption, things.symbol, things.part], [4, 2, 4])
-    thing, fault = draw(chance), chance.choice([None, None, None, "twin", "spot", "spot"])
+    [draw] = chance.choices(
+        [things.caption, things.symbol, things.solid, things.part], [8, 6, 1, 5]
+    )
+    thing, fault = draw(chance), chance.choice([None, None, None, "twin", "twin", "spot", "spot"])
     marks = thing.twin if fault == "twin" else thing.marks
     example = drawn(thing, thing.marks)
     other = drawn(thing, marks) if fault == "twin" else example
-    hinted = drawn(thing, marks, chance.uniform(0, 0.55)) if draw is things.caption else other
+    typeset = draw in (things.caption, things.symbol)
+    hinted = drawn(thing, marks, chance.uniform(0, 0.65)) if typeset else other
+    cut = Cut.of(
+        chance, np.abs(example - thing.ground) > 0.2, draw in (things.symbol, things.solid)
+    )
     if fault and marks is thing.marks:
-        spot, level = _spot(chance, example, thing)
+        spot, level = _spot(chance, example, thing, cut)
         other, hinted = (each + (level - each) * spot for each in (example, hinted))
     apart = other - example
     if chance.happens(0.3):  # it is the example that has the spot, or the hinting
         example, hinted = hinted, example
     contrast = max(float(np.ptp(example)), float(np.ptp(other)), 0.3)
-    weights = _weights(chance, _shrunk(example), thing.ground)
-    differs = blurred(np.abs(_shrunk(apart)) * weights, 0.7) / contrast
-    rough = 0 if draw is things.caption else chance.random()
+    weights = cut.weights(chance, _shrunk(example), thing.ground)
+    differs = blurred(np.abs(_shrunk(apart)) * (weights > 0), 0.7) / contrast
+    if cut.goes_on:
+        example, hinted = in_surroundings(chance, thing, cut, example, hinted, draw is things.solid)
+    rough = 0 if draw is things.caption and chance.happens(0.85) else chance.random()
     if draw is things.part:
-        texture = chance.mostly_small(0.08) * chance.clouds(example.shape, chance.scale(6, 60))
+        texture = chance.mostly_small(0.1) * chance.clouds(example.shape, chance.scale(6, 60))
         example, hinted = example + texture, hinted + texture * chance.random()
+    elif rough and chance.happens(0.5):  # the press leaves more ink here, and less there
+        example, hinted = (_mottled(chance, each, thing.ground) for each in (example, hinted))
     sign = chance.choice([-1, 1])
     expected, seen = (_taken(chance, sign * each, thing, rough) for each in (example, hinted))
-    return expected, seen, weights, np.interp(differs, MATTERS, (0, 1))
+    return expected, seen, weights, np.interp(differs, MATTERS, (0, 1)) * (weights > 0)
 
 
-def _spot(chance: Chance, example: np.ndarray, thing: Thing) -> tuple[np.ndarray, float]:
+def _mottled(chance: Chance, fine: np.ndarray, ground: float) -> np.ndarray:
+    lost = chance.uniform(0.1, 0.35) * chance.clouds(fine.shape, FINE * chance.scale(1, 5))
+    return fine - blurred(fine - ground, FINE / 2).clip(-0.7, 0.7) * lost.clip(0, 0.7) * (
+        np.abs(fine - ground) > 0.2
+    )
+
+
+def _spot(chance: Chance, example: np.ndarray, thing: Thing, cut: Cut) -> tuple[np.ndarray, float]:
     """Return where a dot, a stroke, a badge or a cover lies, and its level."""
-    middle = np.s_[10 * FINE : -10 * FINE]
-    edges = np.argwhere(np.abs(np.diff(example[middle, middle])) > 0.1) + 10 * FINE
-    centre = chance.arrays.integers(10 * FINE, (SIDE - 10) * FINE, 2)
+    start, stop = FINE * np.maximum(cut.corner + 2, 10), FINE * np.minimum(cut.end - 2, SIDE - 10)
+    middle = example[start[1] : stop[1], start[0] : stop[0]]
+    edges = np.argwhere(np.abs(np.diff(middle)) > 0.1) + start[::-1]
+    centre = chance.arrays.integers(start, stop)
     if len(edges) and chance.happens(0.65):
         centre = np.int32(chance.choice(edges)[::-1] + chance.arrays.normal(0, FINE, 2))
     spot, narrow = np.zeros_like(example), FINE * chance.scale(0.8, 2.5)
-    match chance.randrange(6):
+    match chance.randrange(7):
         case 0:
             reach = np.int32(FINE * chance.arrays.uniform(2, 14, 2))
             cv2.rectangle(spot, centre - reach, centre + reach, 1, -1)
@@ -56,24 +75,16 @@ def _spot(chance: Chance, example: np.ndarray, thing: Thing) -> tuple[np.ndarray
                 0, FINE * chance.scale(2, 9), (chance.randint(2, 3), 2)
             )
             cv2.polylines(spot, [np.int32(path)], False, 1, round(1.3 * narrow))
+        case 2:  # like a wire, but it ends within the cut
+            reach = np.int32(chance.arrays.permutation([FINE * chance.scale(3, 20), narrow / 2]))
+            ends = np.clip([centre - reach, centre + reach], FINE * cut.corner, FINE * cut.end)
+            cv2.rectangle(spot, *ends, 1, -1)
         case _:
             axes = round(narrow * chance.scale(1, 3)), round(narrow)
             cv2.ellipse(spot, centre, axes, chance.uniform(0, 180), 0, 360, 1, -1)
     least, most = min(example.min(), thing.ground), max(example.max(), thing.ground + 0.5)
     opposite = least if example[spot > 0].mean() > (least + most) / 2 else most
     return spot, opposite if chance.happens(0.85) else chance.uniform(least, most)
-
-
-def _weights(chance: Chance, example: np.ndarray, ground: float) -> np.ndarray:
-    """An example ends somewhere, may be transparent around its shape, and may be masked."""
-    weights = np.ones(SHAPE, np.float32)
-    for turns in range(4) if chance.happens(0.6) else ():
-        np.rot90(weights, turns)[: chance.randint(0, 20)] = 0
-    if chance.happens(0.1):
-        top, left = (chance.randrange(SIDE) for _ in "yx")
-        weights[top : top + chance.randint(3, 18), left : left + chance.randint(3, 18)] = 0
-    opaque = weights * cv2.dilate(np.float32(np.abs(example - ground) > 0.1), np.ones((3, 3)))
-    return opaque if chance.happens(0.08) and opaque.sum() > 50 else weights
 
 
 def _taken(chance: Chance, fine: np.ndarray, thing: Thing, rough: float) -> np.ndarray:
@@ -91,13 +102,13 @@ def _taken(chance: Chance, fine: np.ndarray, thing: Thing, rough: float) -> np.n
         reach = chance.choice([3, 3, 5 if rough and thing.stroke > 4 else 3])
         grown = chance.choice([cv2.dilate, cv2.erode])(fine, np.ones((reach, reach)))
         fine = fine + (grown - fine) * chance.uniform(0, min(0.45 * thing.stroke, 1))
-    levels = blurred(_shrunk(fine), chance.mostly_small(0.55 + 0.5 * rough))
+    levels = blurred(_shrunk(fine), chance.mostly_small(0.6 + 0.6 * rough))
     if chance.happens(0.25):  # crisp, as hinting or sharpening leaves it
         crisp = levels + chance.uniform(0.3, 1.5) * (levels - blurred(levels, 0.8))
         levels = crisp.clip(levels.min(), levels.max()) if chance.happens(0.6) else crisp
     if rough and thing.stroke > 2.5 and chance.happens(0.15):
         levels = np.where(levels > (levels.min() + levels.max()) / 2, levels.max(), levels.min())
-    levels = levels - levels.min()
+    levels = (levels - levels.min()) ** np.float32(np.exp(chance.about_zero(0.25 + 0.2 * rough)))
     levels = levels * (1 + rough * chance.mostly_small(0.2) * chance.clouds(SHAPE, 50))
     levels += rough * chance.mostly_small(0.08) * chance.clouds(SHAPE, 50)
     levels += (

@@ -17,6 +17,7 @@ SIDE, FINE = 60, 4  # pixels, and the drawing's own to each
 EM = 64  # of the stored glyphs
 TEXT = "Liberation*-[RB][eo]*[rd].ttf NimbusSans-[RB]*[rd].otf DejaVuSans.ttf NotoSans-Regular.ttf"
 LETTERS = string.ascii_letters + 3 * string.digits + ".,:-+()"
+IN_RINGS = string.digits + "ABCDE+-x"
 SYMBOLS = {
     "DejaVuSans.ttf": "".join(map(chr, (*range(0x2190, 0x2200), *range(0x25A0, 0x26B8)))),
     "DejaVuSans-Bold.ttf": "".join(map(chr, (*range(0x2200, 0x22C0), *range(0x2730, 0x274C)))),
@@ -33,6 +34,7 @@ class Thing(NamedTuple):
     twin: list[Mark]
     """The same marks but for one, if it has a look-alike."""
     stroke: float
+    ink: float = 1
 
 
 def drawn(thing: Thing, marks: list[Mark], wobble: float = 0) -> np.ndarray:
@@ -51,8 +53,7 @@ def caption(chance: Chance) -> Thing:
     if chance.happens(0.5):
         fill = ground + chance.choice([0, chance.uniform(-0.5, 0.5)])
         corners = np.int32(FINE * np.array([(x - 6, y - size), (chance.uniform(45, 90), y + size)]))
-        marks.append(partial(_rectangle, corners, fill, -1))
-        marks.append(partial(_rectangle, corners, chance.random(), FINE * chance.randint(1, 2) - 1))
+        marks.append(partial(_button, chance, corners, fill, chance.random(), chance.randint(1, 2)))
     ink = fill + chance.uniform(0.5, 1) * (-1 if fill > 0.5 else 1)
     twin, glyphs = marks.copy(), []
     for row in chance.choice([[0], [0], [-1, 0, 1]]):
@@ -71,21 +72,38 @@ def caption(chance: Chance) -> Thing:
         pair = _twins(chance, *glyph, size, ink)
         marks.append(pair[0])
         twin.append(pair[glyph is changed])
-    return Thing(ground, marks, twin, size / 10)
+    if chance.happens(0.15):
+        ends = FINE * np.array(
+            [(x, y + 0.45 * size), (x + chance.uniform(20, 70), y + 0.45 * size)]
+        )
+        marks.append(underline := partial(_rule, chance, ends, ink))
+        twin.append(underline)
+    return Thing(ground, marks, twin, size / 10, ink)
 
 
 def symbol(chance: Chance) -> Thing:
     """One glyph or icon, alone or in a ring."""
-    name, size = chance.choice(list(SYMBOLS)), chance.scale(14, 56)
+    name, size = chance.choice(list(SYMBOLS)), chance.scale(11, 50)
     font, letters = chance.choice(
         [(fonts(name)[0], SYMBOLS[name]), (chance.choice(fonts(TEXT)), LETTERS)]
     )
+    if ringed := chance.happens(0.3):
+        font, letters, size = chance.choice(fonts(TEXT)), IN_RINGS, chance.scale(11, 30)
     number = chance.randrange(len(letters))
     place = (SIDE - size * _glyphs(font, letters)[1][number]) / 2, SIDE / 2
     own, other = _twins(chance, font, letters, number, place, size, 1)
     middle, pen = np.full(2, SIDE * FINE // 2), chance.randint(3, 9)
-    ring = [partial(_disc, middle, round(0.7 * size * FINE), 1, pen)] * chance.happens(0.25)
+    ring = [partial(_disc, middle, round(chance.uniform(0.6, 0.9) * size * FINE), 1, pen)] * ringed
     return Thing(0, [*ring, own], [*ring, other], size / 10)
+
+
+def solid(chance: Chance) -> Thing:
+    """A note's head, a junction or a filled bubble. Its twin is hollow."""
+    long, tilt = FINE * chance.scale(4, 14), chance.uniform(0, 180)
+    axes = np.array([long, long * chance.uniform(0.6, 1)])
+    hole = axes * chance.arrays.uniform(0.35, 0.85, 2)
+    marks = [partial(_ellipse, axes, tilt, 1)]
+    return Thing(0, marks, [*marks, partial(_ellipse, hole, tilt, 0)], 2 * axes[1] / FINE)
 
 
 def part(chance: Chance) -> Thing:
@@ -160,6 +178,29 @@ def _glyph(
 
 def _rectangle(corners: np.ndarray, level: float, pen: int, picture: np.ndarray, _: float) -> None:
     cv2.rectangle(picture, *corners, level, pen)
+
+
+def _button(
+    chance: Chance,
+    corners: np.ndarray,
+    fill: float,
+    border: float,
+    pen: int,
+    picture: np.ndarray,
+    wobble: float,
+) -> None:
+    corners = np.int32(corners + FINE * wobble * chance.arrays.uniform(-1, 1, (2, 2)))
+    cv2.rectangle(picture, *corners, fill + 0.2 * wobble * chance.uniform(-1, 1), -1)
+    cv2.rectangle(picture, *corners, border, round(FINE * pen * (1 - wobble / 2)) - 1)
+
+
+def _rule(chance: Chance, ends: np.ndarray, ink: float, picture: np.ndarray, wobble: float) -> None:
+    ends = np.int32(ends + np.array([0, FINE * 1.5 * wobble * chance.uniform(-1, 1)]))
+    cv2.rectangle(picture, ends[0], ends[1] + (0, chance.randint(2, 3)), ink, -1)
+
+
+def _ellipse(axes: np.ndarray, tilt: float, level: float, picture: np.ndarray, _: float) -> None:
+    cv2.ellipse(picture, [SIDE * FINE // 2] * 2, np.int32(axes), tilt, 0, 360, level, -1)
 
 
 def _disc(

@@ -1,0 +1,180 @@
+"""Counting, at every place of a picture at once, how many of a template's edges it has there.
+
+Each of eight directions has a plane of bits, set where the picture gets brighter that way. A
+probe is a direction at a point, so its votes are a plane, shifted. Carry-save adders sum them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnrecall.arrays import Array, spans
+from nnrecall.compiled import Kernel
+
+PROBES = 32
+DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
+"""As (x, y). An edge has a direction if it rises along both of that direction's neighbours."""
+EDGE = 4  # levels; a smaller step is no edge
+BANDS = 8  # of a picture, one to each bit of a byte
+BORDER = 2  # pixels by which a picture is taken to go on
+BLOCK = 2048  # bytes of each plane, whose sums stay in the processor's first cache
+
+
+class Posed(NamedTuple):
+    """Probes in several poses, on whole pixels: arrays of (poses, probes, 2)."""
+
+    points: Array
+    slopes: Array
+
+
+class Places(NamedTuple):
+    pose: Array
+    shift: Array
+    """Rows of (x, y), to be added to the pose."""
+    agreement: Array
+
+
+class Edges:
+    """The planes of one picture of bytes, for probes that span at most so many rows."""
+
+    def __init__(self, levels: Array, reach: int) -> None:
+        self._size = np.add(levels.shape[::-1], 2 * BORDER)
+        self._levels = flat = np.pad(levels, BORDER, "edge").ravel()
+        width, height = self._size.tolist()
+        self._band = band = -(-height // BANDS) * width
+        size = band + (min(reach, height) + 1) * width + 8
+        rises, raised = np.zeros((8, size), np.uint8), np.minimum(flat, 255 - EDGE) + EDGE
+        for bit in range(BANDS):
+            start, stop = max(bit * band, width + 1), min(bit * band + size, len(flat) - width - 1)
+            for plane, step in zip(rises, (DIRECTIONS @ (1, width)).tolist(), strict=True):
+                if start < stop:
+                    holds = flat[start + step : stop + step] > raised[start - step : stop - step]
+                    plane[start - bit * band : stop - bit * band] += holds.view("u1") * (1 << bit)
+        self.planes = np.array([rises[i - 1] & rises[i - 7] for i in range(8)])
+
+    def places(self, posed: Posed, votes: int, agreement: float) -> Places:
+        """Return the places and poses with at least so many votes, and slopes that so agree."""
+        corners = posed.points.min(axis=1)
+        points, width = posed.points - corners[:, None], int(self._size[0])
+        room, offsets = self._size - 1 - points.max(axis=1), points @ (1, width)
+        angles = np.arctan2(posed.slopes[..., 1], posed.slopes[..., 0])
+        starts = np.rint(angles * 4 / np.pi).astype(int) % 8 * self.planes.shape[1] + offsets
+        fitting, size = np.flatnonzero((room > 1).all(axis=1)), self._band + -self._band % 8
+        found = [(fitting[:0], np.zeros((0, 2), int), np.zeros(0))]
+        for poses in (fitting[span] for span in spans(len(fitting), size, 1 << 18)):
+            elected = np.empty((len(poses), size), np.uint8)
+            _elect.choose(elected.size * 1e-8)(self.planes.ravel(), starts[poses], votes, elected)
+            row, place = self._unpacked(elected)
+            pose, (y, x) = poses[row], np.divmod(place, width)
+            inside = (x > 0) & (y > 0) & (x < room[pose, 0]) & (y < room[pose, 1])
+            pose, place, scores = pose[inside], place[inside], np.empty(inside.sum(), np.float32)
+            agree = _agree.choose(len(place) * 1e-6)
+            agree(self._levels, width, place, pose, offsets, posed.slopes, scores)
+            good = scores >= agreement
+            shift = np.column_stack(np.divmod(place[good], width)[::-1]) - corners[pose[good]]
+            found.append((pose[good], shift - BORDER, scores[good]))
+        return Places(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _unpacked(self, elected: Array) -> tuple[Array, Array]:
+        """Return the row and the flat place of each set bit."""
+        words = elected.view(np.uint64).ravel()
+        some = np.flatnonzero(words != 0)
+        bits = np.flatnonzero(np.unpackbits(words[some].view("u1"), bitorder="little").view(bool))
+        row, byte = np.divmod(some[bits >> 6] * 8 + (bits >> 3 & 7), elected.shape[1])
+        return row[byte < self._band], (byte + (bits & 7) * self._band)[byte < self._band]
+
+
+def _elect_loop(planes: Array, starts: Array, votes: int, elected: Array) -> None:
+    """Set the bits at which at least `votes` of a pose's planes, each from its start, are set."""
+    sums = np.empty((5, BLOCK // 8), np.uint64)
+    ones, twos, fours, eights, sixteens = sums
+    for pose in range(len(starts)):
+        for at in range(0, elected.shape[1], BLOCK):
+            carried = elected[pose, at : at + BLOCK].view(np.uint64)
+            carried[:], size = 0, 8 * len(carried)
+            for digit in range(5):  # from this start, enough votes carry into the sixth digit
+                sums[digit] = -(PROBES - votes >> digit & 1)
+            for i in range(0, PROBES, 4):
+                a = planes[starts[pose, i] + at :][:size].view(np.uint64)
+                b = planes[starts[pose, i + 1] + at :][:size].view(np.uint64)
+                c = planes[starts[pose, i + 2] + at :][:size].view(np.uint64)
+                d = planes[starts[pose, i + 3] + at :][:size].view(np.uint64)
+                for j in range(len(carried)):
+                    odd = ones[j] ^ a[j] ^ b[j]
+                    first = a[j] & b[j] | ones[j] & (a[j] ^ b[j])
+                    second = c[j] & d[j] | odd & (c[j] ^ d[j])
+                    four = first & second | twos[j] & (first ^ second)
+                    ones[j], twos[j] = odd ^ c[j] ^ d[j], twos[j] ^ first ^ second
+                    eight = four & fours[j]
+                    sixteen = eight & eights[j]
+                    carried[j] |= sixteen & sixteens[j]
+                    fours[j] ^= four
+                    eights[j] ^= eight
+                    sixteens[j] ^= sixteen
+
+
+def _elect_arrays(planes: Array, starts: Array, votes: int, elected: Array) -> None:
+    shifted = np.lib.stride_tricks.sliding_window_view(planes, elected.shape[1])
+    for part in spans(elected.shape[1], len(elected), 8 * BLOCK):
+        addends = shifted[starts.T, part]
+        for digit in range(5):
+            total = np.full_like(addends[0], 255 * (PROBES - votes >> digit & 1))
+            either, addends = addends[::2] ^ addends[1::2], addends[::2] & addends[1::2]
+            for one, carry in zip(either, addends, strict=True):
+                carry |= total & one
+                total ^= one
+        elected[:, part] = addends[0]
+
+
+def _agree_loop(
+    levels: Array,
+    width: int,
+    places: Array,
+    poses: Array,
+    offsets: Array,
+    slopes: Array,
+    out: Array,
+) -> None:
+    """Give each place the mean of 2 e·s / (e·e + s·s), for expected and seen slopes in one scale."""
+    across, down = np.empty(PROBES, np.float32), np.empty(PROBES, np.float32)
+    for row in range(len(places)):
+        own, expected = offsets[poses[row]], slopes[poses[row]]
+        for i in range(PROBES):
+            at = np.uint64(places[row] + own[i])
+            across[i] = np.int32(levels[at + np.uint64(1)]) - np.int32(levels[at - np.uint64(1)])
+            down[i] = np.int32(levels[at + np.uint64(width)]) - np.int32(
+                levels[at - np.uint64(width)]
+            )
+        seen = drawn = total = np.float32(0)
+        for i in range(PROBES):
+            seen += abs(across[i]) + abs(down[i])
+            drawn += abs(expected[i, 0]) + abs(expected[i, 1])
+        for i in range(PROBES):
+            x, y = expected[i, 0] * (seen / drawn), expected[i, 1] * (seen / drawn)
+            powers = x * x + y * y + across[i] * across[i] + down[i] * down[i]
+            total += (x * across[i] + y * down[i]) / (powers + np.float32(EDGE * EDGE))
+        out[row] = 2 * total / PROBES
+
+
+def _agree_arrays(
+    levels: Array,
+    width: int,
+    places: Array,
+    poses: Array,
+    offsets: Array,
+    slopes: Array,
+    out: Array,
+) -> None:
+    for span in spans(len(places), PROBES, 1 << 15):
+        at, (x, y) = (
+            places[span, None] + offsets[poses[span]],
+            slopes.transpose(2, 0, 1)[:, poses[span]],
+        )
+        across, down = (levels[at + i].astype(np.float32) - levels[at - i] for i in (1, width))
+        gain = ((abs(across) + abs(down)).sum(axis=1) / (abs(x) + abs(y)).sum(axis=1))[:, None]
+        powers = (x * x + y * y) * gain**2 + across * across + down * down
+        out[span] = (2 * gain * (x * across + y * down) / (powers + EDGE**2)).mean(axis=1)
+
+
+_elect = Kernel(_elect_loop, twin=_elect_arrays, exact=True)
+_agree = Kernel(_agree_loop, twin=_agree_arrays, exact=True)
