@@ -42,7 +42,7 @@ def screen_pairs(shots):
             pose = Pose.upright(np.add(there[:2], np.multiply(scale, (left - x, top - y))), scale)
             template = Template.of(example).padded(MARGIN)
             overlay = Overlay(Template.stack([template], template.shape), picture, pose[None])
-            recoloured = light.change(overlay, np.array([False]), light.grain(overlay))[0] > 1
+            recoloured = light.change(overlay, np.array([False]))[0] > 1
             yield f"{shot} {name}", overlay.odds()[1].max() <= 0 and not recoloured
 
 

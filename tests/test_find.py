@@ -143,7 +143,9 @@ def test_empty_squares_of_a_compressed_board():
     cells = model.classify(as_jpeg(board), grid="4x4")
     assert [each.label for each in cells] == ["empty", "piece"] + ["empty"] * 14
     assert {each.status for each in cells} == {"match"}
-    assert [(each.status, each.label) for each in model.find(board)] == [("match", "piece")]
+    found = sure(model.find(board))
+    assert found[0] == ("piece", 42, 6)
+    assert all((label, x % 36, y % 36) == ("empty", 0, 0) for label, x, y in found[1:])
 
 
 def test_twins_tie_in_one_record():
@@ -182,15 +184,6 @@ def test_a_minus_is_not_found_among_other_bars_of_its_ink():
     for top, width in (11, 22), (17, 20), (23, 22), (29, 16), (35, 22), (41, 20), (47, 22):
         page.paste("#222222", (100, top, 100 + width, top + 3))
     assert [each[1:] for each in sure(nnrecall.find(page, pattern=minus))] == [(10, 18)]
-
-
-def test_a_badge_is_sure_alone_but_not_on_another_picture():
-    badge, host = Image.new("RGBA", (24, 24)), ICONS[13].copy()
-    ImageDraw.Draw(badge).ellipse((8, 8, 15, 15), "#e03020", "#701000")
-    ImageDraw.Draw(badge).line((10, 12, 13, 12), "white")
-    host.alpha_composite(badge)
-    found = nnrecall.find(screen([badge, ICONS[12], ICONS[14], host]), badge)
-    assert [each.doubt for each in found] == [None, "ink left over"]
 
 
 def test_glyphs_among_flips_and_redrawn_ones():

@@ -1,5 +1,7 @@
 """Whether a picture shows its examples in about their own colours and contrast."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nnrecall.arrays import Array, Mask
@@ -14,8 +16,8 @@ from nnrecall.vision.filters import box_means, local_range
 CONTRAST = np.log([1.3, 2.6])
 LOCAL_CONTRAST = np.log([1.6, 8])
 SHADE = np.array([30, 255])  # levels
-TINT = 30  # levels, and twice that under a lamp
-GRAINY = 0.3
+TINT = 30  # levels, and twice that under a lamp, or where `spots` has a closer look
+GRAINY = 0.3  # of the small steps
 WORD = 15  # pixels
 MARKED = 0.6  # of the busiest such window's slopes: a thin border may be drawn otherwise
 NOTICED, EDGE = 12, 20  # levels
@@ -24,25 +26,36 @@ RUN, ROWS, SMOOTH, SATURATED = 16, 32, 8, 252  # pixels; of a picture; levels; a
 RENDERED = 0.6  # of the smooth runs on a screen are quite flat
 
 
-def is_rendered(pixels: Array) -> bool:
-    """Tell a screen by its flat shades, which compression keeps and no camera gives."""
-    rows = np.atleast_3d(pixels[:: -(-len(pixels) // ROWS), : pixels.shape[1] // RUN * RUN])
-    runs = rows[..., rows.shape[2] // 2].reshape(-1, RUN)
-    least, most = runs.min(axis=1), runs.max(axis=1)
-    ranges = (most - least)[(most <= SATURATED) & (most > 255 - SATURATED)]
-    flat = np.count_nonzero(ranges == 0)
-    return bool(flat > max(RENDERED * np.count_nonzero(ranges <= SMOOTH), len(runs) / 100))
+class Making(NamedTuple):
+    """What some runs of a picture's pixels tell of how it was made."""
+
+    rendered: bool
+    """It has flat shades, which compression keeps and no camera gives."""
+    grainy: bool
+    """It may be a camera's or a scanner's."""
+
+    @classmethod
+    def of(cls, pixels: Array) -> Making:
+        rows = np.atleast_3d(pixels[:: -(-len(pixels) // ROWS), : pixels.shape[1] // RUN * RUN])
+        runs = rows[..., rows.shape[2] // 2].reshape(-1, RUN)
+        ranges, most = np.ptp(runs, axis=1), runs.max(axis=1)
+        smooth, shaded = ranges <= SMOOTH, (most <= SATURATED) & (most > 255 - SATURATED)
+        flat, few = np.count_nonzero(shaded & (ranges == 0)), len(runs) / 100
+        rendered = flat > max(RENDERED * np.count_nonzero(shaded & smooth), few)
+        return cls(
+            bool(rendered), not rendered and np.count_nonzero(ranges[smooth]) >= smooth.sum() / 50
+        )
 
 
-def grain(overlay: Overlay) -> Array:
-    """Return for each place the share of its small steps that are not 0, across or down."""
+def is_grainy(overlay: Overlay) -> Mask:
+    """Tell the places where few of the small steps, across and down, are 0."""
     levels = luma(overlay.seen)
     steps = [np.abs(np.diff(levels, axis=axis)) for axis in (1, 2)]
     shares: Array = np.min([mean(1.0 * (x > 0.75), 1.0 * (x <= SMOOTH)).ravel() for x in steps], 0)
-    return shares
+    return shares > GRAINY
 
 
-def change(overlay: Overlay, by_lamp: Mask, grain: Array) -> Array:
+def change(overlay: Overlay, by_lamp: Mask) -> Array:
     """Return how far each one's colours have changed, as a share of what is allowed."""
     pair, kind = overlay.pair, by_lamp.astype(int)
     own, trust = pair.own * overlay.templates.alpha, pair.trust
@@ -53,17 +66,15 @@ def change(overlay: Overlay, by_lamp: Mask, grain: Array) -> Array:
     marked = drawn > MARKED * drawn.max(axis=(1, 2), keepdims=True)
     faded = np.where(marked, drawn / (shown + 0.1), 1).max(axis=(1, 2))
     hues = [
-        box_means((x - luma(x)[:, None]) * own[:, None], 5)
-        for x in (overlay.shaded, overlay.seen)
+        box_means((x - luma(x)[:, None]) * own[:, None], 5) for x in (overlay.shaded, overlay.seen)
     ]
-    less, more = np.sort([*map(local_range, hues)], axis=0)
     # A colour's edge may slide by a pixel, and compression blurs it.
-    tint = np.abs(hues[0] - hues[1]) - less / 2 - more * grain[:, None, None, None] / 2
+    tint = np.abs(hues[0] - hues[1]) - np.maximum(*map(local_range, hues)) / 2
     shares = (
         np.abs(np.log(np.maximum(gain.ravel(), 1e-3))) / CONTRAST[kind],
         np.log(np.maximum(faded, 1)) / LOCAL_CONTRAST[kind],
         np.abs(mean(seen - expected, trust * own)).ravel() / SHADE[kind],
-        tint.max(axis=(1, 2, 3)) / (TINT * (1 + by_lamp)),
+        tint.max(axis=(1, 2, 3)) / (TINT * (1 + (by_lamp | overlay.templates.is_bitmap))),
     )
     # On a screen, grey means disabled. Elsewhere, an opaque glyph is a silhouette to go by.
     exempt = overlay.templates.any_ink & (by_lamp | (not overlay.templates.opaque))
@@ -82,7 +93,7 @@ def spots(overlay: Overlay) -> Array:
     off = np.maximum(np.abs(luma(apart)), np.abs(box_means(apart, 3)).max(axis=1) / 2)
     edges = local_range(overlay.expected).max(axis=1) + EDGE
     usual = np.minimum(mean(off, solid) / mean(edges, solid), SOFTEST)
-    shares: Array = box_means(off * solid, 3) / (
-        NOTICED + UNEVEN * usual * box_means(edges * solid, 3)
+    shares: Array = box_means(off * overlay.pair.own, 3) / (
+        NOTICED + UNEVEN * usual * box_means(edges, 3)
     )
     return shares

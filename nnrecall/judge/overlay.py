@@ -4,7 +4,6 @@ from copy import copy
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
 
 from nnrecall.arrays import Array, Mask
 from nnrecall.judge.alignment import bent, gauss_newton, slopes
@@ -67,7 +66,9 @@ class Overlay:
 
     @cached_property
     def pair(self) -> Pair:
-        return Pair.of(luma(self.expected), luma(self.seen), self._weights)
+        # Around a transparent example, `rendered` has taken away all that may be there.
+        weights = self._weights if self.templates.opaque else self._weights.clip(0)
+        return Pair.of(luma(self.expected), luma(self.seen), weights)
 
     @cached_property
     def shaded(self) -> Array:
@@ -142,10 +143,7 @@ class Overlay:
     def _align(self, steps: int, free: tuple[bool, bool]) -> None:
         moving, paint = np.arange(len(self._windows)), luma(self.templates.paint)[:, None]
         for _ in range(steps):
-            views = (
-                self._windows[row].levels(self._frames.matrix[row], Image.Resampling.BILINEAR)
-                for row in moving.tolist()
-            )
+            views = (self._windows[row].levels(self._frames.matrix[row]) for row in moving.tolist())
             seen, weights = np.array([*views], np.float32)[:, None], self._weights[moving]
             expected, seen = rendered(self.templates.take(moving), paint[moving], seen, weights)
             step, length = gauss_newton(Pair.of(expected[:, 0], seen[:, 0], weights), *free)

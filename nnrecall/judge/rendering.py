@@ -27,7 +27,7 @@ def rendered(templates: Template, paint: Array, seen: Array, weights: Array) -> 
     if templates.any_ink:
         ink = ground + mean(seen - ground, alpha**3) / mean(alpha, alpha**3)
         paint = alpha * ink
-    further = around & ~dilated(weights > 0, RING)[:, None]  # than a part that only sticks out
+    further = ~dilated(weights > 0, RING)[:, None]  # than a part that only sticks out
     outside = np.where(further, seen, ground)
     least, most = outside.min(axis=(2, 3), keepdims=True), outside.max(axis=(2, 3), keepdims=True)
     behind = np.clip((seen - paint) / np.maximum(1 - alpha, 1e-3), least, most)

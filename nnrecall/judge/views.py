@@ -8,7 +8,7 @@ from PIL import Image
 from nnrecall.arrays import Array, Mask, Shape
 
 SLACK = 3  # of the template's pixels, by which alignment may move it
-ALIASED = 1.1  # pixels of the picture to one of the template, from which it is first shrunk
+ALIASED = 1.1  # pixels of the picture to one of the template, from which one sample is too few
 
 
 class Window:
@@ -35,16 +35,17 @@ class Window:
         self._pixels, self._shown = Image.fromarray(part), None
         if shown is not None:
             self._shown = Image.fromarray(shown * np.uint8(255))
-        if step > ALIASED:
-            size = max(round((right - left) / step), 1), max(round((bottom - top) / step), 1)
+        self._fine = 2 if step > ALIASED else 1
+        if step > self._fine * ALIASED:
+            size = [max(round(side * self._fine / step), 1) for side in self._pixels.size]
             self._pixels = self._pixels.resize(size, Image.Resampling.HAMMING)
             self._shown = self._shown and self._shown.resize(size, Image.Resampling.BOX)
         across, down = self._pixels.width / (right - left), self._pixels.height / (bottom - top)
         self._inward = np.array([[across, 0, -left * across], [0, down, -top * down]])
         self._grey = self._pixels.convert("L")
 
-    def levels(self, pose: Array, smooth: Image.Resampling) -> Array:
-        return self._view(self._grey, pose, smooth)
+    def levels(self, pose: Array) -> Array:
+        return self._view(self._grey, pose, Image.Resampling.BILINEAR)
 
     def colours(self, pose: Array) -> Array:
         """Return (3, height, width)."""
@@ -55,7 +56,10 @@ class Window:
         return not self._shown or self._view(self._shown, pose, Image.Resampling.NEAREST) > 230
 
     def _view(self, image: Image.Image, pose: Array, smooth: Image.Resampling) -> Array:
-        matrix = (self._inward @ pose).ravel().tolist()
+        """Where the picture is finer, take the mean over each pixel's area, as a renderer does."""
+        matrix = (self._inward @ pose / (self._fine, self._fine, 1)).ravel().tolist()
         if matrix[:2] == matrix[4:2:-1] == [1, 0] and not (matrix[2] % 1 or matrix[5] % 1):
             smooth = Image.Resampling.NEAREST  # which is the same, and far faster
-        return np.asarray(image.transform(self._size, Image.Transform.AFFINE, matrix, smooth))
+        size = self._fine * self._size[0], self._fine * self._size[1]
+        seen = image.transform(size, Image.Transform.AFFINE, matrix, smooth)
+        return np.asarray(seen.reduce(2) if self._fine > 1 else seen)

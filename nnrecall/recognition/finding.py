@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey, Mask, median, spans
-from nnrecall.judge.light import is_rendered
+from nnrecall.arrays import Array, Grey, Mask, spans
+from nnrecall.judge.light import Making
 from nnrecall.model.index import SAMPLE, SAMPLE_PIXELS
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.inspection import COPY, Inspector
@@ -56,7 +56,9 @@ class Finder:
         if not (self._redrawn and is_sheet(colour.brightness(pixels[::stride, ::stride]))):
             return copies
         # A screenshot's piece is never drawn anew, and a screen shows only what was taught so.
-        if is_rendered(pixels) and not any(map(self._is_drawn, range(len(self._model.classes)))):
+        if Making.of(pixels).rendered and not any(
+            map(self._is_drawn, range(len(self._model.classes)))
+        ):
             return copies
         grey = colour.brightness(pixels)
         sheet = Sheet.of(grey, self._habits)
@@ -113,7 +115,8 @@ class Finder:
                 trusted = _fits(each) and (learned or each.match.by != "strokes")
                 if each.match.ranking.winners and (trusted or (ours and not sheet.noisy)):
                     vouched = scanned or self._is_drawn(each.match.ranking.best.target)
-                    yield each if vouched else each._replace(match=each.match.unvouched)
+                    if vouched or _fits(each):
+                        yield each if vouched else each._replace(match=each.match.unvouched)
 
     def _named(self, sheet: Sheet, pixels: Array, which: list[int]) -> Iterator[Object]:
         model = self._model
@@ -128,10 +131,8 @@ class Finder:
 
 
 def _is_scanned(pixels: Array) -> bool:
-    """Say whether a picture is in two levels, or has a paper that no program would draw."""
-    return not (pixels % 255).any() or (
-        0 < median(pixels[::7, ::7]) < 255 and not is_rendered(pixels)
-    )
+    """Say whether a picture is in two levels, or has grain."""
+    return not (pixels % 255).any() or Making.of(pixels).grainy
 
 
 def _fits(found: Object) -> bool:

@@ -23,9 +23,11 @@ from nnrecall.vision.pose import Pose
 from nnrecall.vision.templates import Template
 
 KEPT_LOCATORS = 8
+BEHIND = 7  # pixels around a transparent example, which text that runs behind it must cross
 COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough is aligned twice
 ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
 PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
+LAMP = 0.7  # of a misfit counts under a lamp
 VISIBLE, SAME = 40, 0.6  # levels; and the share of its pixels that must be so near
 
 
@@ -78,37 +80,39 @@ class Locator:
             yield Account(example, found.pose[row], self._areas[example], 0, Evidence())
         if not len((found := found.take(np.flatnonzero(~found.settled))).example):
             return
-        scales, on_screen = found.pose.scale[:, 0], light.is_rendered(pixels)
+        scales, making = found.pose.scale[:, 0], light.Making.of(pixels)
         zooms = np.where(found.zoom, np.maximum(self._finest[found.example], 1 / scales), 1)
         least, most, turn, _ = self._poses
-        free = least < most or not on_screen, turn > 0 or not on_screen  # no hand holds a screen
+        free = (
+            least < most or not making.rendered,
+            turn > 0 or not making.rendered,
+        )  # no hand holds a screen
         rough = np.flatnonzero(found.zoom / scales > COARSER * zooms)
         for rows, overlay in self._overlays(pixels, found, rough, found.zoom / scales, free):
             found.pose.matrix[rows] = overlay.poses.matrix
         for rows, overlay in self._overlays(pixels, found, np.arange(len(zooms)), zooms, free):
-            yield from self._judged(overlay, found.take(rows), on_screen, all_)
+            yield from self._judged(overlay, found.take(rows), making, all_)
 
     def _judged(
-        self, overlay: Overlay, found: Proposals, on_screen: bool, all_: bool
+        self, overlay: Overlay, found: Proposals, making: light.Making, all_: bool
     ) -> Iterator[Account]:
-        grain = light.grain(overlay)
-        by_lamp = (grain > light.GRAINY) & (not on_screen)
+        by_lamp = light.is_grainy(overlay) if making.grainy else np.zeros(len(found.example), bool)
         own, likeness = overlay.pair.own * overlay.templates.alpha, overlay.likeness
-        apart = overlay.apart
+        apart, misfits = overlay.apart, (1 - likeness) * np.where(by_lamp, LAMP, 1)
         same = mean(np.float32(1) * (np.abs(apart).max(axis=1) < VISIBLE), own).ravel()
         notable = (likeness >= ALIKE) & (same >= SAME) | by_lamp & (found.promise >= PROMISING)
         if not len(rows := np.flatnonzero(notable | (likeness >= RECOLOURED) | all_)):
             return
         overlay, examples = overlay.take(rows), found.example[rows]
         errors = mean(np.square(apart[rows]).mean(axis=1), overlay.pair.own).ravel()
-        changes = light.change(overlay, by_lamp[rows], grain[rows]) * (not self._grey)
+        changes = light.change(overlay, by_lamp[rows]) * (not self._grey)
         poses = self._allowed(examples, overlay.poses)
         areas = self._areas[examples] * poses.scale.prod(axis=1)
         pairs, odds = overlay.odds(
             light.spots(overlay) - 1 if overlay.templates.is_bitmap else None
         )
         for i, row in enumerate(rows.tolist()):
-            evidence, boxes = Evidence(misfit=1 - likeness[row], recoloured=changes[i]), None
+            evidence, boxes = Evidence(misfit=misfits[row], recoloured=changes[i]), None
             if odds[i].max() > LIKELY:
                 parts = places(odds[i])
                 missing, boxes = pairs.take(i).lacking(parts), overlay.in_picture(i, parts.boxes)
@@ -142,7 +146,8 @@ class Locator:
                 )
 
     def _draw(self, example: int, quarter_octaves: int) -> Template:
-        return self.templates[example].scaled(2 ** (-quarter_octaves / 4)).padded(MARGIN)
+        drawn = self.templates[example].scaled(2 ** (-quarter_octaves / 4))
+        return drawn.padded(MARGIN if drawn.opaque else BEHIND)
 
     def _edges(self, example: int) -> tuple[Array, Mask]:
         """Return some points of its edges, in the model's frame, and its pixels near any edge."""

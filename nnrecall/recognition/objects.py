@@ -12,8 +12,8 @@ from nnrecall.recognition.verdict import Limits, verdict
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.pose import Pose
 
-LIMITS = Limits(lead=12, misfit=0.5)
-"""The lead is in pixels that fit. Half of the example's edges must be there."""
+LIMITS = Limits(lead=12, misfit=0.35)
+"""The lead is in pixels that fit. Two thirds of the example's edges must be there."""
 LEAST_ERROR = 4.0  # squared levels
 UNLIKE = 128  # levels of error, which count as much as having no edge in common
 PART = 0.6  # of the largest account of a place: a smaller one is only a part

@@ -14,7 +14,7 @@ from nnrecall.vision.templates import Template
 PHASES = 0, -0.4, 0.4  # pixels; an edge must keep its direction wherever the pixels' grid falls
 STRONG = 24  # levels, which compression does not erase
 FEWEST, ENOUGH = 5, 24  # distinct edges
-CLEAR = 0.15  # of the template's contrast
+CLEAR = 0.12, 0.2  # of its contrast; and of a bitmap's, whose thin lines run into any background
 SPREAD = 4  # probes are taken evenly from so many rows and columns of the template
 GREEN = 1
 
@@ -45,7 +45,9 @@ class Probes(NamedTuple):
                 level = np.vdot(drawn[0].paint[GREEN], rim) / (np.vdot(drawn[0].alpha, rim) + 1e-6)
                 sides = (0, max(level - STRONG, 0)), (min(level + STRONG, 255), 255)
                 choices = [_on(drawn, side) for side in sides]
-        clear = CLEAR * float(np.ptp(template.paint + (1 - template.alpha) * 128))
+        clear = CLEAR[template.is_bitmap] * float(
+            np.ptp(template.paint + (1 - template.alpha) * 128)
+        )
         return [each for choice in choices if (each := cls._strongest(drawn[0], *choice, clear))]
 
     @classmethod
