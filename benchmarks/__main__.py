@@ -37,7 +37,7 @@ TABLES = {
     "learners": ["learners.perceptron", "learners.mlp", "learners.kohonen"],
     "growth": ["learners.growth"],
     "commands": ["commands.many_files", "reading.race", "commands.start_up"],
-    "search": ["finding.speed"],
+    "search": ["finding.speed", "real_finds.speed"],
     "scanning": ["scans.speed"],
     "denoising": ["restoring.speed"],
     "poses": ["shapes.speed"],

@@ -1,7 +1,8 @@
 """`find` on a browser's screenshots, and on pictures from cameras and scanners."""
 
 import json
-from functools import cache
+from functools import cache, partial
+from itertools import product
 
 import numpy as np
 from PIL import Image
@@ -88,3 +89,68 @@ def scenes():
             "False and sure": (~near(row["centres"] + row["ignore"], sure).any(axis=0)).sum(),
             "Other doubts": (~near(row["centres"] + row["ignore"], records).any(axis=0)).sum(),
         }
+
+
+def speed():
+    """Beside OpenCV's correlation over the same poses, on a pyramid, with one thread each."""
+    import cv2
+
+    cv2.setNumThreads(1)
+    for row in (row for row in _rows() if (row["scale"] or row["turn"]) and row["centres"]):
+        model, poses = (
+            nnrecall.train([row["pattern"]], ["part"]),
+            {x: row[x] for x in ("scale", "turn")},
+        )
+        with cores(1):
+            ours = best_of(12, partial(model.find, [row["scene"]], **poses))[0]
+        peer = best_of(3, partial(_opencv, row["scene"], row["pattern"], **poses))[0]
+        yield Race(f"`Model.find` on {row['name']}", "OpenCV", ours, peer)
+
+
+def _opencv(scene, pattern, scale, turn):
+    """Search where the pattern is 16 to 32 pixels wide, and refine each peak at each level."""
+    import cv2
+
+    scene, pattern = (
+        x if x.ndim == 2 else cv2.cvtColor(x, cv2.COLOR_RGB2GRAY) for x in (scene, pattern)
+    )
+    least, most = map(float, (scale or "1:1").split(":"))
+    top = max(int(np.log2(least * np.sqrt(pattern.size) / 16)), 0)
+    levels = [scene]
+    for _ in range(top):
+        levels.append(cv2.pyrDown(levels[-1]))
+
+    def scores(picture, level, zoom, angle):
+        small = cv2.resize(
+            pattern, None, fx=zoom / 2**level, fy=zoom / 2**level, interpolation=cv2.INTER_AREA
+        )
+        matrix = cv2.getRotationMatrix2D(np.divide(small.shape[::-1], 2), angle, 1)
+        small = cv2.warpAffine(small, matrix, small.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        return cv2.matchTemplate(picture, small, cv2.TM_CCOEFF_NORMED), small.shape
+
+    step = 2.2 * 2**top / max(pattern.shape)  # which moves the rim as far as one of our own steps
+    zooms = np.geomspace(
+        least, most, int(np.log(most / least) / (step / least)) + 1 + (most > least)
+    )
+    angles = np.arange(0, 360, np.degrees(step)) if turn else [0]
+    peaks = []
+    for zoom, angle in product(zooms, angles):
+        found, shape = scores(levels[top], top, zoom, angle)
+        y, x = np.nonzero((found > 0.6) & (found == cv2.dilate(found, np.ones((5, 5)))))
+        peaks += [
+            (found[b, a], a + shape[1] / 2, b + shape[0] / 2, zoom, angle)
+            for a, b in zip(x, y, strict=True)
+        ]
+    kept = []
+    for peak in sorted(peaks, reverse=True):
+        if all(np.hypot(peak[1] - x, peak[2] - y) > 8 for _, x, y, *_ in kept):
+            kept.append(peak)
+    for (_, x, y, zoom, angle), level in product(kept, range(top)):
+        size = np.int32(np.multiply(pattern.shape[::-1], 1.1 * zoom / 2**level) + 6).tolist()
+        around = cv2.getRectSubPix(
+            levels[level], size, (x * 2 ** (top - level), y * 2 ** (top - level))
+        )
+        for nudge in np.multiply((-1, 0, 1), step / 2 ** (top - level)):
+            scores(
+                around, level, zoom + nudge * (most > least), angle + np.degrees(nudge) * bool(turn)
+            )

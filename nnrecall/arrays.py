@@ -59,6 +59,17 @@ def grouped(keys: Iterable[Hashable]) -> list[list[int]]:
     return list(groups.values())
 
 
+def repeats(keys: Array) -> Array:
+    """Return for each key how often it has come before.
+
+    >>> repeats(np.array([7, 3, 7, 7]))
+    array([0, 0, 1, 2])
+    """
+    order, counts = np.argsort(keys, kind="stable"), np.empty(len(keys), dtype=np.intp)
+    counts[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return counts
+
+
 def in_groups[T](keys: Iterable[Hashable], work: Callable[[Array], Iterable[T]]) -> list[T]:
     """Call `work` on the places of each key, and return its results in the keys' order."""
     results: dict[int, T] = {}

@@ -184,7 +184,7 @@ class Seeker:
 def _marked(picture: Picture, found: list[Find]) -> Image:
     whole = None if picture.region else picture.whole
     left, top = (0, 0) if whole else picture.corner
-    tags = []
+    tags: list[Tag] = []
     for each in found:
         boxes = [(each.x or 0, each.y or 0, each.width or 0, each.height or 0), *each.differences]
         own, *differences = ((x - left, y - top, width, height) for x, y, width, height in boxes)

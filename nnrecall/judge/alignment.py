@@ -23,7 +23,8 @@ def gauss_newton(pair: Pair, scales: bool, turns: bool) -> tuple[Pose, Array]:
     y, x = ((np.arange(n, dtype=np.float32) + (1 - n) / 2) / radius for n in (height, width))
     across, down = slopes(box_means(pair.expected, 3)) / 2
     moves = [across, down, across * x + down * y[:, None], across * y[:, None] - down * x]
-    flat = np.stack(moves, axis=1).reshape(count, 4, -1) * np.float32([[1], [1], [scales], [turns]])
+    flat = np.stack(moves, axis=1).reshape(count, 4, -1)
+    flat[:, 2:] *= np.array([[scales], [turns]])
     errors = box_means((pair.expected - pair.seen) * pair.own, 3)
     weighted = flat * (pair.own / (1 + np.square(errors / COVERED))).reshape(count, 1, -1)
     normal = weighted @ flat.swapaxes(1, 2)

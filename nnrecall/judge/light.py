@@ -23,7 +23,7 @@ MARKED = 0.6  # of the busiest such window's slopes: a thin border may be drawn 
 NOTICED, EDGE = 12, 20  # levels
 SOFTEST, UNEVEN = 0.07, 4.5
 RUN, ROWS, SMOOTH, SATURATED = 16, 32, 8, 252  # pixels; of a picture; levels; a level
-RENDERED = 0.6  # of the smooth runs on a screen are quite flat
+RENDERED, GRAIN_SEEN = 0.6, 0.02  # of the smooth runs: flat ones on a screen, others on a scan
 
 
 class Making(NamedTuple):
@@ -42,9 +42,8 @@ class Making(NamedTuple):
         smooth, shaded = ranges <= SMOOTH, (most <= SATURATED) & (most > 255 - SATURATED)
         flat, few = np.count_nonzero(shaded & (ranges == 0)), len(runs) / 100
         rendered = flat > max(RENDERED * np.count_nonzero(shaded & smooth), few)
-        return cls(
-            bool(rendered), not rendered and np.count_nonzero(ranges[smooth]) >= smooth.sum() / 50
-        )
+        grainy = np.count_nonzero(ranges[smooth]) >= GRAIN_SEEN * np.count_nonzero(smooth)
+        return cls(bool(rendered), bool(grainy and not rendered))
 
 
 def is_grainy(overlay: Overlay) -> Mask:

@@ -82,7 +82,7 @@ class Overlay:
         """By how many levels each pixel differs, in RGB or, where the ink may be any, in grey."""
         if self.templates.any_ink:
             return (255 * (self.pair.seen - self.pair.expected))[:, None]
-        return self.seen - self.shaded
+        return np.subtract(self.seen, self.shaded)
 
     @cached_property
     def likeness(self) -> Array:
@@ -96,7 +96,9 @@ class Overlay:
         axes = ((alike * self.pair.own * shares).sum(axis=(2, 3)) + SOFT) / (
             shares.sum(axis=(2, 3)) + SOFT
         )
-        likeness = np.minimum(mean(alike * self.pair.own, edges).ravel(), axes.min(axis=0) + AXES)
+        likeness: Array = np.minimum(
+            mean(alike * self.pair.own, edges).ravel(), axes.min(axis=0) + AXES
+        )
         likeness -= FREEDOM / (self.pair.own.sum(axis=(1, 2)) + 1)
         if self.templates.opaque or self.templates.any_ink:
             return likeness
@@ -106,7 +108,7 @@ class Overlay:
             mean(np.square(self.expected - other), solid).sum(axis=1).ravel()
             for other in (self.seen, ground)
         )
-        return np.minimum(likeness, 1 - UNSHOWN * errors / (signal + 1))
+        return likeness.clip(max=1 - UNSHOWN * errors / (signal + 1))
 
     def odds(self, plain: Array | None = None) -> tuple[Pair, Array]:
         """Return the pairs, bent to fit, and each pixel's log odds of a difference that matters.

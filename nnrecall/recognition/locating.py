@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, grouped, spans
+from nnrecall.arrays import Array, Mask, grouped, repeats, spans
 from nnrecall.judge import light
 from nnrecall.judge.net import BLOCK, MARGIN, mean
 from nnrecall.judge.overlay import LIKELY, STEPS, Overlay, places
@@ -24,6 +24,7 @@ from nnrecall.vision.templates import Template
 
 KEPT_LOCATORS = 8
 BEHIND = 7  # pixels around a transparent example, which text that runs behind it must cross
+ROUND = 24  # proposals of each example
 COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough is aligned twice
 ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
 PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
@@ -67,8 +68,18 @@ class Locator:
         return known[poses]
 
     def __call__(self, pixels: Array) -> list[Account]:
-        """Take bytes of grey or RGB, and return the notable accounts."""
-        return [x for x in self._accounts(pixels, self.proposer(pixels), False) if x.notable]
+        """Take bytes of grey or RGB, and return the notable accounts.
+
+        Each example's proposals are judged from the best down, until a round of them gives none.
+        """
+        accounts: list[Account] = []
+        found, done = self.proposer(pixels), 0
+        ranks = repeats(found.example)
+        while len(rows := np.flatnonzero((ranks >= done) & (ranks < 2 * done + ROUND))):
+            new = [each for each in self._accounts(pixels, found.take(rows), False) if each.notable]
+            ranks[~np.isin(found.example, [each.example for each in new])] = -1
+            accounts, done = accounts + new, 2 * done + ROUND
+        return accounts
 
     def nearest(self, pixels: Array, count: int, wanted: Mask) -> list[Account]:
         """Return the best accounts by the examples that are `wanted`, however poor."""
@@ -131,7 +142,7 @@ class Locator:
     def _overlays(
         self, pixels: Array, found: Proposals, rows: Array, zooms: Array, free: tuple[bool, bool]
     ) -> Iterator[tuple[Array, Overlay]]:
-        """Shrink each example by its zoom. Yield those of the rows that can be compared together."""
+        """Shrink each example by its zoom. Yield the rows that can be compared together."""
         quarters = np.rint(4 * np.log2(zooms[rows].clip(1))).astype(int)
         drawn = list(map(self._drawn, found.example[rows].tolist(), quarters.tolist()))
         shapes = [(h + -h % BLOCK, w + -w % BLOCK) for h, w in (each.shape for each in drawn)]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, repeats
 from nnrecall.sliding.votes import DIRECTIONS, EDGE, PROBES, Posed
 from nnrecall.vision import colour
 from nnrecall.vision.filters import local_range
@@ -35,6 +35,7 @@ class Probes(NamedTuple):
         """Take edges that hold on any background or, unless those are enough, a set for the darker
         backgrounds and one for the lighter."""
         drawn = [template.scaled(scale, shift) for shift in PHASES]
+        choices: list[tuple[list[Array], int | None]]
         if template.any_ink:
             grey = [colour.luma(x.paint) if x.opaque else 255 * x.alpha for x in drawn]
             choices = [([sign * each for each in grey], None) for sign in (1, -1)]
@@ -64,8 +65,8 @@ class Probes(NamedTuple):
         rows, columns = rows[order], columns[order]
         directions = strengths[:, rows, columns].argmax(axis=0)
         cells = rows * SPREAD // len(strength) * SPREAD + columns * SPREAD // strength.shape[1]
-        order = np.argsort(_repeats(cells * 8 + directions), kind="stable")
-        chosen = np.resize(order[np.argsort(_repeats(directions[order]), kind="stable")], PROBES)
+        order = np.argsort(repeats(cells * 8 + directions), kind="stable")
+        chosen = np.resize(order[np.argsort(repeats(directions[order]), kind="stable")], PROBES)
         slopes = _steps(np.mean(views, axis=0))[[0, 2]][:, rows[chosen], columns[chosen]]
         points = drawn.pose.apply(np.column_stack([columns, rows])[chosen] + 0.5)
         return cls(points, slopes.T, channel, int(np.count_nonzero(strength > clear)))
@@ -97,10 +98,3 @@ def _steps(levels: Array) -> Array:
     ahead = np.array([wide[y : y + height, x : x + width] for x, y in DIRECTIONS + 1])
     steps: Array = ahead - np.roll(ahead, 4, axis=0)
     return steps
-
-
-def _repeats(keys: Array) -> Array:
-    """Return for each key how often it has come before."""
-    order, repeats = np.argsort(keys, kind="stable"), np.empty(len(keys), dtype=np.intp)
-    repeats[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
-    return repeats

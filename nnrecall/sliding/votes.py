@@ -135,7 +135,7 @@ def _agree_loop(
     slopes: Array,
     out: Array,
 ) -> None:
-    """Give each place the mean of 2 e·s / (e·e + s·s), for expected and seen slopes in one scale."""
+    """Give each place the mean of 2 e·s / (e·e + s·s): expected and seen slopes, scaled alike."""
     across, down = np.empty(PROBES, np.float32), np.empty(PROBES, np.float32)
     for row in range(len(places)):
         own, expected = offsets[poses[row]], slopes[poses[row]]

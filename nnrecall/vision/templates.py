@@ -84,7 +84,8 @@ class Template(NamedTuple):
     @property
     def outline(self) -> Array:
         """1 where a batch's own edges can show, and 0 where only the background's can."""
-        return self.extent if self.opaque else self.extent * dilated(self.alpha > VISIBLE, 1)
+        own: Array = self.extent if self.opaque else self.extent * dilated(self.alpha > VISIBLE, 1)
+        return own
 
     @property
     def kind(self) -> tuple[bool, bool, bool]:

@@ -1,0 +1,151 @@
+"""`find` with pieces that are cut from a screen or a photograph."""
+
+import numpy as np
+import pytest
+from conftest import SAMPLES
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+import nnrecall
+from benchmarks import real_finds
+from nnrecall.sliding import exact, votes
+
+FINE = 4
+LINES = ["Fetching the list of parts", "All 318 parts were checked.", "depot $ list --all", "Done"]
+
+
+def window(caption="Save", shift=(0, 0), ink="#202124", zoom=1):
+    """A dialog that is drawn finely and then reduced, so that it can move by fractions."""
+    page = Image.new("RGB", (FINE * 300, FINE * 150), "#f4f5f7")
+    pen, font = ImageDraw.Draw(page), ImageFont.load_default(FINE * 14)
+    x, y = np.multiply(shift, FINE)
+    for row, line in enumerate(LINES):
+        pen.text((x + 8, y + 8 + FINE * 16 * row), line, "#202124", font)
+    pen.rounded_rectangle((x + 400, y + 360, x + 700, y + 480), 20, "white", ink, FINE)
+    pen.text((x + 550, y + 420), caption, ink, font, "mm")
+    pen.ellipse((x + 900, y + 380, x + 980, y + 460), "#d03020")
+    return page.resize((round(300 * zoom), round(150 * zoom)), Image.Resampling.BOX)
+
+
+PAGE = window()
+BUTTON = PAGE.crop((97, 87, 179, 124))
+
+
+def sure(records):
+    return [(each.x, each.y) for each in records if each.status == "match"]
+
+
+def cuts(page, count):
+    random = np.random.default_rng(0)
+    while count:
+        size = random.integers(8, 90, 2)
+        x, y = random.integers(-20, page.size - size + 20).clip(0, page.size - size).tolist()
+        levels = np.asarray(
+            (cut := page.crop((x, y, *np.add(size, (x, y)).tolist()))).convert("L"), int
+        )
+        if min(np.abs(np.diff(levels, axis=axis)).max() for axis in (0, 1)) > 60:
+            count -= 1
+            yield cut, (x, y)
+
+
+@pytest.mark.parametrize("page", [PAGE, Image.open(SAMPLES / "pages/stained.png")])
+def test_any_cut_with_an_edge_is_sure_in_its_own_picture(page):
+    for cut, corner in cuts(page, 25):
+        assert corner in sure(nnrecall.find(page, cut))
+
+
+@pytest.mark.parametrize("poses", [{"scale": "0.8:1.3"}, {"turn": 5}, {"turn": "any"}])
+def test_a_wider_search_never_loses_an_exact_copy(poses):
+    for cut, corner in cuts(PAGE, 6):
+        assert corner in sure(nnrecall.find(PAGE, cut, **poses))
+
+
+@pytest.mark.parametrize("shift", [(0.25, 0), (0.5, 0.5), (3.75, 1.25)])
+def test_the_centre_is_good_to_a_tenth_of_a_pixel(shift):
+    found = nnrecall.locate(window(shift=shift), BUTTON)
+    assert found.subpixel == pytest.approx(np.add(shift, (138, 105.5)), abs=0.1)
+    assert (found.angle, found.scale, found.width, found.height) == (0, 1, *BUTTON.size)
+
+
+@pytest.mark.parametrize("zoom", [1.25, 1.5, 2])
+def test_a_screen_at_another_scale(zoom):
+    assert nnrecall.locate(window(zoom=zoom), BUTTON, scale="1:2").scale == pytest.approx(
+        zoom, 0.02
+    )
+    assert nnrecall.locate(window("Same", zoom=zoom), BUTTON, scale="1:2") is None
+
+
+def test_a_greyed_control_is_sure_only_under_grey():
+    greyed = window(ink="#909090")
+    assert [each.doubt for each in nnrecall.find(greyed, BUTTON)] == ["other colours"]
+    assert sure(nnrecall.find(greyed, BUTTON, grey=True)) == [(97, 87)]
+
+
+def test_a_camera_s_light_may_vary():
+    def photo(gain, seed):
+        levels = np.asarray(PAGE.convert("L").filter(ImageFilter.GaussianBlur(0.6)))
+        grain = np.random.default_rng(seed).normal(0, 2, levels.shape)
+        return Image.fromarray((gain * levels + 10 + grain).astype(np.uint8))
+
+    assert sure(nnrecall.find(photo(0.55, 1), photo(0.9, 0).crop((97, 87, 179, 124)))) == [(97, 87)]
+
+
+def test_what_covers_a_control_is_boxed():
+    covered = PAGE.copy()
+    covered.paste("black", (160, 110, 190, 130))
+    (found,) = nnrecall.find(covered, BUTTON, crop=(50, 70, 200, 80))
+    assert found.status == "unsure"
+    assert found.differences == [pytest.approx([160, 110, 19, 14], abs=3)]
+
+
+def test_top_says_why_nothing_was_found(cli):
+    window("Discard all").save("other.png")
+    BUTTON.save("save.png")
+    run = cli("find", "other.png", "--pattern", "save.png", "--top", 2, "--format", "json")
+    first, second = run.records
+    assert (run.code, second["status"]) == (1, "unknown")
+    assert first["centre"] == pytest.approx([138, 105], abs=2)
+    assert first["doubt"] and first["differences"] and second["doubt"]
+    found = nnrecall.find(PAGE, BUTTON, top=3)
+    assert [each.status for each in found] == ["match", "unknown", "unknown"]
+
+
+def test_locate_gives_one_sure_find_or_none_and_raises_on_a_bad_file():
+    model = nnrecall.train([BUTTON, PAGE.crop((220, 90, 250, 120))], ["save", "lamp"])
+    assert model.locate(PAGE, label="lamp").centre == [235, 105]
+    assert model.locate(window("Send"), label="save") is None
+    with pytest.raises(nnrecall.NnrecallError, match="missing"):
+        model.locate("missing.png")
+
+
+def test_grey_needs_a_pattern(cli):
+    assert "train the model with --grey" in cli("find", SAMPLES / "screen.png", "--grey").err
+
+
+def test_the_kernels_equal_their_twins(monkeypatch):
+    def answers(form):
+        for kernel in votes._elect, votes._agree, exact._pairs:
+            monkeypatch.setattr(kernel, "choose", lambda _, kernel=kernel: getattr(kernel, form))
+        random, levels = np.random.default_rng(0), np.asarray(PAGE)[..., 1]
+        probes = votes.Posed(random.integers(0, 9, (3, 32, 2)), random.normal(0, 50, (3, 32, 2)))
+        places = votes.Edges(levels, 9).places(
+            probes._replace(slopes=np.float32(probes.slopes)), 9, -1
+        )
+        return *places, sure(nnrecall.find(PAGE, BUTTON))
+
+    compiled, plain = answers("compiled"), answers("plain")
+    assert len(plain[0]) > 100
+    for one, other in zip(compiled, plain, strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-5)
+
+
+@pytest.mark.parametrize("shot", ["dx50", "otheraa_subpx", "absent"])
+def test_a_browser_s_controls(shot):
+    own, others = real_finds.statuses("base", shot, one_model=True)
+    assert (own == "match").tolist() == [shot != "absent"] * 16
+    assert "match" not in others and len(others) <= 4
+
+
+def test_real_parts_marks_and_notes():
+    rows = [row for row in real_finds.scenes() if row["Scene"] != "coins"]
+    assert sum(row["Sure"] for row in rows) >= 0.9 * 180
+    assert not any(row["False and sure"] for row in rows)
