@@ -17,6 +17,7 @@ TABLES = {
     "pairs": ["judging.pairs"],
     "boards": ["judging.boards"],
     "shapes": ["shapes.accuracy"],
+    "examples": ["few_examples.accuracy"],
     "peers": ["peers.svm"],
     "grouping": ["shapes.grouping"],
     "strangers": ["strangers.strangers"],

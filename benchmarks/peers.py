@@ -28,8 +28,11 @@ def svm():
     }
     for work, splits in works.items():
         cells = CELLS if work != "MNIST" else CELLS[-1:]  # finer cells are slow on so many
-        best = max(np.mean([_accuracy(cell, *split) for split in splits]) for cell in cells)
-        yield {"Work": work, "HOG and an SVM": f"{best:.2%}"}
+        yield {"Work": work, "HOG and an SVM": f"{best_svm(splits, cells):.2%}"}
+
+
+def best_svm(splits, cells=CELLS[1:]):
+    return max(np.mean([_accuracy(cell, *split) for split in splits]) for cell in cells)
 
 
 def _accuracy(cell, known, labels, asked, truths):

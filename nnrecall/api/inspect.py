@@ -9,12 +9,14 @@ import numpy as np
 from nnrecall.arrays import Array, size_text
 from nnrecall.engines.base import Engine
 from nnrecall.model.index import MIN_UNITS
+from nnrecall.model.limits import KEPT
 from nnrecall.model.poses import lie_at_any_angle
 from nnrecall.model.trained import TrainedModel
 lazy from nnrecall.model.grouping import unit_groups
 lazy from nnrecall.model.table import TrainedTable
 
 CLOSEST_PAIRS = 5
+TOLD_APART = 0.75  # of the examples, each as judged by the others
 MOST_NAMED = 100  # in one warning
 MOST_COMPARED = 5000  # examples whose nearest rival is looked for
 
@@ -39,6 +41,7 @@ def summary(model: TrainedModel, closest_pairs: bool = True) -> dict[str, Any]:
         "label_from": settings.label_from,
         "limits": _limits(model) if model.compares_shapes else None,
         "descriptors": _descriptors(model) if model.compares_shapes else None,
+        "expected": _expected(model) if model.compares_shapes else None,
         "format_version": model.format_version,
         "engines": engine_summaries(model.engines),
     } | (
@@ -99,6 +102,13 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
         if pairs := [" and ".join(model.classes[i] for i in pair) for pair in model.limits.alike]:
             some = ", ".join(pairs[:MOST_NAMED])
             yield f"in some pose these look alike, so they are never sure: {some}"
+        if (trial := model.trial) and trial.right < TOLD_APART and trial.confused:
+            some = ", ".join(" and ".join(model.classes[i] for i in x) for x in trial.confused)
+            yield (
+                f"the examples name only {trial.right:.0%} of one another rightly, so few answers "
+                f"will be sure. Most confused: {some}. Add examples of those, crop the pictures "
+                "closer, or merge classes that look alike"
+            )
         if (
             not model.settings.turn
             and not examples.metrics
@@ -132,8 +142,14 @@ def _limits(model: TrainedModel) -> dict[str, Any]:
     return {"distance": distances, "sizes": list(model.limits.sizes), "alike": alike}
 
 
+def _expected(model: TrainedModel) -> dict[str, float] | None:
+    """Return the shares of new pictures that should be right and sure, as the examples show."""
+    trial = model.weights and model.trial
+    return trial and {"right": trial.right, "sure": round(trial.sure * KEPT, 3)}
+
+
 def _descriptors(model: TrainedModel) -> dict[str, float]:
-    weights = {each.name: round(each.weight, 2) for each in model.shapes.metrics}
+    weights = {each.name: round(each.share, 2) for each in model.weights.views}
     return {"strokes": round(1 - sum(weights.values()), 2)} | weights
 
 

@@ -51,6 +51,8 @@ def inspect(
         listed = [f"{label}: {limit}" for label, limit in classes[:MOST_LISTED]]
         held["distance limits"] = ", ".join(listed + ["..."] * (len(classes) > MOST_LISTED))
         held["shape sizes"] = "{} to {} pixels".format(*limits["sizes"])
+    if expected := held.pop("expected", None):
+        held["expected"] = "{right:.0%} right, {sure:.0%} sure".format(**expected)
     if "descriptors" in held:
         held["descriptors"] = facts(held["descriptors"] or {})
     for name, learned in engines.items():

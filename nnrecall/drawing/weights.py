@@ -52,7 +52,8 @@ def _carried_back(model: TrainedModel, weights: Array) -> Array:
     squares = np.concatenate([shapes.squares(each) for _, each in shapes.pictures(which)])
     if shapes.has_small_classes:
         squares = np.concatenate([squares, *strokes.other_poses(squares)])
-    outputs = model.lessons.samples("strokes", strokes.codes(squares)) @ weights.T
+    samples = model.lessons.samples("strokes", strokes.codes(squares))
+    outputs = samples * ~model.lessons.of_views @ weights.T
     fields = ridge(squares.reshape(len(squares), -1), outputs, DAMPING)
     return fields.T.reshape(-1, *squares.shape[1:])
 

@@ -11,7 +11,7 @@ import numpy as np
 from nnrecall.arrays import Array
 from nnrecall.errors import FileError, NnrecallError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_MODEL_BYTES = 4_000_000_000
 _SETTINGS = "model.json"
 

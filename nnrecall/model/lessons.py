@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, Words, bipolar, spans, unpack
+from nnrecall.arrays import Array, Grey, Mask, Words, bipolar, spans, unpack
 from nnrecall.engines.base import Engine
 from nnrecall.model.index import Index
 from nnrecall.model.shape_index import ShapeIndex
@@ -29,19 +29,45 @@ class Lesson(NamedTuple):
 class Lessons:
     def __init__(self, index: Index, shapes: ShapeIndex) -> None:
         self._index, self._shapes = index, shapes
+        self.with_views = True
+        """False where a network was stored that has learned the strokes alone."""
 
     def lesson(self, engine: Engine, features: Features, which: Array) -> Lesson:
         """Return what an engine learns some examples from."""
         samples, targets = [self.plain(features, which)], self._index.targets[which]
         if features == "strokes" and engine.needs_labels and self._shapes.has_small_classes:
-            samples += [self.samples(features, pose) for pose in self._shapes.posed_codes(which)]
+            posed = (self.samples(features, pose) for pose in self._shapes.posed_codes(which))
+            samples += [np.where(self.of_views, samples[0], each) for each in posed]
         together = np.concatenate(samples) if len(samples) > 1 else samples[0]
         return Lesson(together, np.tile(targets, len(samples)))
 
     def plain(self, features: Features, which: Array) -> Array:
         """Return some examples as samples."""
         stored = self._shapes.codes if features == "strokes" else self._index.pixels.patterns
-        return self.samples(features, stored[which])
+        samples = self.samples(features, stored[which])
+        if features == "strokes" and self.of_views.any():
+            for places in self._index.examples.by_shape(which):
+                ((_, pictures, greys),) = self._shapes.pictures_and_greys(which[places])
+                samples[np.ix_(places, self.of_views)] = self.view_bits(pictures, greys)
+        return samples
+
+    @property
+    def of_views(self) -> Mask:
+        """The units of a stroke code that the views take over, as their shares say."""
+        taken = sum(self._bit_counts)
+        return np.diff(np.arange(CODE_BITS + 1) * taken // CODE_BITS) > 0
+
+    def view_bits(self, pictures: Array, greys: Grey) -> Array:
+        """Return those units for `prepared` pictures."""
+        views, described = self._shapes.weights.views, self._shapes.described
+        parts = zip(views, self._bit_counts, strict=True)
+        return bipolar(
+            np.hstack([x.bits(described(x.name, pictures, greys), n) for x, n in parts if n])
+        )
+
+    @property
+    def _bit_counts(self) -> list[int]:
+        return [int(x.share * CODE_BITS) for x in self._shapes.weights.views if self.with_views]
 
     def samples(self, features: Features, rows: Words, known: Mask | None = None) -> Array:
         """Return stroke codes or frames as a network takes them. A pixel not `known` is 0."""

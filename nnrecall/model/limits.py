@@ -21,6 +21,16 @@ MOST_MEASURED = 1000
 SIZE_POWER, STRICTEST = 3, 2  # a fifth too small or large, a shape must fit twice as closely
 
 
+class Trial(NamedTuple):
+    """How the examples fared, each as judged by the others."""
+
+    right: float
+    sure: float
+    """The share with the lead of a sure answer. Its fit is tested apart."""
+    confused: list[list[int]]
+    """The pairs of classes that were mistaken most often."""
+
+
 class ShapeLimits(NamedTuple):
     distances: list[int]
     """For each class, the greatest elastic distance of a shape that fits."""
@@ -75,7 +85,7 @@ def _left_out(index: Index, shapes: ShapeIndex) -> Array:
     for which, pictures in shapes.pictures(asked):
         found = shapes.looked_again(shapes.shortlist(pictures, 1, skip=which))
         own = index.targets[found.examples] == index.targets[which, None]
-        misfits = shapes.misfits(found)
+        misfits = shapes.by_strokes(found)
         distances = (np.where(part, misfits, np.inf).min(axis=1) for part in (own, ~own))
         rows.append(np.column_stack([index.targets[which], *distances]))
     return np.concatenate(rows)

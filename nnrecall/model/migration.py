@@ -5,11 +5,20 @@ from typing import Any
 import numpy as np
 
 from nnrecall.arrays import Array
+from nnrecall.model.shape_index import SHARP
 
 
 def migrated(saved: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
     """What a later format adds is left out here, and is then learned from the examples."""
-    return _from_version_1(saved, arrays) if saved["version"] == 1 else saved
+    saved = _from_version_1(saved, arrays) if saved["version"] == 1 else saved
+    return _from_version_2(saved) if saved["version"] <= 2 else saved
+
+
+def _from_version_2(saved: dict[str, Any]) -> dict[str, Any]:
+    """Descriptors were weighed otherwise. Without limits, a model weighs its views anew."""
+    on_strokes = any("strokes" in each["networks"] for each in saved["engines"])
+    views = {"strokes": SHARP, "views": {}, "networks_see_views": not on_strokes, "trial": None}
+    return saved | views | {"limits": None}
 
 
 def _from_version_1(saved: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
@@ -25,6 +34,4 @@ def _from_version_1(saved: dict[str, Any], arrays: dict[str, Array]) -> dict[str
         "settings": saved["settings"]
         | {"grey": False, "turn": 0, "mirror": False, "grouped": False},
         "engines": engines,
-        "limits": None,
-        "descriptors": {},
     }

@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey, Mask, Words, grouped, pack, unpack
+from nnrecall.arrays import Array, Grey, Mask, Words, grouped, pack, spans, unpack
 from nnrecall.compiled import across_threads
 from nnrecall.engines.search import PatternIndex
-from nnrecall.model.index import Index
+from nnrecall.model.index import SAMPLE, Index
 from nnrecall.vision import strokes, turns
 from nnrecall.vision.elastic import elastic_distances
 from nnrecall.vision.ink import despeckle, shaded
 from nnrecall.vision.paper import has_dark_paper
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.turns import Turns
-lazy from nnrecall.model.metric import Metric
+lazy from nnrecall.model.views import Lesson, Opinions, View
+lazy from nnrecall.vision import framing
 lazy from nnrecall.vision.descriptors import descriptor
 
 CODE_WORDS = -(-strokes.CODE_BITS // 64)
@@ -27,9 +28,31 @@ VOTERS = 6  # examples of one class that can reach the shortlist
 SHARPNESS = 6  # examples vote with their distance to this negative power
 SECOND_LOOK_RATIO = 0.7  # a closer race is run again with the picture in other poses
 SECOND_LOOKS = 4  # examples that take part in it
-FLATTENING = 0.8  # a learned spread brings all distances nearer together, in their logarithms
+SHARP = 10.0  # log odds, for each factor of e by which a class is nearer than another
+LEAD = 0.27  # the share by which a sure winner is nearer than all other classes
+NOMINATED = 5  # classes that the views add to the shortlist
+UNIT = 1000  # an ordinary elastic distance
 TILT = 60  # degrees
-LEAST = 1.0  # elastic distance: no descriptor may cancel what the others see
+
+type Views = Sequence[View]
+type Learned = Lesson | None
+
+
+class Weights(NamedTuple):
+    """What the elastic distance counts for, and the views beside it."""
+
+    strokes: float = SHARP
+    views: Views = ()
+    lesson: Learned = None
+
+    @property
+    def all(self) -> Array:
+        return np.array([self.strokes, *(view.weight for view in self.views)])
+
+    @property
+    def go_by_ink(self) -> bool:
+        """Whether ink and paper have most of the say, and not the greys."""
+        return sum(view.share for view in self.views if not descriptor(view.name).OF_INK) < 0.5
 
 
 class Shortlist(NamedTuple):
@@ -47,8 +70,9 @@ class Shortlist(NamedTuple):
     bits: Array
     """Those in which the codes differ."""
     elastic: Array
-    factors: Array
-    """What the other descriptors make of each."""
+    scores: Array
+    nearest: Array
+    """What each view, in a last axis, makes of each one's class: see `Opinions`."""
     distances: Array
     """Each class's distance, in the place of its best example; elsewhere, infinity."""
 
@@ -77,8 +101,7 @@ class ShapeIndex:
         if saved and "planes" in saved:
             self._store = saved["planes"], saved["angles"]
         self.upright, self._turns = not any(poses), Turns.of(*poses, self.has_small_classes)
-        self.metrics: Sequence[Metric] = ()
-        """The descriptors that count beside the strokes."""
+        self.weights = Weights()
 
     @property
     def codes(self) -> Words:
@@ -115,33 +138,52 @@ class ShapeIndex:
         """Return what is described: greys, or the density of the `clean` ink, without specks."""
         return greys if self.index.of_photographs else shaded(clean, ink, greys)
 
+    def prepared_from(self, light: Mask, greys: Grey) -> Array:
+        ink = self.index.to_ink(light)
+        return self.prepared(despeckle(ink)[0], ink, greys)
+
     def pictures(self, which: Array) -> Iterator[tuple[Array, Array]]:
         """Yield some examples in batches: their numbers, and their `prepared` pictures."""
+        return (each[:2] for each in self.pictures_and_greys(which))
+
+    def pictures_and_greys(self, which: Array) -> Iterator[tuple[Array, Array, Grey]]:
         for places in self._examples.by_shape(which):
-            ink = self.index.to_ink(self._examples.patterns(some := which[places]))
-            ink ^= has_dark_paper(~ink, border_share=1)[:, None, None]  # a negative among the rest
-            yield some, self.prepared(despeckle(ink)[0], ink, self._examples.greys(some))
+            light, greys = (
+                self._examples.patterns(some := which[places]),
+                self._examples.greys(some),
+            )
+            negative = has_dark_paper(~self.index.to_ink(light), border_share=1)[:, None, None]
+            if not self.index.of_photographs:  # a negative among the rest
+                light, greys = light ^ negative, np.where(negative, 255 - greys, greys)
+            yield some, self.prepared_from(light, greys), greys
 
     def squares(self, pictures: Array) -> Array:
         """Bring prepared pictures into the standard square, posed as the examples are."""
         return self._turned_squares(pictures, np.zeros(1))[0][:, 0]
 
-    def described(self, name: str, which: Array) -> Array:
-        numbers, vectors = zip(
-            *((i, descriptor(name).describe(each)) for i, each in self.pictures(which)), strict=True
-        )
-        return np.concatenate(vectors)[np.concatenate(numbers).argsort()]
+    def described(self, name: str, pictures: Array, greys: Grey) -> Array:
+        """Return a descriptor's vectors. Pictures of another size get the examples' margins."""
+        if not descriptor(name).OF_INK:
+            as_taught = (self._examples.shapes == greys.shape[1:]).all()
+            pictures = framing.framed(greys, None if as_taught else self._margins)
+        parts = spans(len(pictures), pictures[0].size, 1 << 17)
+        return np.concatenate([descriptor(name).describe(pictures[part]) for part in parts])
 
-    def shortlist(self, pictures: Array, classes: int, skip: Array) -> Shortlist:
-        """Compare prepared pictures with the examples of at least so many classes."""
+    def shortlist(
+        self, pictures: Array, classes: int, skip: Array, greys: Grey | None = None
+    ) -> Shortlist:
+        """Compare prepared pictures with the examples of at least so many classes.
+
+        Without their `greys`, the strokes alone count.
+        """
         squares, start = self._turned_squares(pictures, self._turns.bases)
         codes, planes = strokes.codes_and_planes(np.concatenate(squares.swapaxes(0, 1)))
         planes = planes.reshape(-1, len(squares), *PLANES_SHAPE).swapaxes(0, 1)
         codes, count = self._in_every_pose(codes, len(squares)), max(SHORTLIST, VOTERS * classes)
         examples, poses, bits = self._nearest_codes(codes, count, skip)
-        factors = np.ones(examples.shape)
-        if self.metrics:
-            examples, factors = self._with_other_descriptors(pictures, examples, skip)
+        scores = nearest = np.zeros((*examples.shape, 0))
+        if self.weights.views and greys is not None:
+            examples, scores, nearest = self._with_views(pictures, greys, examples, skip)
             apart = np.array(
                 [
                     np.bitwise_count(each[:, None] ^ self.codes[examples]).sum(axis=2)
@@ -151,7 +193,7 @@ class ShapeIndex:
             poses, bits = apart.argmin(axis=0), apart.min(axis=0).astype(int)
         elastic = self._elastic(self._in_poses(planes, poses), examples)
         found = Shortlist(
-            squares, start, codes[0], examples, poses, bits, elastic, factors, elastic
+            squares, start, codes[0], examples, poses, bits, elastic, scores, nearest, elastic
         )
         found = found._replace(distances=self._voted(found, elastic))
         return found._replace(codes=codes[found.at_best(poses), np.arange(len(examples))])
@@ -173,18 +215,24 @@ class ShapeIndex:
         elastic[rows] = np.minimum(close.elastic, again.reshape(-1, *leading.shape).min(axis=0))
         return found._replace(elastic=elastic, distances=self._voted(found, elastic))
 
-    def misfits(self, found: Shortlist) -> Array:
-        """Return the classes' distances by strokes alone.
+    def by_strokes(self, found: Shortlist) -> Array:
+        """Return the classes' elastic distances, in the places of their best examples."""
+        return _vote(self._examples.targets[found.examples], found.elastic)
 
-        The other descriptors have learned what parts the classes, not what a stranger looks like.
-        """
-        targets = self._examples.targets[found.examples]
-        return _vote(targets, found.elastic) if self.metrics else found.distances
+    def evidence(self, found: Shortlist) -> Array:
+        """Return what the weights multiply, in a last axis."""
+        distances = self.by_strokes(found).clip(1, 1e9)
+        return np.dstack([-np.log(distances / UNIT), found.scores])
 
-    def leads(self, first: Array, second: Array) -> Array:
-        """Return the share by which one distance is shorter, on the scale of the strokes."""
-        learned = sum(each.weight for each in self.metrics if len(each.spread.axes))
-        return 1 - (first / np.maximum(second, 1e-9)) ** (1 + FLATTENING * learned)
+    def misfits(self, found: Shortlist, limits: Array) -> Array:
+        """Return each class's distance in units of its limit, as a geometric mean of all views."""
+        views = self.weights.views[: found.nearest.shape[2]]
+        shares, reaches = np.array([(x.share, x.reach) for x in views]).reshape(-1, 2).T
+        strokes = self.by_strokes(found) / limits[self._examples.targets[found.examples]]
+        misfits: Array = strokes ** (1 - shares.sum()) * ((found.nearest / reaches) ** shares).prod(
+            2
+        )
+        return misfits
 
     def turns_of(self, found: Shortlist, places: Array) -> Pose:
         """Return how the example in one place of each row is turned, to lie like the shape."""
@@ -237,27 +285,43 @@ class ShapeIndex:
             np.take_along_axis(bits, places, 1),
         )
 
-    def _with_other_descriptors(
-        self, pictures: Array, examples: Array, skip: Array
-    ) -> tuple[Array, Array]:
-        """Give half of the list to their nearest examples, and say what they make of all."""
-        factors = np.ones((len(pictures), len(self._examples)))
-        for each in self.metrics:
-            factors *= (
-                each.distances(descriptor(each.name).describe(pictures)) + LEAST
-            ) ** each.weight
-        kept, rows = examples[:, : -(-examples.shape[1] // 2)], np.arange(len(pictures))[:, None]
-        wanted = np.pad(factors, ((0, 0), (0, 1)), constant_values=np.inf)  # for -1
-        wanted[rows, kept] = wanted[rows[:, 0], skip] = np.inf
-        more = wanted.argsort(axis=1, kind="stable")[:, : examples.shape[1]]
-        examples = np.hstack([kept, np.where(np.isfinite(wanted[rows, more]), more, -1)])
-        return examples, factors[rows, examples]
+    def _with_views(
+        self, pictures: Array, greys: Grey, examples: Array, skip: Array
+    ) -> tuple[Array, Array, Array]:
+        """Add an example of each class that the views favour, and say what they make of all."""
+        _, views, lesson = self.weights
+        assert lesson is not None
+        vectors = [self.described(view.name, pictures, greys) for view in views]
+        opinions = Opinions.of(views, vectors, lesson, self._examples.targets, skip)
+        favoured = np.argsort(-opinions.scores @ self.weights.all[1:], axis=1, kind="stable")
+        more = np.take_along_axis(opinions.examples, favoured[:, :NOMINATED], axis=1)
+        more[(more[:, :, None] == examples[:, None]).any(axis=2)] = -1
+        examples = np.hstack([examples, more])
+        classes = np.arange(len(examples))[:, None], self._examples.targets[examples]
+        return examples, opinions.scores[classes], opinions.nearest[classes]
 
     def _mixed(self, found: Shortlist, elastic: Array) -> Array:
-        return elastic ** (1 - sum(each.weight for each in self.metrics)) * found.factors
+        """Return distances that fall by a factor of e for each `SHARP` log odds."""
+        weights = (
+            self.weights.all
+            if found.scores.shape[2] == len(self.weights.views)
+            else np.array([SHARP])
+        )
+        mixed = (
+            UNIT
+            * (elastic / UNIT) ** (weights[0] / SHARP)
+            * np.exp(-found.scores @ weights[1:] / SHARP)
+        )
+        return np.where(np.isfinite(elastic) & (elastic > 0), mixed, elastic)
 
     def _voted(self, found: Shortlist, elastic: Array) -> Array:
-        return _vote(self._examples.targets[found.examples], self._mixed(found, elastic))
+        return self._mixed(found, _vote(self._examples.targets[found.examples], elastic))
+
+    @cached_property
+    def _margins(self) -> Array:
+        some = self.pictures_and_greys(self._examples.spread(SAMPLE))
+        margins: Array = np.sort(np.concatenate([framing.margins(x) for *_, x in some]), axis=0)
+        return margins[len(margins) // 2]
 
     @cached_property
     def _search(self) -> PatternIndex:

@@ -14,21 +14,22 @@ from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.model_file import encode_model, read_model
 from nnrecall.model.examples import Examples
 from nnrecall.model.index import Index
-from nnrecall.model.limits import ShapeLimits
-from nnrecall.model.metric import Metric, Spread
+from nnrecall.model.limits import ShapeLimits, Trial
 from nnrecall.model.migration import migrated
+from nnrecall.model.shape_index import ShapeIndex, Weights
 from nnrecall.model.trained import Settings, TrainedModel
 from nnrecall.model.validation import (
     check_content,
     check_kinds,
-    check_metric,
     check_network,
     check_table,
+    check_views,
 )
 lazy from nnrecall.model.table import Rows, TrainedTable
+lazy from nnrecall.model.views import Lesson, View
 
 _LISTS = ("classes", "names", "metrics")
-_PARTS = ("scales", "axes", "examples")
+_PARTS, _NUMBERS = ("stored", "scales", "duals"), ("weight", "share", "reach")
 _ARRAYS = ("targets", "shapes", "words", "has_tones", "tones", "colour_shapes", "colours")
 
 
@@ -38,12 +39,11 @@ def model_bytes(model: TrainedModel) -> bytes:
     arrays = {name: getattr(examples, name) for name in _ARRAYS}
     if model.compares_shapes:
         arrays |= model.shapes.arrays()
-    limits, descriptors = model.limits._asdict() if model.compares_shapes else None, {}
-    for name, weight, unit, spread, stored in model.shapes.metrics:
-        descriptors[name] = {"weight": weight, "unit": unit}
-        arrays |= {
-            f"{name}.{part}": each for part, each in zip(_PARTS, (*spread, stored), strict=True)
-        }
+    limits = model.limits._asdict() if model.compares_shapes else None
+    strokes, views, lesson = model.shapes.weights
+    arrays |= {f"{view.name}.{part}": getattr(view, part) for view in views for part in _PARTS}
+    arrays |= {"lesson": lesson.examples} if lesson else {}
+    weights = {view.name: {key: getattr(view, key) for key in _NUMBERS} for view in views}
     engines = []
     for i, (name, engine) in enumerate(model.engines.items()):
         networks = {
@@ -57,7 +57,10 @@ def model_bytes(model: TrainedModel) -> bytes:
         "dark_paper": model.index.dark_paper,
         "photographs": model.index.of_photographs,
         "limits": limits,
-        "descriptors": descriptors,
+        "strokes": strokes,
+        "views": weights,
+        "networks_see_views": model.lessons.with_views,
+        "trial": model.trial and model.trial._asdict(),
         "engines": engines,
     }
     return encode_model(settings | {name: getattr(examples, name) for name in _LISTS}, arrays)
@@ -122,10 +125,9 @@ def _model[M: TrainedModel](saved: dict[str, Any], arrays: dict[str, Array], kin
     model.format_version = saved["version"]
     if saved["limits"] is not None:
         model.limits = ShapeLimits(**saved["limits"])
-    if saved["descriptors"]:
-        model.shapes.metrics = [
-            _metric(model, name, each, arrays) for name, each in saved["descriptors"].items()
-        ]
+    model.shapes.weights = _weights(saved, arrays, model.shapes)
+    model.lessons.with_views = saved["networks_see_views"]
+    model.trial = saved["trial"] and Trial(**saved["trial"])
     for each in saved["engines"]:
         name = each["name"]
         model.engines[name] = engine = _engine(each)
@@ -140,13 +142,16 @@ def _model[M: TrainedModel](saved: dict[str, Any], arrays: dict[str, Array], kin
     return model
 
 
-def _metric(
-    model: TrainedModel, name: str, saved: dict[str, Any], arrays: dict[str, Array]
-) -> Metric:
-    scales, axes, stored = (arrays[f"{name}.{part}"] for part in _PARTS)
-    metric = Metric(name, saved["weight"], saved["unit"], Spread(scales, axes), stored)
-    check_metric(metric, len(model.index))
-    return metric
+def _weights(saved: dict[str, Any], arrays: dict[str, Array], shapes: ShapeIndex) -> Weights:
+    if not saved["views"]:
+        return Weights(saved["strokes"])
+    views = [
+        View(name, *(arrays[f"{name}.{part}"] for part in _PARTS), **numbers)
+        for name, numbers in saved["views"].items()
+    ]
+    lesson = Lesson(arrays["lesson"], len(views[0].stored) // max(len(arrays["lesson"]), 1))
+    check_views(views, lesson, shapes)
+    return Weights(saved["strokes"], views, lesson)
 
 
 def _state(engine: Engine, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:

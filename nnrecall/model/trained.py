@@ -16,15 +16,15 @@ from nnrecall.io.model_file import FORMAT_VERSION
 from nnrecall.model.examples import Examples
 from nnrecall.model.index import MIN_UNITS, Index
 from nnrecall.model.lessons import Features, Lesson, Lessons, pupil
-from nnrecall.model.limits import ShapeLimits
+from nnrecall.model.limits import ShapeLimits, Trial
 from nnrecall.model.reduction import Reduction, is_oversized
-from nnrecall.model.shape_index import ShapeIndex
+from nnrecall.model.shape_index import ShapeIndex, Weights
 from nnrecall.settings import MATCHES, check_choice, parse_threshold
 from nnrecall.vision.alignment import resized
 from nnrecall.vision.levels import standardised
 lazy from nnrecall.model.looks import Looks
 lazy from nnrecall.model.stencils import Stencils
-lazy from nnrecall.model.weighing import chosen_metrics
+lazy from nnrecall.model.weighing import weighed
 
 type Trace = Callable[[Iterable[str]], object]
 
@@ -76,6 +76,8 @@ class TrainedModel:
         self.format_version = FORMAT_VERSION
         """That of the file that it came from."""
         self._taught = np.arange(len(index))
+        self.trial: Trial | None = None
+        """How the examples fared when the views were weighed."""
 
     @property
     def examples(self) -> Examples:
@@ -119,10 +121,15 @@ class TrainedModel:
 
     @cached_property
     def limits(self) -> ShapeLimits:
-        """A file that lacks them lacks the descriptors too, so those are chosen first."""
-        if self.classes and not self.examples.metrics and self.index.units >= MIN_UNITS:
-            self.shapes.metrics = chosen_metrics(self.shapes)
+        """A file that lacks them lacks the views too, so those are chosen first."""
+        if not self.examples.metrics and self.index.units >= MIN_UNITS:
+            self.shapes.weights, self.trial = weighed(self.shapes)
         return ShapeLimits.learned(self.shapes.index, self.shapes)
+
+    @property
+    def weights(self) -> Weights:
+        """What the views count for. They are weighed with the limits."""
+        return self.limits and self.shapes.weights
 
     def reduced(self) -> Self:
         """Return a copy that is only for searching the shrunk examples."""
@@ -223,6 +230,8 @@ class TrainedModel:
             return engine.fit([self.examples.patterns(np.array([i]))[0] for i in self._taught])
         if features == "damage":
             return engine.fit(*self.lessons.damaged(self._taught, self.groups(name)))
+        if features == "strokes":
+            _ = self.weights  # which say what the network sees
         samples, targets = lesson or self.lessons.lesson(engine, features, self._taught)
         labels = targets if self.classes else None
         if trace is None:

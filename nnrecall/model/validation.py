@@ -9,10 +9,11 @@ import numpy as np
 from nnrecall.arrays import Array, has_layout
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
-from nnrecall.model.metric import Metric
-from nnrecall.model.shape_index import CODE_WORDS, PLANES_SHAPE
+from nnrecall.model.shape_index import CODE_WORDS, PLANES_SHAPE, ShapeIndex
 from nnrecall.settings import LABEL_SOURCES, MATCHES, MAX_PATTERN_BITS, MAX_SIDE
+lazy from nnrecall.model.views import Lesson, View
 lazy from nnrecall.vision.descriptors import descriptor, names
+lazy from nnrecall.vision.framing import SIDE
 
 METRICS = 6  # numbers that say how a glyph sits in its line
 _ARRAYS = {"targets": np.int32, "shapes": np.int32, "has_tones": np.bool_}
@@ -38,7 +39,12 @@ def check_content(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
     for flag in "grey", "mirror", "grouped":
         _require(flag, isinstance(settings[flag], bool))
     _require("turn", type(settings["turn"]) in (int, float) and 0 <= settings["turn"] <= 180)
-    _require("descriptors", isinstance(saved["descriptors"], dict))
+    _require("views", isinstance(saved["views"], dict) and 0 <= saved["strokes"] < 1e3)
+    if (trial := saved["trial"]) is not None:
+        _require("trial", 0 <= trial["right"] <= 1 and 0 <= trial["sure"] <= 1)
+        last = len(saved["classes"]) - 1
+        _require("trial", all(_whole(pair, 0, last, count=2) for pair in trial["confused"]))
+    _require("networks_see_views", isinstance(saved["networks_see_views"], bool))
     _require("dark_paper", isinstance(saved["dark_paper"], bool))
     _require("photographs", isinstance(saved["photographs"], bool))
     if limits is not None:
@@ -61,18 +67,22 @@ def check_table(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
     _require("engines", _texts([each["name"] for each in saved["engines"]]) and saved["engines"])
 
 
-def check_metric(metric: Metric, examples: int) -> None:
-    _require(
-        "descriptors",
-        metric.name in names() and 0 < metric.weight < 1 and 0 < metric.unit < math.inf,
-    )
-    _require(
-        "descriptors", all(np.isfinite(each).all() for each in (*metric.spread, metric.stored))
-    )
-    _require(
-        "descriptors",
-        metric.distances(descriptor(metric.name).describe(np.eye(4)[None])).shape == (1, examples),
-    )
+def check_views(views: list[View], lesson: Lesson, shapes: ShapeIndex) -> None:
+    index, rows = shapes.index, len(lesson.examples) * lesson.rows
+    _require("lesson", lesson.examples.ndim == 1 and lesson.examples.dtype.kind == "i" and rows)
+    classes = index.targets[lesson.examples]
+    _require("lesson", (np.diff(classes) >= 0).all() and np.bincount(classes).all())
+    for view in views:
+        _require("views", view.name in names() and 0 < view.weight < 1e3 and 0 <= view.share <= 1)
+        _require("views", 0 < view.reach < math.inf)
+        _require("views", all(np.isfinite(x).all() for x in (view.stored, view.scales, view.duals)))
+        _require("views", view.duals.shape == (rows, len(index.examples.classes)))
+        _require("views", view.stored.shape == (rows, *view.scales.shape))
+        _require(
+            "views",
+            descriptor(view.name).describe(np.eye(SIDE, dtype="f4")[None]).shape
+            == (1, len(view.scales)),
+        )
 
 
 def check_network(network: Engine, units: int | None, classes: int | None) -> None:

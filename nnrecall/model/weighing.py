@@ -1,130 +1,210 @@
-"""Letting the examples choose how shapes are compared."""
+"""Letting the examples weigh the views, each example as judged by the others.
 
-from collections.abc import Iterator
+A class's log odds are the views' scores and its elastic distance, each times a weight. The weights
+are those under which the examples' own classes are likeliest, given a prior for few examples.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey, median
-from nnrecall.model.index import Index
-from nnrecall.model.limits import USUAL
-from nnrecall.model.metric import Metric, Spread, squared_distances
-from nnrecall.model.shape_index import ShapeIndex
+from nnrecall.arrays import Array, Grey, median, softmax
+from nnrecall.model import variants
+from nnrecall.model.limits import KEPT, Trial
+from nnrecall.model.shape_index import LEAD, SHARP, ShapeIndex, Shortlist, Weights
+from nnrecall.model.views import Lesson, View
 from nnrecall.vision import descriptors
+from nnrecall.vision.threshold import two_level
 
-MOST_TRIED, MOST_A_CLASS = 800, 40  # examples
-FEWEST = 12  # examples with fellows in their class; fewer show nothing
-FOLDS = 4
-GLANCED_AT = 32  # examples, to see what a descriptor counts for without a trial
-BLIND = 0.5  # a descriptor that puts the classes nearer to each other sees no difference
-WEIGHTS = np.array([0, 0.2, 0.4, 0.6, 0.8, 0.9])
-GAIN = 0.75  # of the strokes' own loss: another descriptor must do this well to repay its time
-SHARPNESS = np.array([2, 4, 8, 16, 32])
-
-LEAN, OFF_CENTRE, SHARPEST, SOFTEST = 0.6, 0.4, 0.05, 0.4  # of the edge of a simulated shadow
-MEAN_LIGHT, SHADOW = 0.55, 0.45  # the light falls from 1 to a tenth
+MOST_ROWS, MOST_VARIANTS, MOST_ASKED = 2048, 3, 1000
+GLANCED_AT = 32  # examples, to see what kind they are
+DOUBT = 3.0  # log odds: the prior's standard deviation of a weight
+GAIN, LEAST_GAIN = 0.04, 2  # of the loss, and in nats: a view must save both to repay its time
+UNTRIED = 0.75, 0.22  # of the prior weights count without a trial: of drawings, of photographs
+EASY = 0.985  # of many examples: if strokes alone name so many, no view is tried
+NEWTON_STEPS = 12
+MOST_CONFUSED = 5
 
 
-def chosen_metrics(shapes: ShapeIndex) -> list[Metric]:
-    """Try each descriptor on some examples, each judged by the others."""
-    index = shapes.index
-    suitable = [
-        name
+def weighed(shapes: ShapeIndex) -> tuple[Weights, Trial | None]:
+    """Return what each view counts for, and the trial, if any class has two examples."""
+    index, counts = shapes.index, np.bincount(shapes.index.targets)
+    labelled = index.examples.classes != [""]
+    if labelled and not 1 < len(counts) <= MOST_ROWS:
+        return Weights(), None
+    lesson = _lesson(index.targets, index.examples.ranks, MOST_VARIANTS * labelled)
+    asked = lesson.examples[counts[index.targets[lesson.examples]] * labelled > 1]
+    asked = np.sort(asked[np.argsort(index.examples.ranks[asked], kind="stable")[:MOST_ASKED]])
+    if len(index) > MOST_ROWS and len(asked):
+        shapes.weights = Weights()
+        trial = _Answers.of(shapes, [_originals(shapes, asked)]).trial(np.array([SHARP]))
+        if trial.right >= EASY:
+            return Weights(), trial
+    solid, shaded = _kind(shapes)
+    priors = {
+        name: each.prior(solid, shaded)
         for name in descriptors.names()
-        if index.of_photographs == (each := descriptors.descriptor(name)).PHOTOGRAPHS
-        and (each.ANY_POSE or shapes.upright)
-    ]
-    if not suitable or len(index.examples.classes) < 2:
-        return []
-    sample = _sample(index)
-    trials = (_trial(index, shapes, name, sample) for name in suitable)
-    chosen = [each for each in trials if each]
-    total = max(sum(each.weight for each in chosen) / WEIGHTS[-1], 1)
-    return [each._replace(weight=float(each.weight / total)) for each in chosen]
-
-
-def _sample(index: Index) -> Array:
-    """Return the first few of each class, from as many classes as can be afforded."""
-    counts = np.bincount(index.targets)
-    each = np.clip(MOST_TRIED // len(counts), FOLDS, MOST_A_CLASS)
-    step = -(-np.minimum(counts, each).sum() // (MOST_TRIED + each))
-    return np.flatnonzero((index.examples.ranks < each) & (index.targets % step == 0))
-
-
-def _trial(index: Index, shapes: ShapeIndex, name: str, sample: Array) -> Metric | None:
-    targets, descriptor = index.targets[sample], descriptors.descriptor(name)
-    enough = int(np.count_nonzero(np.bincount(targets)[targets] > 1)) >= FEWEST
-    some = shapes.pictures(sample[:: 1 + len(sample) // GLANCED_AT])
-    weight = median(np.array([descriptor.lone_weight(each) for _, each in some]))
-    if not (enough or weight):
-        return None
-    tried = Index(index.examples.take(sample), index.dark_paper, index.of_photographs)
-    asked = _asked(ShapeIndex(tried, shapes.poses), name)
-    vectors, found, elastic = map(np.concatenate, zip(*asked, strict=True))
-    own = np.resize(np.arange(len(sample)), len(vectors))
-    apart, same = _held_out(tried, vectors, own, enough), targets[own, None] == targets
-    by_strokes = np.full(apart.shape, elastic.max(where=np.isfinite(elastic), initial=1))
-    np.put_along_axis(by_strokes, np.where(found < 0, own[:, None], found), elastic, axis=1)
-    weight = _best_weight(by_strokes, apart, same) if enough else weight
-    usual, rival = (median(np.where(same, np.inf, each).min(1)) for each in (by_strokes, apart))
-    if not weight or rival < BLIND:
-        return None
-    spread = Spread.of(vectors, targets[own])
-    whole = len(sample) == len(index)
-    stored = vectors[: len(index)] if whole else shapes.described(name, np.arange(len(index)))
-    unit = min(usual, 2 * USUAL[index.kind]) / rival
-    return Metric(name, float(weight), float(unit), spread, spread.whitened(stored))
-
-
-def _held_out(tried: Index, vectors: Array, own: Array, enough: bool) -> Array:
-    """Return how far each vector is from all examples but its `own`, in a spread of the others."""
-    apart = np.empty((len(vectors), len(tried)))
-    for fold in range(FOLDS):
-        if (held := tried.examples.ranks[own] % FOLDS == fold).any():
-            others = ~held | (not enough)
-            whitened = Spread.of(vectors[others], tried.targets[own][others]).whitened(vectors)
-            apart[held] = squared_distances(whitened[held], whitened[: len(tried)])
-    apart[np.arange(len(own)), own] = np.inf
-    return apart
-
-
-def _asked(among: ShapeIndex, name: str) -> Iterator[tuple[Array, Array, Array]]:
-    """Yield the examples' vectors, and the nearest others with their elastic distances.
-
-    Photographs are also asked under other lights, since their examples may all share one.
-    """
-    index, describe = among.index, descriptors.descriptor(name).describe
-    everyone, random = np.arange(len(index)), np.random.default_rng(0)
-    for relit in range(3 if index.of_photographs else 1):
-        parts = []
-        for which, pictures in among.pictures(everyone):
-            pictures = _lit_from_the_side(pictures, random) if relit else pictures
-            found = among.shortlist(pictures, 1, skip=which)
-            parts.append((which, describe(pictures), found.examples, found.elastic))
-        order, *columns = map(np.concatenate, zip(*parts, strict=True))
-        vectors, examples, elastic = (each[order.argsort()] for each in columns)
-        yield vectors, examples, elastic
-
-
-def _lit_from_the_side(greys: Grey, random: np.random.Generator) -> Grey:
-    y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in greys.shape[1:]), indexing="ij")
-    lean, edge, softness = random.uniform(
-        [-LEAN, -OFF_CENTRE, SHARPEST], [LEAN, OFF_CENTRE, SOFTEST], (len(greys), 3)
-    ).T[..., None, None]
-    side = random.choice([-1, 1], (len(greys), 1, 1))
-    return np.asarray(
-        greys * (MEAN_LIGHT + SHADOW * np.tanh((side * x + lean * y + edge) / softness))
+        if ((each := descriptors.descriptor(name)).ANY_POSE or shapes.upright)
+        and not (each.OF_INK and index.of_photographs)
+    }
+    priors = {
+        name: weight
+        for name, weight in priors.items()
+        if weight > 0 or (weight == 0 and len(asked))
+    }
+    prior = np.array(
+        [
+            SHARP * (1 - 0.7 * shaded * bool(priors)) * (1 - 0.5 * solid * bool(priors)),
+            *priors.values(),
+        ]
     )
+    if not priors and not len(asked):
+        return Weights(), None
+    taken = [_originals(shapes, lesson.examples)]
+    taken += [_varied(shapes, taken[0], i, shaded) for i in range(1, lesson.rows)]
+    views = [_fitted(shapes, name, taken) for name in priors]
+    shapes.weights = Weights(SHARP, views, lesson)
+    if not len(asked):
+        return _chosen(shapes.weights, prior * np.interp(shaded, (0, 1), UNTRIED), None), None
+    answers = _Answers.of(shapes, [[x.only(asked) for x in each] for each in taken[:2]])
+    weights = answers.best_weights(prior)
+    return _chosen(shapes.weights, weights, answers), answers.trial(weights)
 
 
-def _best_weight(by_strokes: Array, apart: Array, same: Array) -> float:
-    """The loss is that of a logistic guess, from the lead, at whether a name is right."""
-    asked = (same & np.isfinite(apart)).any(axis=1) & ~same.all(axis=1)
-    first, second = (np.log(each[asked].clip(1e-3, 1e12)) for each in (by_strokes, apart))
-    losses = []
-    for weight in WEIGHTS:
-        mixed = np.where(np.isfinite(apart[asked]), (1 - weight) * first + weight * second, np.inf)
-        own, other = (
-            np.where(each, mixed, np.inf).min(axis=1) for each in (same[asked], ~same[asked])
-        )
-        losses.append(np.logaddexp(0, SHARPNESS[:, None] * (own - other)).sum(axis=1).min() + 1)
-    return float(WEIGHTS[np.argmin(losses)]) if min(losses) < GAIN * losses[0] else 0
+class _Batch(NamedTuple):
+    """Pictures of one size, each of an example."""
+
+    examples: Array
+    prepared: Array
+    greys: Grey
+
+    def only(self, examples: Array) -> _Batch:
+        return _Batch(*(each[np.isin(self.examples, examples)] for each in self))
+
+
+class _Answers(NamedTuple):
+    """For each picture that was asked, the classes on its shortlist: (pictures, places)."""
+
+    own: Array
+    """Its example."""
+    truths: Array
+    targets: Array
+    """-1 at the places that speak for none."""
+    evidence: Array
+    """In a last axis: minus the logarithm of the elastic distance, then each view's score."""
+    nearest: Array
+
+    @classmethod
+    def of(cls, shapes: ShapeIndex, taken: list[list[_Batch]]) -> _Answers:
+        targets, parts = shapes.index.targets, []
+        for which, prepared, greys in (x for each in taken for x in each if len(x.examples)):
+            found: Shortlist = shapes.looked_again(shapes.shortlist(prepared, 1, which, greys))
+            classes = np.where(np.isfinite(found.distances), targets[found.examples], -1)
+            parts.append((which, targets[which], classes, shapes.evidence(found), found.nearest))
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def best_weights(self, prior: Array) -> Array:
+        """Drop one by one the views that save too little."""
+        used = np.ones(len(prior), bool)
+        loss, weights = self._fitted(prior, used)
+        while len(views := np.flatnonzero(used[1:] & (prior[1:] <= DOUBT)) + 1):
+            fits = [self._fitted(prior, used & (np.arange(len(used)) != i)) for i in views]
+            least = min(range(len(fits)), key=lambda i: fits[i][0])
+            if fits[least][0] - loss > max(GAIN * loss, LEAST_GAIN):
+                break
+            (loss, weights), used[views[least]] = fits[least], False
+        return weights
+
+    def trial(self, weights: Array) -> Trial:
+        first = np.unique(self.own, return_index=True)[1]  # the examples, without their variants
+        odds, truths = self._odds(weights)[first], self.truths[first]
+        named = self.targets[first, odds.argmax(axis=1)]
+        rivals = np.logaddexp.reduce(np.sort(odds)[:, :-1], axis=1)
+        sure = odds.max(axis=1) - rivals > -SHARP * np.log(1 - LEAD)
+        mistakes = np.sort(np.column_stack([named, truths])[named != truths])
+        pairs, counts = np.unique(mistakes, axis=0, return_counts=True)
+        worst = pairs[np.argsort(-counts, kind="stable")[:MOST_CONFUSED]].tolist()
+        return Trial(round(float(np.mean(named == truths)), 3), round(float(sure.mean()), 3), worst)
+
+    @property
+    def is_own(self) -> Array:
+        return np.asarray(self.targets == self.truths[:, None])
+
+    def _odds(self, weights: Array) -> Array:
+        return np.where(self.targets < 0, -np.inf, self.evidence @ weights)
+
+    def _fitted(self, prior: Array, used: Array) -> tuple[float, Array]:
+        """Minimise the cross-entropy by Newton's method. No weight falls below 0."""
+        listed = self.is_own.any(axis=1)
+        own, evidence = self.is_own[listed], self.evidence[listed]
+        weights = prior * used
+        # An example and its variant are one piece of evidence.
+        repeats = len(self.own) / len(np.unique(self.own))
+        for _ in range(NEWTON_STEPS):
+            chances = softmax(self._odds(weights)[listed])
+            centred = evidence - np.vecmat(chances, evidence)[:, None]
+            slope = centred[own].sum(axis=0) / repeats - (weights - prior) / DOUBT**2
+            spread = (centred * np.sqrt(chances)[..., None]).reshape(-1, len(prior))
+            curvature = spread.T @ spread / repeats + np.eye(len(prior)) / DOUBT**2
+            free = used & ((weights > 0) | (slope > 0))
+            step = np.linalg.solve(curvature[np.ix_(free, free)], slope[free])
+            weights[free] += step / max(np.abs(step).max(initial=0) / DOUBT, 1)
+            weights = weights.clip(0)
+            if np.abs(step).max(initial=0) < 0.01:
+                break
+        loss = -np.log(softmax(self._odds(weights)[listed])[own] + 1e-12).sum() / repeats
+        return float(loss + np.square(weights - prior).sum() / DOUBT**2 / 2), weights
+
+
+def _lesson(targets: Array, ranks: Array, variants: int) -> Lesson:
+    """Take the first few of each class, with as many variants as can be afforded."""
+    examples = np.argsort(ranks, kind="stable")[:MOST_ROWS]
+    examples = examples[np.argsort(targets[examples], kind="stable")]
+    return Lesson(examples, min(MOST_ROWS // len(examples), variants + 1))
+
+
+def _kind(shapes: ShapeIndex) -> tuple[float, float]:
+    """Return how far the examples are silhouettes, and how far they have continuous tones."""
+    some = _originals(shapes, shapes.index.examples.spread(GLANCED_AT))
+    shaded = median(np.concatenate([variants.shading(each.greys) for each in some]))
+    if shapes.index.of_photographs:
+        return 0, shaded
+    solid = median(np.concatenate([variants.solidity(each.prepared) for each in some]))
+    return solid * (1 - shaded), shaded
+
+
+def _originals(shapes: ShapeIndex, which: Array) -> list[_Batch]:
+    return [_Batch(*each) for each in shapes.pictures_and_greys(which)]
+
+
+def _varied(
+    shapes: ShapeIndex, originals: list[_Batch], number: int, shaded: float
+) -> list[_Batch]:
+    greys = ((each.examples, variants.variant(each.greys, number, shaded)) for each in originals)
+    return [_Batch(which, shapes.prepared_from(two_level(x), x), x) for which, x in greys]
+
+
+def _fitted(shapes: ShapeIndex, name: str, taken: list[list[_Batch]]) -> View:
+    targets, which = shapes.index.targets, np.concatenate([each.examples for each in taken[0]])
+    order = np.lexsort([shapes.index.examples.ranks[which], targets[which]])
+    vectors = [
+        np.concatenate([shapes.described(name, *x[1:]) for x in each])[order] for each in taken
+    ]
+    rows = np.stack(vectors, axis=1).reshape(len(which) * len(taken), -1)
+    return View.fitted(name, rows, targets[which[order]].repeat(len(taken)), targets.max() + 1)
+
+
+def _chosen(tried: Weights, weights: Array, answers: _Answers | None) -> Weights:
+    """Keep the views that count. A share is a weight times the usual spread of its evidence."""
+    says = weights * np.array([0.5, *[1] * len(tried.views)])
+    views = []
+    for i, view in enumerate(tried.views):
+        if weights[i + 1]:
+            own = answers.nearest[answers.is_own][:, i] if answers else np.zeros(0)
+            reach = float(np.quantile(own, KEPT)) if len(own) else 0.25
+            share = float(says[i + 1] / says.sum())
+            views.append(
+                replace(view, weight=float(weights[i + 1]), share=share, reach=max(reach, 0.01))
+            )
+    return Weights(float(weights[0]), views, tried.lesson if views else None)

@@ -68,6 +68,8 @@ class Match(NamedTuple):
     """The picture's stroke code, if the search had need of it."""
     rough: bool = False
     """It is all but a copy, in a way that no count of bits can vouch for."""
+    alike: bool = False
+    """It differs by more than flips, fading or one cover, so it may only be alike by chance."""
     differences: Boxes | None = None
     """The places where the judge saw any."""
 

@@ -12,7 +12,7 @@ from nnrecall.recognition.candidates import Candidate, Match, Ranking, by_distan
 from nnrecall.recognition.pictures import Inks, Views
 from nnrecall.recognition.placements import Guesses, pose_bits
 from nnrecall.recognition.verdict import Evidence, Limits
-from nnrecall.vision.description import damage_bits, own_bits
+from nnrecall.vision.description import UNUSUAL_DAMAGE, box_bits, damage_bits, own_bits
 from nnrecall.vision.marks import is_blot
 from nnrecall.vision.pose import IN_PLACE
 
@@ -40,6 +40,8 @@ class Copies:
             originals = guesses.pose[span].paint(index.ink(guesses.example[span]), inks.shape)
             damage[:, span] = damage_bits(inks.ink[guesses.ink[span]], originals, inks.known)
         self._exact = damage[0] == 0
+        covered = damage[2] <= box_bits(inks.shape) + UNUSUAL_DAMAGE
+        told = self._exact | covered | (damage.argmin(axis=0) == 1)
         damage += pose_bits(index.frame, inks.shape, guesses.pose)
         damage += NEGATIVE_BITS * inks.negative[guesses.ink]
         self._flip_bits, self._bits = damage[0], damage.min(axis=0)
@@ -47,6 +49,7 @@ class Copies:
         # Flips and fading are told in full by their bits. A patch may be a difference.
         noisy = inks.speckled & ((inks.ink != inks.clean).mean(axis=(1, 2)) > NOISY)
         self._rough = self._patchy & ~noisy[guesses.ink]
+        self._alike = ~told & ~noisy[guesses.ink]
 
     def matches(
         self, own: Array, is_shape: Mask, must_copy: Mask, top: int
@@ -160,6 +163,7 @@ class Copies:
             nearest,
             damaged,
             rough=bool(accepted and self._rough[guess]),
+            alike=bool(self._alike[guess]),
         )
 
 

@@ -68,7 +68,7 @@ def outside(index: Index, picture: Pictures, part: Any, match: Match) -> float:
 def below_threshold(model: TrainedModel, pictures: Pictures, matches: Sequence[Match]) -> Array:
     """Measure the faint marks that two levels lose, and that the winning example lacks."""
     index, bits = model.index, np.zeros(len(matches))
-    if pictures.levels is None or index.of_photographs:
+    if pictures.levels is None or index.of_photographs or not model.weights.go_by_ink:
         return bits
     # Where many hands have drawn a class, hairlines and specks are a part of how it varies.
     fine = np.array([match.by != "strokes" for match in matches]) | model.shapes.has_small_classes

@@ -61,15 +61,19 @@ class Namer:
         index, lessons = self._model.index, self._model.lessons
         if features != "strokes":
             return lessons.samples(features, *pictures.views(index, matches, rows))
-        codes = {row: matches[row].code for row in rows}
-        if lacking := [row for row, code in codes.items() if code is None]:
-            ink = pictures.ink(index, np.array([match.negative for match in matches]))[lacking]
-            shapes = self._model.shapes
-            squares = shapes.squares(
-                shapes.prepared(despeckle(ink)[0], ink, pictures.greys[lacking])
-            )
-            codes.update(zip(lacking, strokes.codes(squares), strict=True))
-        return lessons.samples(features, np.array([*codes.values()]))
+        known = [matches[row].code for row in rows]
+        if not lessons.of_views.any() and all(code is not None for code in known):
+            return lessons.samples(features, np.array(known))
+        negative, shapes = np.array([match.negative for match in matches]), self._model.shapes
+        ink, greys = pictures.ink(index, negative)[rows], pictures.greys[rows]
+        prepared = shapes.prepared(despeckle(ink)[0], ink, greys)
+        fresh = strokes.codes(shapes.squares(prepared))
+        codes = [own if code is None else code for code, own in zip(known, fresh, strict=True)]
+        samples = lessons.samples(features, np.array(codes))
+        if lessons.of_views.any():
+            greys = np.where(negative[rows, None, None], 255 - greys, greys)
+            samples[:, lessons.of_views] = lessons.view_bits(prepared, greys)
+        return samples
 
     def _ranking(self, scores: Array, groups: Array, match: Match) -> Ranking:
         """The search's evidence stays with its class, so a network that differs is in doubt."""

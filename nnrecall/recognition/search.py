@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, Words, size_text
+from nnrecall.arrays import Array, Grey, Mask, Words, size_text
 from nnrecall.engines.search import Nearest
 from nnrecall.errors import NnrecallError
 from nnrecall.model.index import MIN_UNITS
@@ -24,6 +24,7 @@ from nnrecall.recognition.verdict import LEFT_OVER, TEXTBOOK, Evidence
 from nnrecall.vision.alignment import stretched
 from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.description import own_bits
+from nnrecall.vision.flips import speckled_ink
 from nnrecall.vision.ink import despeckle
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.paper import has_dark_paper, surrounds
@@ -96,7 +97,9 @@ class Search:
             for row, ranking in zip(rows, rankings, strict=True):
                 if index.units < MIN_UNITS:
                     matches[row] = Match("pixels", ranking, TEXTBOOK, nearest=True)
-                elif self._lies_between(ranking, views.pixels[row], window):
+                elif self._lies_between(ranking, views.pixels[row], window) and self._has_its_greys(
+                    ranking, pictures, row
+                ):
                     matches[row] = _exact(
                         ranking, damaged=ranking.winners > 1 or window is not None
                     )
@@ -128,6 +131,16 @@ class Search:
         alien = np.bitwise_and.reduce(self._index.pixels.patterns[winners] ^ view)
         return not (alien if window is None else alien & window[0]).any()
 
+    def _has_its_greys(self, ranking: Ranking, pictures: Pictures, row: int) -> bool:
+        """Where greys have the say, two levels may agree though they show only a frame."""
+        grey, stored = (
+            pictures.greys[row],
+            self._index.examples.greys(np.array([ranking.best.example]))[0],
+        )
+        if pictures.known is not None or stored.shape != grey.shape or np.array_equal(stored, grey):
+            return True
+        return not self._is_in_question(Match(), grey)
+
     def _blank(self, picture: Pictures) -> Match:
         """A blank of any size matches a stored blank of its colour, and nothing else."""
         over_all = stretched(self._index.frame, picture.shape)
@@ -153,6 +166,8 @@ class Search:
         if self._match == "aligned" or inks.known is not None:
             return [copied.get(row, NO_MATCH) for row in range(len(nearest))]
         speckled = inks.speckled.tolist()
+        for row, copy in copied.items():
+            copied[row] = copy._replace(alike=self._is_in_question(copy, pictures.greys[row]))
         settled = {row for row, copy in copied.items() if self._stands(copy, speckled[row])}
         matches = shapes.matches(settled, nearly_copied)
         for row, copy in copied.items():
@@ -160,9 +175,16 @@ class Search:
                 matches[row] = self._for_engines(copy, shapes, row, speckled[row])
         return [matches.get(row, NO_MATCH) for row in range(len(nearest))]
 
+    def _is_in_question(self, copy: Match, grey: Grey) -> bool:
+        """Say whether the views must bear a copy out. Two levels of a photograph may agree by chance."""
+        weights = self._model.weights
+        if not weights.views or copy.alike or weights.go_by_ink:
+            return bool(weights.views) and copy.alike
+        return bool((grey % 255).any()) and speckled_ink(grey) is None
+
     def _stands(self, copy: Match, speckled: bool) -> bool:
         """Among many examples a clean picture lies near one by chance, so its strokes tell more."""
-        if copy.doubt == LEFT_OVER:
+        if copy.doubt == LEFT_OVER or copy.alike:
             return False
         chance = not speckled and not self._model.shapes.has_small_classes
         return not (chance and copy.doubt and copy.ranking.winners == 1)
@@ -173,6 +195,11 @@ class Search:
         They do if they fit a class whose many examples vary so much, or if they explain the ink
         that is left over by another class, such as a ticked box.
         """
+        if copy.alike:
+            agrees = shape.ranking.targets == copy.ranking.targets
+            return not (
+                agrees and not copy.doubt and shape.ranking.evidence.lead >= shape.limits.lead
+            )
         misfit, varied = shape.ranking.evidence.misfit, not self._model.shapes.has_small_classes
         if copy.doubt == LEFT_OVER and shape.ranking.targets != copy.ranking.targets:
             return misfit <= RELATED

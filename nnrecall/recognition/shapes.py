@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, Words
-from nnrecall.model.shape_index import Shortlist
+from nnrecall.model.shape_index import LEAD, SHARP, Shortlist
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition import leftovers, turning
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
@@ -18,7 +18,6 @@ from nnrecall.vision.marks import is_blot
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.turns import Moments
 
-LEAD = 0.35  # the share by which a sure winner is nearer than the next class
 LEAD_A_VOTE = 0.02  # each further example that beats that class counts for this much
 NEGATIVE, PAPERLESS = 1.25, 4  # times the distance: for a negative, and one with ink all round
 SLANT = 0.2  # more than its example has, and a shape may be another class that is turned
@@ -40,7 +39,8 @@ class Shapes:
             clean, greys = inks.clean[rows], pictures.greys[inks.picture[rows]]
             self._limits = model.limits  # which chooses the descriptors, if the file had none
             self._prepared = model.shapes.prepared(clean, inks.ink[rows], greys)
-            self._found = model.shapes.shortlist(self._prepared, top, inks.skip[rows])
+            greys = np.where(inks.negative[rows, None, None], 255 - greys, greys)
+            self._found = model.shapes.shortlist(self._prepared, top, inks.skip[rows], greys)
             self.boxes, self.best = ink_boxes(clean), self._found.best
 
     def code(self, picture: int, negative: bool) -> Words | None:
@@ -88,21 +88,22 @@ class Shapes:
             np.isfinite(distances).sum(axis=1).tolist(),
             (distances == distances[:, :1]).sum(axis=1).tolist(),
             (second - distances[:, 0]).tolist(),
-            self._evidence(shapes, found, np.minimum(second, other)),
+            self._evidence(shapes, found, _together(np.column_stack([distances[:, 1:], other]))),
             self._poses(shapes, found.best)
             if self._model.shapes.upright
             else self._turned(shapes, found),
             self._inks.negative[self.rows[shapes]].tolist(),
             found.codes,
+            found.at_best(found.elastic).tolist(),
             strict=True,
         )
         matches = []
-        for columns, classes, winners, margin, evidence, pose, negative, code in rows:
+        for columns, classes, winners, margin, evidence, pose, negative, code, near in rows:
             candidates = tuple(map(Candidate, *columns, [pose] * classes))
             ranking = Ranking(candidates, winners, round(margin) if classes > 1 else None)
             limit = limits[candidates[0].target]
             ranking = ranking.with_evidence(evidence)
-            rough = ranking.evidence.misfit < NEAR_COPY
+            rough = near < NEAR_COPY and winners == 1
             matches.append(Match("strokes", ranking, limit, negative, code=code, rough=rough))
         return matches
 
@@ -110,9 +111,10 @@ class Shapes:
         index, inks, rows = self._index, self._inks, self.rows[shapes]
         winners, distances = index.targets[found.best], found.distances.min(axis=1)
         agree = (index.targets[found.examples] == winners[:, None]) & (found.examples >= 0)
-        backers = np.maximum(np.cumprod(agree, axis=1).sum(axis=1) - 1, 0)
-        leads = self._model.shapes.leads(distances, second) + LEAD_A_VOTE * backers
-        misfits = np.where(agree, self._model.shapes.misfits(found), np.inf).min(axis=1)
+        weights, limits = self._model.shapes.weights, np.array(self._limits.distances)
+        backers = np.maximum(np.cumprod(agree, axis=1).sum(axis=1) - 1, 0) * (not weights.views)
+        leads = 1 - distances / np.maximum(second, 1e-9) + LEAD_A_VOTE * backers
+        misfits = found.at_best(self._model.shapes.misfits(found, limits)) * limits[winners]
         if index.of_photographs:
             return list(map(Evidence, leads.tolist(), misfits.tolist()))
         clean = inks.clean[rows]
@@ -132,7 +134,14 @@ class Shapes:
             index, inks.ink[rows], clean, alike, self._model.settings.turn > 0
         )
         misfits *= strictness
-        return list(map(Evidence, leads.tolist(), misfits.tolist(), left_over.tolist()))
+        return list(
+            map(
+                Evidence,
+                leads.tolist(),
+                misfits.tolist(),
+                (left_over * weights.go_by_ink).tolist(),
+            )
+        )
 
     def _another_turned(self, shapes: Array, winners: Array, misfits: Array) -> Mask:
         """Slant is undone before strokes are compared, which makes a p of a b that is turned."""
@@ -182,3 +191,9 @@ class Shapes:
         poses = alignment.scaled_onto(stored, seen)
         poses.matrix[near | index.of_photographs] = alignment.stretched(index.frame, picture).matrix
         return poses
+
+
+def _together(distances: Array) -> Array:
+    """Return the distance of one rival that is as likely as all of each row."""
+    together: Array = (distances.clip(1e-9) ** -SHARP).sum(axis=1).clip(1e-300) ** (-1 / SHARP)
+    return together

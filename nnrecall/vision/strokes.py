@@ -139,12 +139,16 @@ def _gaussians(centres: Array, deviation: Array, length: int) -> Array:
 
 
 def _directions_in_parts(squares: Array) -> Iterator[Array]:
-    return (_directions(squares[part]) for part in spans(len(squares), SIDE**2, _BATCH // 2))
+    return (directions(squares[part]) for part in spans(len(squares), SIDE**2, _BATCH // 2))
+
+
+def coarse(directions: Array) -> Array:
+    return _pooled(directions, COARSE, _COARSE_BLUR)
 
 
 def _coded(directions: Array) -> Words:
     marks = np.array(THERMOMETER, dtype=np.float32)[:, None, None, None]
-    return pack(_pooled(directions, COARSE, _COARSE_BLUR)[:, None] > marks)
+    return pack(coarse(directions)[:, None] > marks)
 
 
 def _fine(directions: Array) -> Array:
@@ -164,7 +168,7 @@ def _pooled(directions: Array, cells: int, width: float) -> Array:
     return strength
 
 
-def _directions(squares: Array) -> Array:
+def directions(squares: Array) -> Array:
     """Split the gradient between the two nearest of eight directions, by the parallelogram rule."""
     gx, gy = np.zeros_like(squares, order="C"), np.zeros_like(squares, order="C")
     np.subtract(squares[:, :, 2:], squares[:, :, :-2], out=gx[:, :, 1:-1])

@@ -1,8 +1,11 @@
 """Ways to describe a picture besides its strokes. Each module here is one, and is found by name.
 
-It has `PHOTOGRAPHS`, the kind that it is for; `ANY_POSE`, whether turns and mirroring leave it as
-it is; `describe(pictures)`, which turns ink density or grey levels into rows of numbers; and
-`lone_weight(pictures)`, what it should count for where examples are too few to show that.
+It has `OF_INK`, whether it takes the density of the ink or else the greys of the `framed` picture;
+`ANY_POSE`, whether turns and mirroring leave it as it is; `describe(pictures)`, which gives rows of
+numbers; `MIXED_UNITS`, whether those must be brought to one scale; and
+`prior(solid, shaded)`, its weight where examples are too few to show that. Those two
+say, from 0 to 1, how far the examples are silhouettes, and how far they have continuous tones.
+Under 0, it is not worth a trial.
 """
 
 import pkgutil

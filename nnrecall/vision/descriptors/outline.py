@@ -2,33 +2,23 @@
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, median
+from nnrecall.arrays import Array, Mask
 from nnrecall.compiled import Kernel
-from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.components import Components
-from nnrecall.vision.marks import stroke_widths
 
-PHOTOGRAPHS, ANY_POSE = False, True
+OF_INK, ANY_POSE, MIXED_UNITS = True, True, True
 
 POINTS = 256
 SPANS = 1, 2, 4, 8, 16, 32, 64  # points to either side
 HARMONICS = 10
 QUANTILES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
 BANDS = 10, 16, 24, 36, 54, 80, 129  # of the higher harmonics, which hold teeth and lobes
-SOLID = 0.17  # of its length: a shape that is thicker is a silhouette, not made of strokes
 
 _AROUND = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
 
-LONE_WEIGHT = 0.4  # where the examples cannot show how much it helps
 
-
-def lone_weight(ink: Array) -> float:
-    solid = ink > 0.5
-    return (
-        LONE_WEIGHT
-        if median(stroke_widths(solid) / ink_boxes(solid).size.max(axis=1)) > SOLID
-        else 0
-    )
+def prior(solid: float, shaded: float) -> float:
+    return 5 * solid
 
 
 def describe(ink: Array) -> Array:

@@ -6,27 +6,26 @@ of Gaussians is brought to one contrast everywhere (after Tan and Triggs, 2010).
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey
+from nnrecall.arrays import Array
+from nnrecall.vision.framing import SIDE
 from nnrecall.vision.strokes import grid_weights
 
-PHOTOGRAPHS, ANY_POSE = True, False
+OF_INK = ANY_POSE = MIXED_UNITS = False
 
-SIDE, CELLS = 64, 14
-FINE, COARSE, NEARBY = 0.6, 2.0, 5.0  # the widths of three blurs, in pixels of that side
+CELLS = 14
+FINE, COARSE, NEARBY = 0.6, 2.0, 5.0  # the widths of three blurs, in pixels
 BLACK = 3  # levels that are added, lest the noise of deep shadows count
 
-LONE_WEIGHT = 0.6  # where the examples cannot show how much it helps
 FLOOR = 0.2  # of the mean contrast, lest plain places be raised to noise
 POOLING = 0.45  # cells
 
 
-def lone_weight(greys: Grey) -> float:
-    return LONE_WEIGHT
+def prior(solid: float, shaded: float) -> float:
+    return 10 * shaded - 1
 
 
-def describe(greys: Grey) -> Array:
-    rows, columns = (grid_weights(side, SIDE, 0.5) for side in greys.shape[1:])
-    logs = np.log(rows @ greys.astype(np.float32) @ columns.T + BLACK)
+def describe(greys: Array) -> Array:
+    logs = np.log(greys + BLACK)
     detail = _blurred(logs, FINE) - _blurred(logs, COARSE)
     contrast = _blurred(abs(detail), NEARBY)
     relief = np.tanh(detail / (contrast + FLOOR * contrast.mean(axis=(1, 2), keepdims=True) + 1e-6))
