@@ -53,3 +53,19 @@ def lit_from_the_side(face, random):
     light = (np.cos(side) - across * np.sin(side) - down * up) / np.sqrt(1 + across**2 + down**2)
     shaded = face * (1.2 * light.clip(0) + 0.04) + random.normal(0, 1, face.shape)
     return shaded.clip(0, 255).astype(np.uint8)
+
+
+def leaf(teeth, random, side=128):
+    """Leaves differ in their fine teeth, and far more in their shape, which tells nothing."""
+    angles = np.linspace(0, 2 * np.pi, 720)
+    lobes = sum(0.06 * np.sin(k * angles + random.uniform(0, 7)) for k in (2, 3, 4))
+    radius = 0.34 * side * (1 + lobes + 0.04 * np.sin(teeth * angles + random.uniform(0, 7)))
+    rim = side / 2 + radius * [np.cos(angles), np.sin(angles)]
+    picture = Image.new("1", (side, side), 1)
+    ImageDraw.Draw(picture).polygon([*map(tuple, rim.T)], 0)
+    return np.asarray(picture)
+
+
+def leaves(count, seed, side=128):
+    random, labels = np.random.default_rng(seed), np.repeat([20, 30, 44], count)
+    return [leaf(each, random, side) for each in labels], [*map(str, labels)]

@@ -32,7 +32,7 @@ def _pooled(path, count, random):
 
 
 def _faces(count, random):
-    """Each face is cut out as an oval, and shown before a white wall, on which it casts a shadow."""
+    """Each face is an oval before a white wall, on which it casts a shadow."""
     faces, oval = data.data_set("orl/orl"), Image.new("L", (92, 112))
     ImageDraw.Draw(oval).ellipse((0, 0, 91, 111), 255)
     known, labels, asked, truths = _split(faces["images"], faces["labels"], count, random)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image
 
 import nnrecall
 from benchmarks.data import glyph
-from benchmarks.drawn_shapes import lit_from_the_side, turned
+from benchmarks.drawn_shapes import leaves, lit_from_the_side, turned
 
 LETTERS = "FGJRk4"
 
@@ -12,22 +12,6 @@ LETTERS = "FGJRk4"
 def letter(character, degrees=0, mirrored=False):
     grey = glyph(character, zoom=2)
     return turned(grey[:, ::-1] if mirrored else grey, degrees)
-
-
-def leaf(teeth, random, side=128):
-    """Leaves differ in their fine teeth, and far more in their shape, which tells nothing."""
-    angles = np.linspace(0, 2 * np.pi, 720)
-    lobes = sum(0.06 * np.sin(k * angles + random.uniform(0, 7)) for k in (2, 3, 4))
-    radius = 0.34 * side * (1 + lobes + 0.04 * np.sin(teeth * angles + random.uniform(0, 7)))
-    rim = side / 2 + radius * [np.cos(angles), np.sin(angles)]
-    picture = Image.new("1", (side, side), 1)
-    ImageDraw.Draw(picture).polygon([*map(tuple, rim.T)], 0)
-    return np.asarray(picture)
-
-
-def leaves(count, seed, side=128):
-    random, labels = np.random.default_rng(seed), np.repeat([20, 30, 44], count)
-    return [leaf(each, random, side) for each in labels], [*map(str, labels)]
 
 
 def apart(first, second):

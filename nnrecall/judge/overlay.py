@@ -81,7 +81,7 @@ class Overlay:
     def apart(self) -> Array:
         """By how many levels each pixel differs, in RGB or, where the ink may be any, in grey."""
         if self.templates.any_ink:
-            return (255 * (self.pair.seen - self.pair.expected))[:, None]
+            return np.expand_dims(255 * (self.pair.seen - self.pair.expected), 1)
         return np.subtract(self.seen, self.shaded)
 
     @cached_property

@@ -17,6 +17,7 @@ STRANGERS = 0.05  # of the examples would fit another class, at the most
 MOST_TRUST = 0.85  # examples share their writers or their light, so new pictures lie further off
 PRIOR_WEIGHT = 6  # examples for which the prior counts, in the limit of a class
 MODEL_WEIGHT = 2  # and for which the whole model counts, in the level of a class
+UNSEEN = 0.45  # over their number: few examples do not show how far their class reaches
 MOST_MEASURED = 1000
 SIZE_POWER, STRICTEST = 3, 2  # a fifth too small or large, a shape must fit twice as closely
 
@@ -49,6 +50,7 @@ class ShapeLimits(NamedTuple):
             reach = _reach(targets[right].astype(int), own[right], classes)
             trust = MOST_TRUST * _trust(index)
             limits = reach.clip(CLOSEST * usual, usual) ** trust * prior ** (1 - trust)
+            limits *= 1 + UNSEEN * (trust > 0) / np.bincount(index.targets)
         sizes = int(index.ink_sizes.min()), int(index.ink_sizes.max())
         return cls(limits.round().astype(int).tolist(), sizes, alike_classes(index, shapes))
 

@@ -17,7 +17,13 @@ def migrated(saved: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
 def _from_version_2(saved: dict[str, Any]) -> dict[str, Any]:
     """Descriptors were weighed otherwise. Without limits, a model weighs its views anew."""
     on_strokes = any("strokes" in each["networks"] for each in saved["engines"])
-    views = {"strokes": SHARP, "views": {}, "networks_see_views": not on_strokes, "trial": None}
+    views = {
+        "strokes": SHARP,
+        "views": {},
+        "slack": 1,
+        "networks_see_views": not on_strokes,
+        "trial": None,
+    }
     return saved | views | {"limits": None}
 
 

@@ -44,6 +44,8 @@ class Weights(NamedTuple):
     strokes: float = SHARP
     views: Views = ()
     lesson: Learned = None
+    slack: float = 1
+    """By so much a shape may exceed the limit of its strokes, if the other views fit."""
 
     @property
     def all(self) -> Array:
@@ -225,14 +227,17 @@ class ShapeIndex:
         return np.dstack([-np.log(distances / UNIT), found.scores])
 
     def misfits(self, found: Shortlist, limits: Array) -> Array:
-        """Return each class's distance in units of its limit, as a geometric mean of all views."""
+        """Return each class's distance in units of its limit, as a geometric mean of all views.
+
+        Those have learned what parts the classes, so it is the strokes that best know a stranger.
+        """
         views = self.weights.views[: found.nearest.shape[2]]
         shares, reaches = np.array([(x.share, x.reach) for x in views]).reshape(-1, 2).T
         strokes = self.by_strokes(found) / limits[self._examples.targets[found.examples]]
         misfits: Array = strokes ** (1 - shares.sum()) * ((found.nearest / reaches) ** shares).prod(
             2
         )
-        return misfits
+        return misfits.clip(strokes / self.weights.slack)
 
     def turns_of(self, found: Shortlist, places: Array) -> Pose:
         """Return how the example in one place of each row is turned, to lie like the shape."""
@@ -289,7 +294,7 @@ class ShapeIndex:
         self, pictures: Array, greys: Grey, examples: Array, skip: Array
     ) -> tuple[Array, Array, Array]:
         """Add an example of each class that the views favour, and say what they make of all."""
-        _, views, lesson = self.weights
+        _, views, lesson, _ = self.weights
         assert lesson is not None
         vectors = [self.described(view.name, pictures, greys) for view in views]
         opinions = Opinions.of(views, vectors, lesson, self._examples.targets, skip)
@@ -321,7 +326,7 @@ class ShapeIndex:
     def _margins(self) -> Array:
         some = self.pictures_and_greys(self._examples.spread(SAMPLE))
         margins: Array = np.sort(np.concatenate([framing.margins(x) for *_, x in some]), axis=0)
-        return margins[len(margins) // 2]
+        return margins.take(len(margins) // 2, axis=0)
 
     @cached_property
     def _search(self) -> PatternIndex:

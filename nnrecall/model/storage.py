@@ -40,7 +40,7 @@ def model_bytes(model: TrainedModel) -> bytes:
     if model.compares_shapes:
         arrays |= model.shapes.arrays()
     limits = model.limits._asdict() if model.compares_shapes else None
-    strokes, views, lesson = model.shapes.weights
+    strokes, views, lesson, slack = model.shapes.weights
     arrays |= {f"{view.name}.{part}": getattr(view, part) for view in views for part in _PARTS}
     arrays |= {"lesson": lesson.examples} if lesson else {}
     weights = {view.name: {key: getattr(view, key) for key in _NUMBERS} for view in views}
@@ -59,6 +59,7 @@ def model_bytes(model: TrainedModel) -> bytes:
         "limits": limits,
         "strokes": strokes,
         "views": weights,
+        "slack": slack,
         "networks_see_views": model.lessons.with_views,
         "trial": model.trial and model.trial._asdict(),
         "engines": engines,
@@ -146,12 +147,12 @@ def _weights(saved: dict[str, Any], arrays: dict[str, Array], shapes: ShapeIndex
     if not saved["views"]:
         return Weights(saved["strokes"])
     views = [
-        View(name, *(arrays[f"{name}.{part}"] for part in _PARTS), **numbers)
+        View(name, **{part: arrays[f"{name}.{part}"] for part in _PARTS}, **numbers)
         for name, numbers in saved["views"].items()
     ]
     lesson = Lesson(arrays["lesson"], len(views[0].stored) // max(len(arrays["lesson"]), 1))
     check_views(views, lesson, shapes)
-    return Weights(saved["strokes"], views, lesson)
+    return Weights(saved["strokes"], views, lesson, saved["slack"])
 
 
 def _state(engine: Engine, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:

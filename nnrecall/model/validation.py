@@ -45,6 +45,7 @@ def check_content(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
         last = len(saved["classes"]) - 1
         _require("trial", all(_whole(pair, 0, last, count=2) for pair in trial["confused"]))
     _require("networks_see_views", isinstance(saved["networks_see_views"], bool))
+    _require("slack", 1 <= saved["slack"] < 1e3)
     _require("dark_paper", isinstance(saved["dark_paper"], bool))
     _require("photographs", isinstance(saved["photographs"], bool))
     if limits is not None:

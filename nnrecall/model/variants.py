@@ -61,12 +61,13 @@ def _lit_from_the_side(greys: Grey, depth: float, random: np.random.Generator) -
 def solidity(ink: Array) -> Array:
     """Say for each drawing, from 0 to 1, how far it is a silhouette and not made of strokes."""
     solid = ink > 0.5
-    return np.interp(stroke_widths(solid) / ink_boxes(solid).size.max(axis=1), SOLID, (0, 1))
+    thickness: Array = stroke_widths(solid) / ink_boxes(solid).size.max(axis=1)
+    return np.asarray(np.interp(thickness, SOLID, (0, 1)))
 
 
 def shading(greys: Grey) -> Array:
     """Say for each picture, from 0 to 1, how far it has continuous tones. Margins do not count."""
-    levels = greys - greys.min(axis=(1, 2), keepdims=True).astype(np.float32)
+    levels: Array = greys - greys.min(axis=(1, 2), keepdims=True).astype(np.float32)
     levels /= levels.max(axis=(1, 2), keepdims=True) + 1
     steps = local_range(levels)
     soft = (np.abs(levels - 0.5) < 0.35) & (steps < 0.25) & (steps > 0)

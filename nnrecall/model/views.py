@@ -15,7 +15,7 @@ MEAN_APART = 0.5  # the mean squared distance between rows
 
 
 class Lesson(NamedTuple):
-    """The examples that the views learn from. Each gives so many rows: itself, then its variants."""
+    """The examples that views learn from. Each gives so many rows: itself, then its variants."""
 
     examples: Array
     rows: int

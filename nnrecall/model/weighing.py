@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey, median, softmax
+from nnrecall.arrays import Array, Grey, Mask, median, softmax
 from nnrecall.model import variants
-from nnrecall.model.limits import KEPT, Trial
+from nnrecall.model.limits import Trial
 from nnrecall.model.shape_index import LEAD, SHARP, ShapeIndex, Shortlist, Weights
 from nnrecall.model.views import Lesson, View
 from nnrecall.vision import descriptors
@@ -22,7 +22,12 @@ GLANCED_AT = 32  # examples, to see what kind they are
 DOUBT = 3.0  # log odds: the prior's standard deviation of a weight
 GAIN, LEAST_GAIN = 0.04, 2  # of the loss, and in nats: a view must save both to repay its time
 UNTRIED = 0.75, 0.22  # of the prior weights count without a trial: of drawings, of photographs
+LEAST_SLACK, UNTRIED_SLACK = 1.06, 2
+SLACK = 5  # for each share of the examples that only the views name rightly
 EASY = 0.985  # of many examples: if strokes alone name so many, no view is tried
+REACHED = 0.89, 0.98  # of the asked lie within reach: of a view of greys, and of one of ink
+UNTRIED_REACH, LEAST_REACH = 0.25, 0.01
+TEMPERS, SURE_AND_WRONG = (1.1, 1, 0.9, 0.8, 0.7, 0.6, 0.5), 0.008
 NEWTON_STEPS = 12
 MOST_CONFUSED = 5
 
@@ -68,8 +73,10 @@ def weighed(shapes: ShapeIndex) -> tuple[Weights, Trial | None]:
     if not len(asked):
         return _chosen(shapes.weights, prior * np.interp(shaded, (0, 1), UNTRIED), None), None
     answers = _Answers.of(shapes, [[x.only(asked) for x in each] for each in taken[:2]])
-    weights = answers.best_weights(prior)
-    return _chosen(shapes.weights, weights, answers), answers.trial(weights)
+    weights = answers.tempered(answers.best_weights(prior))
+    trial, alone = answers.trial(weights), answers.trial(SHARP * np.eye(len(weights))[0])
+    slack = LEAST_SLACK + SLACK * max(trial.right - alone.right, 0)
+    return _chosen(shapes.weights, weights, answers)._replace(slack=slack), trial
 
 
 class _Batch(NamedTuple):
@@ -116,16 +123,28 @@ class _Answers(NamedTuple):
             (loss, weights), used[views[least]] = fits[least], False
         return weights
 
+    def tempered(self, weights: Array) -> Array:
+        """Scale the weights as far up as leaves few answers sure and wrong."""
+        for factor in TEMPERS:
+            odds = self._odds(factor * weights)
+            wrong = ~self.is_own[np.arange(len(odds)), odds.argmax(axis=1)]
+            if np.mean(wrong & _leads(odds)) <= SURE_AND_WRONG:
+                break
+        return factor * weights
+
     def trial(self, weights: Array) -> Trial:
         first = np.unique(self.own, return_index=True)[1]  # the examples, without their variants
         odds, truths = self._odds(weights)[first], self.truths[first]
         named = self.targets[first, odds.argmax(axis=1)]
-        rivals = np.logaddexp.reduce(np.sort(odds)[:, :-1], axis=1)
-        sure = odds.max(axis=1) - rivals > -SHARP * np.log(1 - LEAD)
+        sure = _leads(odds)
         mistakes = np.sort(np.column_stack([named, truths])[named != truths])
         pairs, counts = np.unique(mistakes, axis=0, return_counts=True)
         worst = pairs[np.argsort(-counts, kind="stable")[:MOST_CONFUSED]].tolist()
         return Trial(round(float(np.mean(named == truths)), 3), round(float(sure.mean()), 3), worst)
+
+    def reach(self, view: int, share: float) -> float:
+        """Return the distance in this view within which a `share` have a fellow of their class."""
+        return float(np.quantile(self.nearest[self.is_own][:, view], share))
 
     @property
     def is_own(self) -> Array:
@@ -155,6 +174,12 @@ class _Answers(NamedTuple):
                 break
         loss = -np.log(softmax(self._odds(weights)[listed])[own] + 1e-12).sum() / repeats
         return float(loss + np.square(weights - prior).sum() / DOUBT**2 / 2), weights
+
+
+def _leads(odds: Array) -> Mask:
+    """Tell the rows whose best class has the lead of a sure answer over all the others."""
+    rivals = np.logaddexp.reduce(np.sort(odds)[:, :-1], axis=1)
+    return np.asarray(odds.max(axis=1) - rivals > -SHARP * np.log(1 - LEAD))
 
 
 def _lesson(targets: Array, ranks: Array, variants: int) -> Lesson:
@@ -201,10 +226,12 @@ def _chosen(tried: Weights, weights: Array, answers: _Answers | None) -> Weights
     views = []
     for i, view in enumerate(tried.views):
         if weights[i + 1]:
-            own = answers.nearest[answers.is_own][:, i] if answers else np.zeros(0)
-            reach = float(np.quantile(own, KEPT)) if len(own) else 0.25
+            kept = REACHED[descriptors.descriptor(view.name).OF_INK]
+            reach = answers.reach(i, kept) if answers else UNTRIED_REACH
             share = float(says[i + 1] / says.sum())
             views.append(
-                replace(view, weight=float(weights[i + 1]), share=share, reach=max(reach, 0.01))
+                replace(
+                    view, weight=float(weights[i + 1]), share=share, reach=max(reach, LEAST_REACH)
+                )
             )
-    return Weights(float(weights[0]), views, tried.lesson if views else None)
+    return Weights(float(weights[0]), views, tried.lesson if views else None, UNTRIED_SLACK)

@@ -176,7 +176,7 @@ class Search:
         return [matches.get(row, NO_MATCH) for row in range(len(nearest))]
 
     def _is_in_question(self, copy: Match, grey: Grey) -> bool:
-        """Say whether the views must bear a copy out. Two levels of a photograph may agree by chance."""
+        """Say whether the views must bear a copy out. A photograph's two levels agree by chance."""
         weights = self._model.weights
         if not weights.views or copy.alike or weights.go_by_ink:
             return bool(weights.views) and copy.alike

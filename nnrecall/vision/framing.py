@@ -14,7 +14,8 @@ VISIBLE = 0.12  # of a picture's range: a margin is off its usual level by less
 def margins(greys: Grey) -> Array:
     """Return each picture's plain margins, in units of its content: left, top, right, bottom."""
     boxes = _contents(greys)
-    return np.hstack([boxes.corner, greys.shape[:0:-1] - boxes.end]) / np.tile(boxes.size, 2)
+    room = np.hstack([boxes.corner, greys.shape[:0:-1] - boxes.end])
+    return np.divide(room, np.tile(boxes.size, 2))
 
 
 def framed(greys: Grey, usual: Array | None = None) -> Array:

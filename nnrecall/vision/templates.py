@@ -159,4 +159,4 @@ class Template(NamedTuple):
 def _with_ring(shape: Mask) -> Array:
     """Add to a shape its hollows, and a ring that grows with its size."""
     solid = flanked(shape, 0) | flanked(shape, 1)
-    return np.float32(1) * dilated(solid[None], max(RING, max(shape.shape) // 20))[0]
+    return dilated(solid[None], max(RING, max(shape.shape) // 20)).astype(np.float32).squeeze(0)

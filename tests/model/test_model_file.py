@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nnrecall
+from benchmarks.drawn_shapes import leaves
 from nnrecall import NnrecallError
 from nnrecall.engines import BUILT_IN
 from nnrecall.io import model_file
@@ -79,7 +80,7 @@ def test_a_model_of_format_1_is_saved_whole_in_the_new_format(engine):
     path = ROOT / f"tests/models/1/{engine}.nnr"
     nnrecall.load(path).save("new.nnr")
     (old, old_arrays), (new, new_arrays) = map(model_file.read_model, [path, "new.nnr"])
-    assert (old["version"], new["version"]) == (1, 2)
+    assert (old["version"], new["version"]) == (1, 3)
     assert old["engines"][0]["options"].items() <= new["engines"][0]["options"].items()
     for name, array in old_arrays.items():
         assert np.array_equal(array, new_arrays[name.replace("engine0.", "engine0.strokes.")])
@@ -112,6 +113,24 @@ def test_the_other_kinds_of_format_2_keep_opening():
         np.rot90(opened(SAMPLES / "letters/F.png").repeat(2, 0).repeat(2, 1))
     )
     assert (result.label, result.angle) == ("F", pytest.approx(90, abs=5))
+
+
+@pytest.mark.parametrize("name", sorted(each.name for each in (ROOT / "tests/models/2").iterdir()))
+def test_a_model_of_format_2_is_saved_whole_in_the_new_format(name):
+    nnrecall.load(path := ROOT / "tests/models/2" / name).save("new.nnr")
+    (_, old), (settings, new) = map(model_file.read_model, [path, "new.nnr"])
+    assert settings["version"] == 3 and nnrecall.load("new.nnr").engines
+    for key in (key for key in old if not key.startswith(("outline.", "relief."))):
+        assert np.array_equal(old[key], new[key])
+
+
+def test_a_network_that_learned_the_strokes_alone_is_still_shown_those():
+    pictures, labels = leaves(8, seed=0)
+    model = nnrecall.load(ROOT / "tests/models/2/leaves.nnr")
+    model.save("new.nnr")
+    for each in model, nnrecall.load("new.nnr"):
+        assert "outline" in each.inspect()["descriptors"]
+        assert [result.label for result in each.classify(pictures)] == labels
 
 
 def rewritten(data, member, change):
