@@ -26,6 +26,7 @@ TABLES = {
     "finding": ["finding.accuracy"],
     "pairing": ["learners.pairing"],
     "lines": ["reading.lines"],
+    "browser": ["browser_text.accuracy"],
     "speckles": ["reading.speckled_pages"],
     "cheques": ["reading.cheques"],
     "displays": ["reading.displays"],

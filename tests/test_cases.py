@@ -5,7 +5,7 @@ import json
 import pytest
 from conftest import ROOT, opened
 
-CASES = json.loads((ROOT / "tests/cases/cases.json").read_text())
+CASES = json.loads((ROOT / "tests/cases/cases.json").read_text("utf-8"))
 RESTORED = [name for name, case in CASES.items() if case["ask"][0] == "restore"]
 FOUND = [name for name, case in CASES.items() if case["ask"][0] == "find"]
 

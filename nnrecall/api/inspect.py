@@ -14,6 +14,9 @@ from nnrecall.model.poses import lie_at_any_angle
 from nnrecall.model.trained import TrainedModel
 lazy from nnrecall.model.grouping import unit_groups
 lazy from nnrecall.model.table import TrainedTable
+lazy from nnrecall.reading.font import Font
+lazy from nnrecall.reading.forms import taught_forms
+lazy from nnrecall.reading.profiles import indistinct
 
 CLOSEST_PAIRS = 5
 TOLD_APART = 0.75  # of the examples, each as judged by the others
@@ -115,6 +118,8 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
             and lie_at_any_angle(model.shapes.index)
         ):
             yield "the examples of a class lie at all angles: train with --turn any"
+    if examples.metrics and (twins := indistinct(Font(taught_forms(examples)))):
+        yield f"these differ too little at this size, so they are never sure: {', '.join(twins)}"
     yield from engine_warnings(model.engines, named)
 
 

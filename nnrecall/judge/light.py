@@ -33,6 +33,7 @@ class Making(NamedTuple):
     """It has flat shades, which compression keeps and no camera gives."""
     grainy: bool
     """It may be a camera's or a scanner's."""
+    two_level: bool
 
     @classmethod
     def of(cls, pixels: Array) -> Making:
@@ -43,7 +44,7 @@ class Making(NamedTuple):
         flat, few = np.count_nonzero(shaded & (ranges == 0)), len(runs) / 100
         rendered = flat > max(RENDERED * np.count_nonzero(shaded & smooth), few)
         grainy = np.count_nonzero(ranges[smooth]) >= GRAIN_SEEN * np.count_nonzero(smooth)
-        return cls(bool(rendered), bool(grainy and not rendered))
+        return cls(bool(rendered), bool(grainy and not rendered), not (runs % 255).any())
 
 
 def is_grainy(overlay: Overlay) -> Mask:

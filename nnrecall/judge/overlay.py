@@ -21,6 +21,7 @@ STEPS = 4  # of alignment
 SETTLED = 0.06  # pixels
 NOTHING = 0.1  # of the example's range: the net never learned to mind less
 LIKELY = 0  # the log odds from which a pixel differs
+ROUGH = 1.5  # log odds
 UNSHOWN = 1.5  # so that an error with a third of the signal's power leaves half the likeness
 AXES = 0.2
 FREEDOM = 4  # about so many pixels can be made to fit by the choice of a pose
@@ -110,20 +111,23 @@ class Overlay:
         )
         return likeness.clip(max=1 - UNSHOWN * errors / (signal + 1))
 
-    def odds(self, plain: Array | None = None) -> tuple[Pair, Array]:
+    def odds(self, rough: Mask | bool = False, plain: Array | None = None) -> tuple[Pair, Array]:
         """Return the pairs, bent to fit, and each pixel's log odds of a difference that matters.
 
         The net is spared the pairs that hardly differ, and those with `plain` odds above 0.
+        A `rough` picture, from a press or a camera, gets the benefit of the doubt.
         """
         pairs = self.pair._replace(seen=self.pair.seen.copy())
         odds = np.full(pairs.seen.shape, -np.inf, np.float32) if plain is None else plain
         errors = np.abs(box_means((pairs.seen - pairs.expected) * pairs.own, 3)).max(axis=(1, 2))
         if len(open_ := np.flatnonzero((errors > NOTHING) & (odds.max(axis=(1, 2)) <= LIKELY))):
             pairs.seen[open_] = bent(pairs.take(open_)).seen
+        benefits = ROUGH * np.broadcast_to(rough, len(odds))
         for row in open_.tolist():
             pair = pairs.take(row)
             height, width = pair.seen.shape
-            np.copyto(odds[row], NET(pair.planes())[:height, :width, 0], where=pair.weights > 0)
+            seen = NET(pair.planes())[:height, :width, 0] - benefits[row]
+            np.copyto(odds[row], seen, where=pair.weights > 0)
         return pairs, odds
 
     def take(self, rows: Array) -> Overlay:

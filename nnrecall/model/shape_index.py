@@ -326,7 +326,7 @@ class ShapeIndex:
     def _margins(self) -> Array:
         some = self.pictures_and_greys(self._examples.spread(SAMPLE))
         margins: Array = np.sort(np.concatenate([framing.margins(x) for *_, x in some]), axis=0)
-        return margins.take(len(margins) // 2, axis=0)
+        return np.asarray(margins[len(margins) // 2])
 
     @cached_property
     def _search(self) -> PatternIndex:

@@ -147,7 +147,7 @@ def _weights(saved: dict[str, Any], arrays: dict[str, Array], shapes: ShapeIndex
     if not saved["views"]:
         return Weights(saved["strokes"])
     views = [
-        View(name, **{part: arrays[f"{name}.{part}"] for part in _PARTS}, **numbers)
+        View(name, **({part: arrays[f"{name}.{part}"] for part in _PARTS} | numbers))
         for name, numbers in saved["views"].items()
     ]
     lesson = Lesson(arrays["lesson"], len(views[0].stored) // max(len(arrays["lesson"]), 1))

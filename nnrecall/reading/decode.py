@@ -29,6 +29,7 @@ CUT_COST = 0.35  # times a glyph's own bits, for a side that is cut over its who
 OVERLAP_COST = 100  # a unit, where glyphs reach over each other further than kerning does
 CLEARANCE = 0.1  # units, between the room that a glyph claims and its neighbour
 SWALLOW_COST = 20  # for a loose fit that takes in a mark standing beside it
+EXACT_BITS = 2
 RIVALRY = 10  # another text that costs no more than this over the best is a rival
 
 THICKEST_CUT = 0.45  # of a capital
@@ -174,6 +175,8 @@ def _cheapest(
     names = np.where(scores.speck, -1, font.classes[scores.forms[:, 0]])
     path, contested = cheapest_path(runs.first, runs.stop, runs.x, scores.cost, names, RIVALRY)
     runs, scores = runs.take(path), _Scores(*(each[path] for each in scores))
+    # Two glyphs are not likely to stand exactly as the parts of a third do.
+    contested &= (scores.distances[:, 0] > EXACT_BITS) | (runs.stop - runs.first == 1)
     contested |= scores.swallows & (scores.misfit > CLOSE + font.slack[scores.forms[:, 0]])
     line = pieces.line[runs.first]
     contested |= _may_hide_a_point(font, runs, scores, settings.take(line), line)

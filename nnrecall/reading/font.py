@@ -19,6 +19,7 @@ from nnrecall.reading.spacing import spacing_of
 from nnrecall.vision.coverage import SOLID
 from nnrecall.vision.inks import evened
 from nnrecall.vision.marks import is_blot
+from nnrecall.vision.rules import Rule, bridged
 
 CELLS = 12  # of a frame, in the height of a capital
 LEVELS = 5  # bits for the coverage of one cell
@@ -27,6 +28,9 @@ QUIET_BITS = 40  # keep the misfit of a point from swinging on a few bits
 ROUGH_SLACK = 0.07  # of misfit, for a form whose edges are a guess
 MARK_HEIGHT = 0.4  # of a capital; points and dashes are lower
 BAR, TILES = 4, 0.8  # a form so flat, and so wide beside its cell, joins its like into a bar
+OFFSET_BITS, OFFSET_SHARE = 48, 0.18  # and of two codes' bits: an offset may bridge so much
+SAME_RISE, STEM = 0.2, 0.3  # of a capital
+FEW_FORMS = 4  # a class
 SHAPE = 14, 16  # the frame in which a glyph is compared without regard to its size
 
 FULL = 1.6  # times a frame's tone: the top of the thermometer
@@ -57,6 +61,7 @@ class Font:
         """Names the glyphs in place of the Hamming net, which still cuts them apart."""
         unit, baseline, left, right, gap, rough = np.array([form.metrics for form in forms]).T
         self.forms = forms
+        self._underlined: dict[Rule, Font] = {}
         self.slack = ROUGH_SLACK * rough
         self.unit = float(np.median(unit))
 
@@ -103,7 +108,20 @@ class Font:
     @cached_property
     def evened(self) -> Font:
         """The font with each stroke at full strength."""
-        font = Font([form._replace(ink=evened(form.ink)) for form in self.forms])
+        return self._redrawn([evened(form.ink) for form in self.forms])
+
+    def underlined(self, rule: Rule) -> Font:
+        """Return the font as it shows once such a line is taken out."""
+        if rule not in self._underlined:
+            rows = (np.arange(len(x.ink))[:, None] - round(x.metrics.baseline) for x in self.forms)
+            hidden = ((each >= rule.drop) & (each < sum(rule)) for each in rows)
+            inks = [bridged(x.ink, rows) for x, rows in zip(self.forms, hidden, strict=True)]
+            self._underlined[rule] = self._redrawn(inks)
+        return self._underlined[rule]
+
+    def _redrawn(self, inks: list[Array]) -> Font:
+        pairs = zip(self.forms, inks, strict=True)
+        font = Font([x._replace(ink=ink) if ink.max() >= SOLID else x for x, ink in pairs])
         font.spacing, font.claims, font.network = self.spacing, self.claims, self.network
         return font
 
@@ -112,6 +130,31 @@ class Font:
         """The forms without regard to their size, and the tone of each."""
         frames = np.concatenate([shape_frames(row, glyphs) for row, glyphs in self._rows])
         return PatternIndex(pack(shape_codes(frames)), self.classes), tone(frames)
+
+    @cached_property
+    def profiles(self) -> list[Array]:
+        return [profile(form.ink) for form in self.forms]
+
+    @cached_property
+    def overlapping(self) -> list[list[int]]:
+        """For each form, those of other classes that may look the same at another offset.
+
+        A font of many forms a class has shown how each varies, and has none.
+        """
+        if len(self.forms) > FEW_FORMS * len(self._names):
+            return [[] for _ in self.forms]
+        apart = distances(self.words, self.words)
+        near = apart < np.minimum(OFFSET_BITS, OFFSET_SHARE * (self.bits[:, None] + self.bits))
+        near &= abs(self.rise[:, None] - self.rise) < SAME_RISE
+        return [
+            np.flatnonzero(row).tolist() for row in near & (self.classes[:, None] != self.classes)
+        ]
+
+    @property
+    def stems(self) -> set[str | None]:
+        """The labels of thin forms that overlap others, so that two levels cannot tell them."""
+        thin = (self.width < STEM) & [bool(each) for each in self.overlapping]
+        return set(self.labels[thin].tolist())
 
     def could_be(self, width: Array, height: Array, mass: Array, slack: Array) -> Mask:
         """Tell which of these sizes some form has, give or take `slack`. All are in units."""
@@ -177,6 +220,11 @@ def font_of(model: TrainedModel) -> Font:
     if model.examples.metrics and not model.engine(engine).stores_patterns:
         font.network = model.network(engine, "glyphs", Lesson(bipolar(font.codes), font.classes))
     return font
+
+
+def profile(ink: Array) -> Array:
+    """Return the ink in each row, from the first that has any to the last."""
+    return np.trim_zeros(ink.sum(axis=1) / 255)
 
 
 def shape_frames(pieces: Pieces, runs: Runs) -> Array:

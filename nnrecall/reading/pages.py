@@ -13,12 +13,14 @@ from nnrecall.io.pixels import Pixels
 from nnrecall.model.stencils import HALF
 from nnrecall.model.trained import TrainedModel
 from nnrecall.reading.decode import GOOD, Decoding, decode
+from nnrecall.reading.direction import in_logical_order, runs_leftwards
 from nnrecall.reading.font import Font, font_of
 from nnrecall.reading.glyphs import Text
 from nnrecall.reading.leftovers import left_over
 from nnrecall.reading.lines import Line, split_lines
 from nnrecall.reading.naming import named
-from nnrecall.reading.punctuation import with_marks_settled
+from nnrecall.reading.profiles import told_apart
+from nnrecall.reading.punctuation import has_stray_marks, with_marks_settled
 from nnrecall.reading.second_look import looked_at_again
 from nnrecall.reading.writing import written
 from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT
@@ -49,8 +51,13 @@ class PageReader:
 
     def __init__(self, model: TrainedModel, threshold: int | None) -> None:
         self._model, self._font, self._threshold = model, font_of(model), threshold
+        self._right_to_left = runs_leftwards("".join(model.classes))
 
     def __call__(self, pictures: Sequence[Pixels]) -> list[Text]:
+        texts = self._as_shown(pictures)
+        return list(map(in_logical_order, texts) if self._right_to_left else texts)
+
+    def _as_shown(self, pictures: Sequence[Pixels]) -> list[Text]:
         inks = [speckled_ink(each.grey, self._threshold) for each in pictures]
         speckled = [ink is not None and self._model.stencils is not None for ink in inks]
         clean = [each for each, flipped in zip(pictures, speckled, strict=True) if not flipped]
@@ -82,6 +89,8 @@ class PageReader:
         if (
             copied
             and copied.status == "match"
+            and not any(x.doubt and self._font.stems & {*x.labels} for x in text.glyphs)
+            and copied.text.count("\n") <= text.text.count("\n")
             and not left_over(layer, copied.glyphs, self._font.unit, self._font)
         ):
             return copied
@@ -109,13 +118,15 @@ class PageReader:
         for attempt in some:
             lines = with_marks_settled(attempt.lines, [*islice(decoded, len(attempt.lines))])
             yield _judged(
-                attempt, [looked_at_again(self._model, each) for each in lines if each.glyphs]
+                attempt,
+                [told_apart(looked_at_again(self._model, each)) for each in lines if each.glyphs],
             )
 
 
 def _attempts(font: Font, picture: Pixels, threshold: int | None) -> Iterator[_Attempt]:
     for layer in layers(picture.grey, picture.colours, threshold):
         variant, ink = font.evened if layer.evened else font, layer.ink
+        variant = font.underlined(layer.rule) if layer.rule else variant
         tall = len(ink) > PARAGRAPH * font.unit
         tilt = tilt_of(ink) if tall else 0
         if not tilt:
@@ -132,6 +143,8 @@ def _judged(attempt: _Attempt, lines: list[Decoding]) -> _Reading:
     if not lines:
         return _Reading(math.inf, Text("", []), None)
     text = written(attempt.font, list(map(named, lines)))
+    if has_stray_marks(lines):
+        text = text.doubted(LEFT_OVER)
     sizes = np.array([len(each.glyphs) for each in lines])
     cost = sizes @ [each.cost for each in lines] / sizes.sum()
     cost += 2 * GOOD * all(each.mere_marks for each in lines)

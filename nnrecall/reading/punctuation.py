@@ -1,10 +1,13 @@
 """Lines of nothing but points and dashes, which show neither their size nor their baseline."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from nnrecall.reading.decode import Decoding, decode_as_set
 from nnrecall.reading.font import MARK_HEIGHT, Settings
 from nnrecall.reading.lines import Line
+from nnrecall.reading.writing import SAME_LINE
 
 RIVALRY = 0.05  # of misfit
 IN_STEP = 0.15  # of a capital, from another baseline or from where the others put this one
@@ -38,3 +41,23 @@ def with_marks_settled(lines: list[Line], found: list[Decoding]) -> list[Decodin
             glyphs = [each._replace(contested=each.contested or rivalled) for each in best.glyphs]
             found[place] = best._replace(glyphs=glyphs)
     return found
+
+
+def has_stray_marks(lines: list[Decoding]) -> bool:
+    """Say whether an untaught mark was read as several taught ones.
+
+    One part of it then makes a line within another's height, as of a colon that is read as two
+    points. Or its parts touch, as do two hyphens that are cut from a minus.
+    """
+    feet = [each.baseline + each.origin[1] for each in lines]
+    for line, foot in zip(lines, feet, strict=True):
+        font, glyphs = line.font, line.glyphs
+        apart = abs(np.subtract(feet, foot)) / line.unit
+        if line.mere_marks and ((apart > SAME_LINE) & (apart < 1)).any():
+            return True
+        flat = font.height[line.forms] < MARK_HEIGHT
+        flat &= ~np.isin(line.forms, font.tiles) | (not font.spacing.monospaced)
+        touching = [one.right >= other.left for one, other in pairwise(glyphs)]
+        if (flat[1:] & flat[:-1] & np.array(touching, bool) & (np.diff(line.forms) == 0)).any():
+            return True
+    return False

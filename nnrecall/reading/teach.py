@@ -1,6 +1,7 @@
 """Teaching a font: a strip of glyphs or a sprite sheet, and the text that it shows."""
 
 import unicodedata
+from itertools import groupby
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from nnrecall.arrays import Array
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.pixels import Pixels
 from nnrecall.model.examples import Example
+from nnrecall.reading.direction import as_shown
 from nnrecall.reading.lines import Line, split_lines
 from nnrecall.reading.order import misplaced, most_familiar
 from nnrecall.reading.pieces import Pieces
@@ -57,7 +59,9 @@ def best_transcript(picture: Pixels, labels: list[str], threshold: int | None) -
 
 
 def words_of(text: str) -> list[list[str]]:
-    return [_characters(word) for word in text.split()]
+    """Return the characters in the order in which they are shown."""
+    lines = (as_shown(_characters(line)) for line in text.splitlines())
+    return [[*word] for line in lines for blank, word in groupby(line, str.isspace) if not blank]
 
 
 def _cells(ink: Array, columns: int, rows: int) -> Array:

@@ -43,6 +43,7 @@ LOPSIDED_COST, SYMMETRIC = 1.2, 0.05  # for a letter so little lopsided
 DOT = 0.03  # square units of ink
 SHAPE_COST, PLACE_COST, PLACE_SLACK = 1.5, 2.5, 0.25  # the last in units
 UNGUIDED, UNGUIDED_PLACE = 0.4, 0.3  # the same, for a character of unknown shape
+UNGUIDED_WIDTH = 0.25  # of the cost of an odd width, since such a character may be narrow
 THINNEST = 0.4  # of its height: a thinner glyph is not widened further
 CELL_WIDTH = 0.6  # of a glyph's spread
 FULL = 1.6  # times a frame's tone
@@ -100,6 +101,7 @@ def transcribe(
         runs = _all_candidates(pieces, unit, seen.mass.sum(), guides)
         for widths in styles:
             surprise = np.log((runs.width[:, None] + SIDE_ROOM) / (widths + SIDE_ROOM)) ** 2
+            surprise *= np.where([each.known for each in guides], 1, UNGUIDED_WIDTH)
             # A mark is too easily cut from anything, so it is sooner believed to be missing.
             missing = UNMATCHED * np.where(heights > TALL, MISSING_LETTER, 1)
             costs = runs.unlikeness + WIDTH_COST * surprise

@@ -25,6 +25,7 @@ from nnrecall.vision.coverage import SOLID
 
 ROUNDS = 2
 NEARER = 0.6  # times as far as its own class: a glyph so near another one is that character
+JURY = 40  # glyphs of each character, at the most, are asked about all others
 WITNESSES = 2  # glyphs in other lines that must show this
 
 
@@ -106,19 +107,21 @@ def _disagreements(lines: list[list[Sample]]) -> Iterator[str]:
     """Say of each line whether other lines give one of its glyphs another name, as after a typo."""
     samples = [each for line in lines for each in line]
     owners = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
-    labels = np.array(
-        [each.label.lower() for each in samples]
-    )  # shape alone does not tell o from O
-    codes = _codes(samples) if samples else np.zeros(0, np.uint64)
-    for number in range(len(lines)):
-        odd, others = "", np.flatnonzero(owners != number)
-        for i in np.flatnonzero((owners == number) & np.isin(labels, labels[others])):
-            apart = distances(codes[i, None], codes[others])[0]
+    labels = np.array([each.label.lower() for each in samples])  # shape does not tell o from O
+    codes = _codes(samples) if samples else np.zeros((0, 1), np.uint64)
+    jurors = [x for places in grouped(labels.tolist()) for x in places[:: 1 + len(places) // JURY]]
+    for number, line in enumerate(lines):
+        odd, first = "", owners.searchsorted(number)
+        others = np.array(jurors, int)[owners[jurors] != number]
+        known = np.flatnonzero(np.isin(labels[first : first + len(line)], labels[others])) + first
+        for i, apart in zip(
+            known, distances(codes[known], codes[others]) if len(known) else (), strict=True
+        ):
             nearest = apart.argsort(kind="stable")[:WITNESSES]
-            seen, own = (
-                set(labels[others[nearest]].tolist()),
-                apart[labels[others] == labels[i]].min(),
-            )
-            if len(seen) == 1 and apart[nearest].max() < NEARER * own:
+            seen = set(labels[others[nearest]].tolist())
+            if (
+                len(seen) == 1
+                and apart[nearest].max() < NEARER * apart[labels[others] == labels[i]].min()
+            ):
                 odd = f"its {samples[i].label!r} looks like the {seen.pop()!r} of other lines"
         yield odd

@@ -45,7 +45,7 @@ class Inspector:
         overlay = self._overlay(best.example, levels[0], match.pose, picture.known)
         if redrawn and overlay.likeness[0] < COPY:
             return match
-        pairs, odds = overlay.odds()
+        pairs, odds = overlay.odds(rough=True)
         pair, parts = pairs.take(0), places(odds[0])
         stroke = self._stroke(best.example) / overlay.templates.pose.scale[0, 0]
         width = round(max(stroke + 1, COVER * (min(pair.seen.shape) - 2 * MARGIN)))
@@ -105,7 +105,7 @@ class Inspector:
 
 
 def _same(overlay: Overlay) -> bool:
-    return bool(overlay.likeness[0] >= COPY and overlay.odds()[1].max() <= 0)
+    return bool(overlay.likeness[0] >= COPY and overlay.odds(rough=True)[1].max() <= 0)
 
 
 def _covered(pair: Pair, places: Components, width: int) -> Mask:

@@ -119,9 +119,8 @@ class Locator:
         changes = light.change(overlay, by_lamp[rows]) * (not self._grey)
         poses = self._allowed(examples, overlay.poses)
         areas = self._areas[examples] * poses.scale.prod(axis=1)
-        pairs, odds = overlay.odds(
-            light.spots(overlay) - 1 if overlay.templates.is_bitmap else None
-        )
+        spots = light.spots(overlay) - 1 if overlay.templates.is_bitmap else None
+        pairs, odds = overlay.odds(by_lamp[rows] | making.two_level, spots)
         for i, row in enumerate(rows.tolist()):
             evidence, boxes = Evidence(misfit=misfits[row], recoloured=changes[i]), None
             if odds[i].max() > LIKELY:

@@ -15,7 +15,8 @@ def margins(greys: Grey) -> Array:
     """Return each picture's plain margins, in units of its content: left, top, right, bottom."""
     boxes = _contents(greys)
     room = np.hstack([boxes.corner, greys.shape[:0:-1] - boxes.end])
-    return np.divide(room, np.tile(boxes.size, 2))
+    shares: Array = room / np.tile(boxes.size, 2)
+    return shares
 
 
 def framed(greys: Grey, usual: Array | None = None) -> Array:

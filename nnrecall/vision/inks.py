@@ -10,6 +10,7 @@ from nnrecall.arrays import Array, Grey, Mask
 from nnrecall.vision.components import Components, stretches
 from nnrecall.vision.coverage import ink_layers, stretch
 from nnrecall.vision.filters import border, flanked, running
+from nnrecall.vision.rules import Rule, without_rules
 
 FLAT = 6  # levels within which pixels are of one colour
 PAPER = 0.25  # of a picture has one colour, unless it is a photograph
@@ -19,7 +20,7 @@ PANEL = 0.45  # of its box has a panel's own colour
 WIDE = 1.2  # times its height: no glyph is such a box
 PANEL_DEPTH = 4  # panels within panels
 SAMPLES = 4096
-
+EDGE, AGREED = 2, 0.9  # rows that a frame may take; and the share of columns with one paper
 ENCLOSED = 0.8  # of a panel's border must stand out
 
 
@@ -33,6 +34,8 @@ class Layer(NamedTuple):
     """Each stroke is at full strength, so the font must be `evened` too."""
     rimmed: bool = False
     """The glyphs may have a shadow or an outline that is left out."""
+    rule: Rule | None = None
+    """An underline was taken out, so the font must lose those rows too."""
 
 
 def layers(grey: Grey, colours: Array | None, threshold: int | None) -> Iterator[Layer]:
@@ -46,6 +49,11 @@ def layers(grey: Grey, colours: Array | None, threshold: int | None) -> Iterator
     visible = None if paper is None else _apart(planes, paper)
     if (ink := next(by_brightness, None)) is not None:
         yield Layer(ink, visible)
+        if found := without_rules(ink):
+            rest = None if visible is None else visible * (found[0] >= ink)
+            yield Layer(found[0], rest, rule=found[1])
+    if (gauged := _off_columns(planes)) is not None:
+        yield Layer(gauged, None)
     if paper is not None and visible is not None and visible.max() >= FAINTEST:
         apart = _off_panels(planes, visible, PANEL_DEPTH)
         yield Layer(evened(apart), apart, evened=True)
@@ -63,6 +71,25 @@ def evened(ink: Array) -> Array:
     beside, nearby = (running(np.maximum, ink[None], side)[0] for side in (3, 9))
     full = np.maximum(beside, np.maximum(RINGING * nearby.astype(np.float32), FAINTEST))
     return np.asarray((ink * (255 / full)).round().astype(np.uint8) * (beside >= full / 2))
+
+
+def _off_columns(planes: Array) -> Array | None:
+    """Return the share of one ink on a paper that changes along the line, as that of a gauge does.
+
+    Each column's paper is what its top and its foot agree on. Return None if those are all alike.
+    """
+    if planes.shape[1] < 4 * EDGE:
+        return None
+    top, foot = planes[:, EDGE].astype(np.float32), planes[:, -1 - EDGE]
+    if np.mean(np.abs(top - foot) <= FLAT) < AGREED or np.ptp(top, axis=1).max() < FAINTEST:
+        return None
+    paper, inner = top[:, None], planes[:, EDGE:-EDGE]
+    ink = inner.reshape(len(inner), -1)[:, np.abs(inner - paper).sum(axis=0).argmax()]
+    full = ink[:, None, None] - paper
+    shares = ((inner - paper) * full).sum(axis=0) / (np.square(full).sum(axis=0) + FAINTEST**2)
+    return np.pad(
+        (255 * np.abs(shares).clip(0, 1)).round().astype(np.uint8), ((EDGE, EDGE), (0, 0))
+    )
 
 
 def _on(colours: Array, paper: str) -> Array:

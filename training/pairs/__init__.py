@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from nnrecall.judge.alignment import bent
 from nnrecall.judge.net import NET, Pair
 from training.chance import Chance
 from training.loop import Batch, Course, replayed
@@ -18,7 +19,7 @@ SHOWN = 48  # pixels a side. The light is matched on more, as it is on a large p
 def batches(chance: Chance) -> Iterator[Batch]:
     def sample() -> tuple[np.ndarray, ...]:
         expected, seen, weights, differs = pair(chance)
-        planes = Pair.of(expected, seen, weights).planes()
+        planes = bent(Pair.of(expected, seen, weights)).planes()
         top, left = (chance.randint(0, SIDE - SHOWN) for _ in "yx")
         part = np.s_[top : top + SHOWN, left : left + SHOWN]
         return planes[part].astype(np.float16), differs[part].astype(np.float16)
@@ -34,4 +35,4 @@ def loss(output: torch.Tensor, differs: torch.Tensor) -> torch.Tensor:
     return 40 * entropy(odds, differs) + entropy(worst, differs.amax((1, 2)))
 
 
-COURSE = Course(NET, batches, loss, steps=9_000)
+COURSE = Course(NET, batches, loss, steps=14_000)

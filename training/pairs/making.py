@@ -17,21 +17,26 @@ _PLACES = np.indices((SIDE * FINE,) * 2, np.float32)[::-1]
 def pair(chance: Chance) -> tuple[np.ndarray, ...]:
     """Return the example, the picture, their weights, and the chance that each pixel differs."""
     [draw] = chance.choices(
-        [things.caption, things.symbol, things.solid, things.part], [8, 6, 1, 5]
+        [things.caption, things.symbol, things.solid, things.part], [10, 6, 1, 5]
     )
     thing, fault = draw(chance), chance.choice([None, None, None, "twin", "twin", "spot", "spot"])
     marks = thing.twin if fault == "twin" else thing.marks
     example = drawn(thing, thing.marks)
     other = drawn(thing, marks) if fault == "twin" else example
     typeset = draw in (things.caption, things.symbol)
-    hinted = drawn(thing, marks, chance.uniform(0, 0.65)) if typeset else other
+    hinted = drawn(thing, marks, chance.uniform(0.1, 0.55)) if typeset else other
+    exact = example
+    if draw is things.caption and chance.happens(0.5):
+        example = drawn(thing, thing.marks, things.HINTED)
+        if chance.happens(0.25):
+            hinted = drawn(thing, marks, things.HINTED)
     cut = Cut.of(
         chance, np.abs(example - thing.ground) > 0.2, draw in (things.symbol, things.solid)
     )
     if fault and marks is thing.marks:
         spot, level = _spot(chance, example, thing, cut)
-        other, hinted = (each + (level - each) * spot for each in (example, hinted))
-    apart = other - example
+        other, hinted = (each + (level - each) * spot for each in (exact, hinted))
+    apart = other - exact
     if chance.happens(0.3):  # it is the example that has the spot, or the hinting
         example, hinted = hinted, example
     contrast = max(float(np.ptp(example)), float(np.ptp(other)), 0.3)

@@ -15,8 +15,11 @@ from training.fonts import fonts
 
 SIDE, FINE = 60, 4  # pixels, and the drawing's own to each
 EM = 64  # of the stored glyphs
-TEXT = "Liberation*-[RB][eo]*[rd].ttf NimbusSans-[RB]*[rd].otf DejaVuSans.ttf NotoSans-Regular.ttf"
-LETTERS = string.ascii_letters + 3 * string.digits + ".,:-+()"
+TEXT = (
+    "Liberation*-[RB][eo]*[rd].ttf NimbusSans-[RB]*[rd].otf DejaVuSans.ttf DejaVuSansMono.ttf "
+    "NotoSans-Regular.ttf NotoSans-Bold.ttf NotoSerif-Regular.ttf NotoSansMono-Regular.ttf"
+)
+LETTERS = string.ascii_letters + string.ascii_lowercase + 2 * string.digits + ".,:-+()"
 IN_RINGS = string.digits + "ABCDE+-x"
 SYMBOLS = {
     "DejaVuSans.ttf": "".join(map(chr, (*range(0x2190, 0x2200), *range(0x25A0, 0x26B8)))),
@@ -25,7 +28,9 @@ SYMBOLS = {
 }
 
 type Mark = Callable[[np.ndarray, float], None]
-"""Draws itself, moved at random by up to so many pixels, as other hinting would move it."""
+"""Draws itself, moved at random by up to so many pixels, as other hinting would move it.
+With `HINTED`, text is snapped to the pixels by its font's own hints."""
+HINTED = 0.0625
 
 
 class Thing(NamedTuple):
@@ -47,8 +52,8 @@ def drawn(thing: Thing, marks: list[Mark], wobble: float = 0) -> np.ndarray:
 
 def caption(chance: Chance) -> Thing:
     """A few lines of small text and icons, perhaps on a button."""
-    size, face = chance.scale(10, 24), chance.choice(fonts(TEXT))
-    marks, twin, x, y = [], [], chance.uniform(-5, 15), SIDE / 2 + chance.gauss(0, 4)
+    size, face = round(chance.scale(10, 22)), chance.choice(fonts(TEXT))
+    marks, twin, x, y = [], [], chance.uniform(-5, 15), round(SIDE / 2 + chance.gauss(0, 4))
     ground = fill = chance.uniform(0, 0.3)
     if chance.happens(0.5):
         fill = ground + chance.choice([0, chance.uniform(-0.5, 0.5)])
@@ -64,7 +69,7 @@ def caption(chance: Chance) -> Thing:
                 (fonts(name)[0], SYMBOLS[name]) if chance.happens(0.15) else (face, LETTERS)
             )
             glyphs.append(
-                (font, letters, chance.randrange(len(letters)), (left, y + 1.4 * size * row))
+                (font, letters, chance.randrange(len(letters)), (left, y + round(1.4 * size) * row))
             )
             left += size * (_glyphs(font, letters)[1][glyphs[-1][2]] + 0.3 * chance.happens(0.2))
     changed = min(glyphs, key=lambda each: np.hypot(*np.subtract(each[3], chance.gauss(25, 7))))
@@ -144,7 +149,10 @@ def _twins(
 ) -> tuple[Mark, Mark]:
     pictures, _, likes = _glyphs(font, letters)
     other = likes[number, round(chance.mostly_small(8))]
-    own, twin = (partial(_glyph, chance, pictures[i], place, size, ink) for i in (number, other))
+    own, twin = (
+        partial(_glyph, chance, pictures[i], (font, letters[i]), place, size, ink)
+        for i in (number, other)
+    )
     return own, twin
 
 
@@ -161,15 +169,37 @@ def _glyphs(font: Path, letters: str) -> tuple[np.ndarray, list[float], np.ndarr
     return np.float32(canvases) / 255, [max(face.getlength(x) / EM, 0.2) for x in letters], likes
 
 
+@cache
+def _hinted(font: Path, letter: str, size: int) -> np.ndarray:
+    """Return a letter as FreeType fits it to the pixels."""
+    canvas, face = Image.new("L", (3 * EM // 4, EM // 2)), ImageFont.truetype(font, size)
+    outline = ImageFont.truetype(font, EM)
+    drop = (outline.getbbox("x", anchor="lm")[1] - outline.getbbox("x", anchor="ls")[1]) * size / EM
+    ImageDraw.Draw(canvas).text((EM // 4, EM // 4 + round(drop)), letter, 255, face, "ls")
+    return np.asarray(canvas)
+
+
 def _glyph(
     chance: Chance,
     glyph: np.ndarray,
+    name: tuple[Path, str],
     place: tuple[float, float],
     size: float,
     ink: float,
     picture: np.ndarray,
     wobble: float,
 ) -> None:
+    if wobble == HINTED:
+        corner = FINE * (
+            np.array([chance.choice([place[0], round(place[0])]), round(place[1])]) - EM // 4
+        )
+        matrix = np.column_stack([np.eye(2), corner])
+        picture += (ink - picture) * cv2.warpAffine(
+            np.float32(_hinted(*name, round(size)) / 255).repeat(FINE, 0).repeat(FINE, 1),
+            matrix,
+            picture.shape,
+        )
+        return
     zoom = FINE * (size + wobble * chance.arrays.uniform(-1, 1, 2)) / EM
     moved = place + wobble * chance.arrays.uniform(-1, 1, 2) * (1, 0.4)
     matrix = np.column_stack([np.diag(zoom), FINE * moved - zoom * (EM // 8, 3 * EM // 4)])
@@ -196,7 +226,15 @@ def _button(
 
 def _rule(chance: Chance, ends: np.ndarray, ink: float, picture: np.ndarray, wobble: float) -> None:
     ends = np.int32(ends + np.array([0, FINE * 1.5 * wobble * chance.uniform(-1, 1)]))
-    cv2.rectangle(picture, ends[0], ends[1] + (0, chance.randint(2, 3)), ink, -1)
+    rule = cv2.rectangle(
+        np.zeros_like(picture), ends[0], ends[1] + (0, 3 - chance.happens(wobble)), 1, -1
+    )
+    # It skips descenders, by a gap that differs from one drawing to the next.
+    crossed = ((np.abs(picture - ink) < 0.2) * rule).any(axis=0)[None]
+    skip = cv2.dilate(
+        np.uint8(crossed), np.ones((1, round(FINE * (2 + 5 * wobble * chance.random()))))
+    )
+    picture += (ink - picture) * rule * (1 - skip)
 
 
 def _ellipse(axes: np.ndarray, tilt: float, level: float, picture: np.ndarray, _: float) -> None:
