@@ -123,13 +123,11 @@ def test_grey_needs_a_pattern(cli):
 
 def test_the_kernels_equal_their_twins(monkeypatch):
     def answers(form):
-        for kernel in votes._elect, votes._agree, exact._pairs:
+        for kernel in votes._planes, votes._elect, votes._agree, exact._pairs:
             monkeypatch.setattr(kernel, "choose", lambda _, kernel=kernel: getattr(kernel, form))
         random, levels = np.random.default_rng(0), np.asarray(PAGE)[..., 1]
-        probes = votes.Posed(random.integers(0, 9, (3, 32, 2)), random.normal(0, 50, (3, 32, 2)))
-        places = votes.Edges(levels, 9).places(
-            probes._replace(slopes=np.float32(probes.slopes)), 9, -1
-        )
+        probes = votes.Posed.of(random.integers(0, 9, (3, 32, 2)), random.normal(0, 50, (3, 32, 2)))
+        places = votes.Edges(levels, 9).places(probes, 9, -1)
         return *places, sure(nnrecall.find(PAGE, BUTTON))
 
     compiled, plain = answers("compiled"), answers("plain")

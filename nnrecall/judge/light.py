@@ -34,6 +34,8 @@ class Making(NamedTuple):
     grainy: bool
     """It may be a camera's or a scanner's."""
     two_level: bool
+    lossless: bool
+    """It is rendered, and was never compressed."""
 
     @classmethod
     def of(cls, pixels: Array) -> Making:
@@ -42,9 +44,11 @@ class Making(NamedTuple):
         ranges, most = np.ptp(runs, axis=1), runs.max(axis=1)
         smooth, shaded = ranges <= SMOOTH, (most <= SATURATED) & (most > 255 - SATURATED)
         flat, few = np.count_nonzero(shaded & (ranges == 0)), len(runs) / 100
-        rendered = flat > max(RENDERED * np.count_nonzero(shaded & smooth), few)
-        grainy = np.count_nonzero(ranges[smooth]) >= GRAIN_SEEN * np.count_nonzero(smooth)
-        return cls(bool(rendered), bool(grainy and not rendered), not (runs % 255).any())
+        rendered = bool(flat > max(RENDERED * np.count_nonzero(shaded & smooth), few))
+        grainy = bool(np.count_nonzero(ranges[smooth]) >= GRAIN_SEEN * np.count_nonzero(smooth))
+        return cls(
+            rendered, grainy and not rendered, not (runs % 255).any(), rendered and not grainy
+        )
 
 
 def is_grainy(overlay: Overlay) -> Mask:

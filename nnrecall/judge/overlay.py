@@ -2,6 +2,7 @@
 
 from copy import copy
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from nnrecall.judge.alignment import bent, gauss_newton, slopes
 from nnrecall.judge.net import AROUND, MARGIN, NET, Pair, mean
 from nnrecall.judge.rendering import on_seen_paper, rendered
 from nnrecall.judge.views import Window
-from nnrecall.vision.boxes import Boxes
+from nnrecall.vision.boxes import Boxes, ink_boxes
 from nnrecall.vision.colour import luma
 from nnrecall.vision.components import Components
 from nnrecall.vision.filters import box_means, dilated
@@ -60,6 +61,9 @@ class Overlay:
         seen = np.array(list(map(Window.colours, self._windows, self._frames.matrix)), np.float32)
         self.expected, self.seen = rendered(templates, templates.paint, seen, self._weights)
         """RGB, of shape (templates, 3, height, width)."""
+        if not templates.opaque:  # `rendered` has taken away all that may lie around them
+            left, top, right, bottom = (int(x[0]) for x in ink_boxes(own.any(axis=0)[None]))
+            self._crop(left, top, np.s_[..., top:bottom, left:right])
 
     @property
     def poses(self) -> Pose:
@@ -67,9 +71,7 @@ class Overlay:
 
     @cached_property
     def pair(self) -> Pair:
-        # Around a transparent example, `rendered` has taken away all that may be there.
-        weights = self._weights if self.templates.opaque else self._weights.clip(0)
-        return Pair.of(luma(self.expected), luma(self.seen), weights)
+        return Pair.of(luma(self.expected), luma(self.seen), self._weights)
 
     @cached_property
     def shaded(self) -> Array:
@@ -145,6 +147,19 @@ class Overlay:
         """Return where boxes of one template lie in the picture."""
         left, top, right, bottom = self._frames[row].around(boxes)
         return Boxes(left, top, right.clip(max=self._size[1]), bottom.clip(max=self._size[0]))
+
+    def _crop(self, left: int, top: int, part: Any) -> None:
+        shift = Pose.upright((left, top))
+        paint, alpha, extent = (each[part] for each in self.templates[:3])
+        self.templates = Template(
+            paint, alpha, extent, self.templates.pose @ shift, *self.templates.kind
+        )
+        self.expected, self.seen, self._frames = (
+            self.expected[part],
+            self.seen[part],
+            self._frames @ shift,
+        )
+        self._weights = self._weights[part].clip(0)
 
     def _align(self, steps: int, free: tuple[bool, bool]) -> None:
         moving, paint = np.arange(len(self._windows)), luma(self.templates.paint)[:, None]

@@ -1,12 +1,11 @@
 """Text that runs from right to left is taught and given in its logical order."""
 
 import unicodedata
-from itertools import count
 
 lazy import bidi.algorithm
 
 from nnrecall.errors import NnrecallError
-from nnrecall.reading.glyphs import UNREAD, Text
+from nnrecall.reading.glyphs import UNREAD, Glyph, Text
 from nnrecall.recognition.verdict import RIVAL
 
 JOINED = "ARABIC", "SYRIAC", "NKO", "MANDAIC", "MONGOLIAN", "ADLAM"
@@ -21,15 +20,15 @@ def as_shown(characters: list[str]) -> list[str]:
     for each in (each[0] for each in characters if each[0].isalpha()):
         if (script := unicodedata.name(each, "?").split()[0]) in JOINED:
             raise NnrecallError(
-                f"{script.title()} letters join and change their shapes, so they cannot be read one "
-                "by one: use general OCR"
+                f"{script.title()} letters join, so they cannot be read one by one: use general OCR"
             )
     return [text for _, text in _reordered(characters)]
 
 
 def in_logical_order(text: Text) -> Text:
     """Unicode's algorithm is nearly its own inverse. Where it is not, the order is in doubt."""
-    lines, glyphs, doubt, unread = [], [], text.doubt, iter(text.glyphs)
+    glyphs: list[Glyph] = []
+    lines, doubt, unread = [], text.doubt, iter(text.glyphs)
     for line in text.text.split("\n"):
         shown, characters = [], []
         while line:
@@ -48,11 +47,11 @@ def _reordered(characters: list[str]) -> list[tuple[int, str]]:
     """Return each character's old place and itself, mirrored if it is a bracket that runs left."""
     if not runs_leftwards(bases := "".join(each[0] for each in characters)):
         return list(enumerate(characters))
-    # The library gives only a string, so its steps are run here on characters that know their place.
+    # The library gives only a string, so its steps are run on characters that know their place.
     steps, storage = bidi.algorithm, bidi.algorithm.get_empty_storage()
     storage["base_level"], storage["base_dir"] = 1, "R"
     steps.get_embedding_levels(bases, storage)
-    for each, place in zip(storage["chars"], count()):
+    for place, each in enumerate(storage["chars"]):
         each["place"] = place
     for step in (
         steps.explicit_embed_and_overrides,

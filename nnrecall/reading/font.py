@@ -224,7 +224,7 @@ def font_of(model: TrainedModel) -> Font:
 
 def profile(ink: Array) -> Array:
     """Return the ink in each row, from the first that has any to the last."""
-    return np.trim_zeros(ink.sum(axis=1) / 255)
+    return np.asarray(np.trim_zeros(ink.sum(axis=1) / 255))
 
 
 def shape_frames(pieces: Pieces, runs: Runs) -> Array:

@@ -73,25 +73,33 @@ class Locator:
         Each example's proposals are judged from the best down, until a round of them gives none.
         """
         accounts: list[Account] = []
-        found, done = self.proposer(pixels), 0
+        making, done = light.Making.of(pixels), 0
+        found = self.proposer(pixels, making.lossless and self._poses == Poses())
         ranks = repeats(found.example)
         while len(rows := np.flatnonzero((ranks >= done) & (ranks < 2 * done + ROUND))):
-            new = [each for each in self._accounts(pixels, found.take(rows), False) if each.notable]
+            new = [
+                each
+                for each in self._accounts(pixels, making, found.take(rows), False)
+                if each.notable
+            ]
             ranks[~np.isin(found.example, [each.example for each in new])] = -1
             accounts, done = accounts + new, 2 * done + ROUND
         return accounts
 
     def nearest(self, pixels: Array, count: int, wanted: Mask) -> list[Account]:
         """Return the best accounts by the examples that are `wanted`, however poor."""
-        return list(self._accounts(pixels, self.proposer.nearest(pixels, count, wanted), True))
+        found = self.proposer.nearest(pixels, count, wanted)
+        return list(self._accounts(pixels, light.Making.of(pixels), found, True))
 
-    def _accounts(self, pixels: Array, found: Proposals, all_: bool) -> Iterator[Account]:
+    def _accounts(
+        self, pixels: Array, making: light.Making, found: Proposals, all_: bool
+    ) -> Iterator[Account]:
         for row in np.flatnonzero(found.settled).tolist():
             example = int(found.example[row])
             yield Account(example, found.pose[row], self._areas[example], 0, Evidence())
         if not len((found := found.take(np.flatnonzero(~found.settled))).example):
             return
-        scales, making = found.pose.scale[:, 0], light.Making.of(pixels)
+        scales = found.pose.scale[:, 0]
         zooms = np.where(found.zoom, np.maximum(self._finest[found.example], 1 / scales), 1)
         least, most, turn, _ = self._poses
         free = (
@@ -116,7 +124,8 @@ class Locator:
             return
         overlay, examples = overlay.take(rows), found.example[rows]
         errors = mean(np.square(apart[rows]).mean(axis=1), overlay.pair.own).ravel()
-        changes = light.change(overlay, by_lamp[rows]) * (not self._grey)
+        in_own_colours = self._grey or not found.zoom.any()
+        changes = 0 * errors if in_own_colours else light.change(overlay, by_lamp[rows])
         poses = self._allowed(examples, overlay.poses)
         areas = self._areas[examples] * poses.scale.prod(axis=1)
         spots = light.spots(overlay) - 1 if overlay.templates.is_bitmap else None

@@ -74,7 +74,7 @@ class Probes(NamedTuple):
     def posed(self, poses: Pose) -> Posed:
         points = np.floor(poses[:, None].apply(self.points)).astype(np.intp)
         slopes = self.slopes @ poses.matrix[:, :2, :2].swapaxes(1, 2)
-        return Posed(points, slopes.astype(np.float32))
+        return Posed.of(points, slopes)
 
 
 def _on(drawn: list[Template], backgrounds: tuple[float, float]) -> tuple[list[Array], int]:

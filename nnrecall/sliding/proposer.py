@@ -32,9 +32,9 @@ class Proposer:
         self._boxes = Boxes.join(each.box for each in templates)
         self._reach = max(each.reach for each in self._voters)
 
-    def __call__(self, pixels: Array) -> Proposals:
+    def __call__(self, pixels: Array, lossless: bool) -> Proposals:
         """Take bytes of grey or RGB, and return the likely places, best first."""
-        scene = Scene(pixels, self._reach)
+        scene = Scene(pixels, self._reach, lossless)
         voted = (each(scene) for each in self._voters)
         found = Proposals.join([*self._exact_copies(scene), *voted])
         found = self._peaks(found.take(np.argsort(-found.promise, kind="stable")))

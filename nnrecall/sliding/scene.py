@@ -11,8 +11,8 @@ from nnrecall.vision import colour
 class Scene:
     """Holds bytes of RGB or grey. A `zoom` is a power of two by which they are shrunk."""
 
-    def __init__(self, pixels: Array, reach: int) -> None:
-        self.pixels, self._reach = pixels, reach
+    def __init__(self, pixels: Array, reach: int, lossless: bool = False) -> None:
+        self.pixels, self._reach, self.lossless = pixels, reach, lossless
         self.shape: Shape = pixels.shape[0], pixels.shape[1]
         self._levels: dict[tuple[int, int | None], Array] = {}
         self._edges: dict[tuple[int, int | None], Edges] = {}

@@ -102,7 +102,7 @@ class Sweep(NamedTuple):
 
     @property
     def reach(self) -> int:
-        return int(np.ptp(self.probes.points[..., 1], axis=1).max())
+        return int(self.probes.spans[:, 1].max())
 
     def __call__(self, scene: Scene, votes: int, agreement: float) -> Proposals | None:
         places = scene.edges(self.zoom, self.channel).places(self.probes, votes, agreement)

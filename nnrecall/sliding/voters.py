@@ -25,8 +25,9 @@ class Demands(NamedTuple):
 
 
 LIKELY, REMOTE = Demands(18, 0.52, 0.63, 0.3), Demands(13, 0.2, 0, 0.3)
-BITMAP = Demands(20, 0.55, 0.78, 0.5)
-"""For a transparent icon of several colours, which shows no paper, and must show those."""
+BITMAP = Demands(20, 0.55, 0.78, 0.5), Demands(24, 0.7, 0.85, 0.5)
+"""For a transparent icon of several colours, which shows no paper, and must show those: in any
+picture, and in a lossless screenshot."""
 
 
 class Voter:
@@ -35,11 +36,11 @@ class Voter:
             [*Sweep.all_of(example, template, poses)],
             Samples.of(template),
         )
-        self._demands = BITMAP if template.is_bitmap else LIKELY
+        self._demands = BITMAP if template.is_bitmap else (LIKELY, LIKELY)
         self.reach = max((each.reach for each in self._sweeps), default=0)
 
     def __call__(self, scene: Scene, demands: Demands | None = None) -> Proposals | None:
-        votes, agreement, least, weight = demands or self._demands
+        votes, agreement, least, weight = demands or self._demands[scene.lossless]
         if not (
             parts := [some for each in self._sweeps if (some := each(scene, votes, agreement))]
         ):

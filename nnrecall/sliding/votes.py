@@ -21,10 +21,20 @@ BLOCK = 2048  # bytes of each plane, whose sums stay in the processor's first ca
 
 
 class Posed(NamedTuple):
-    """Probes in several poses, on whole pixels: arrays of (poses, probes, 2)."""
+    """Probes in several poses, on whole pixels."""
 
     points: Array
+    """Of shape (poses, probes, 2), from the `corners`."""
     slopes: Array
+    directions: Array
+    corners: Array
+    spans: Array
+
+    @classmethod
+    def of(cls, points: Array, slopes: Array) -> Posed:
+        corners, angles = points.min(axis=1), np.arctan2(slopes[..., 1], slopes[..., 0])
+        points, directions = points - corners[:, None], np.rint(angles * 4 / np.pi).astype(int) % 8
+        return cls(points, slopes.astype(np.float32), directions, corners, points.max(axis=1))
 
 
 class Places(NamedTuple):
@@ -43,28 +53,22 @@ class Edges:
         width, height = self._size.tolist()
         self._band = band = -(-height // BANDS) * width
         size = band + (min(reach, height) + 1) * width + 8
-        rises, raised = np.zeros((8, size), np.uint8), np.minimum(flat, 255 - EDGE) + EDGE
-        for bit in range(BANDS):
-            start, stop = max(bit * band, width + 1), min(bit * band + size, len(flat) - width - 1)
-            for plane, step in zip(rises, (DIRECTIONS @ (1, width)).tolist(), strict=True):
-                if start < stop:
-                    holds = flat[start + step : stop + step] > raised[start - step : stop - step]
-                    plane[start - bit * band : stop - bit * band] += holds.view("u1") * (1 << bit)
-        self.planes = np.array([rises[i - 1] & rises[i - 7] for i in range(8)])
+        self.planes = np.zeros((8, size), np.uint8)
+        _planes.choose(len(flat) * 3e-9)(flat, DIRECTIONS @ (1, width), band, self.planes)
 
     def places(self, posed: Posed, votes: int, agreement: float) -> Places:
         """Return the places and poses with at least so many votes, and slopes that so agree."""
-        corners = posed.points.min(axis=1)
-        points, width = posed.points - corners[:, None], int(self._size[0])
-        room, offsets = self._size - 1 - points.max(axis=1), points @ (1, width)
-        angles = np.arctan2(posed.slopes[..., 1], posed.slopes[..., 0])
-        starts = np.rint(angles * 4 / np.pi).astype(int) % 8 * self.planes.shape[1] + offsets
+        width, corners = int(self._size[0]), posed.corners
+        room, offsets = self._size - 1 - posed.spans, posed.points @ (1, width)
+        starts = posed.directions * self.planes.shape[1] + offsets
         fitting, size = np.flatnonzero((room > 1).all(axis=1)), self._band + -self._band % 8
         found = [(fitting[:0], np.zeros((0, 2), int), np.zeros(0))]
         for poses in (fitting[span] for span in spans(len(fitting), size, 1 << 18)):
             elected = np.empty((len(poses), size), np.uint8)
             _elect.choose(elected.size * 1e-8)(self.planes.ravel(), starts[poses], votes, elected)
             row, place = self._unpacked(elected)
+            if not len(row):
+                continue
             pose, (y, x) = poses[row], np.divmod(place, width)
             inside = (x > 0) & (y > 0) & (x < room[pose, 0]) & (y < room[pose, 1])
             pose, place, scores = pose[inside], place[inside], np.empty(inside.sum(), np.float32)
@@ -82,6 +86,39 @@ class Edges:
         bits = np.flatnonzero(np.unpackbits(words[some].view("u1"), bitorder="little").view(bool))
         row, byte = np.divmod(some[bits >> 6] * 8 + (bits >> 3 & 7), elected.shape[1])
         return row[byte < self._band], (byte + (bits & 7) * self._band)[byte < self._band]
+
+
+def _planes_loop(levels: Array, steps: Array, band: int, planes: Array) -> None:
+    """Set bit k of a plane's byte i if pixel k · `band` + i has that plane's direction."""
+    rises, edge = np.empty((8, BLOCK), np.uint8), steps.max()
+    for at in range(0, planes.shape[1], BLOCK):
+        rises[:] = 0
+        size = min(BLOCK, planes.shape[1] - at)
+        for bit in range(BANDS):
+            first, mark = bit * band + at, np.uint8(1 << bit)
+            start, stop = max(first, edge), min(first + size, len(levels) - edge)
+            for way in range(8 if start < stop else 0):
+                ahead, behind = levels[start + steps[way] :], levels[start - steps[way] :]
+                rise = rises[way, start - first : stop - first]
+                for i in range(len(rise)):
+                    higher = np.uint8(max(ahead[i], behind[i]) - behind[i]) > np.uint8(EDGE)
+                    rise[i] |= mark if higher else np.uint8(0)
+        for way in range(8):
+            plane, before, after = planes[way, at:], rises[way - 1], rises[way - 7]
+            for i in range(size):
+                plane[i] = before[i] & after[i]
+
+
+def _planes_arrays(levels: Array, steps: Array, band: int, planes: Array) -> None:
+    rises, raised, edge = np.zeros_like(planes), np.minimum(levels, 255 - EDGE) + EDGE, steps.max()
+    for bit in range(BANDS):
+        first = bit * band
+        start, stop = max(first, edge), min(first + planes.shape[1], len(levels) - edge)
+        for rise, step in zip(rises, steps.tolist(), strict=True) if start < stop else ():
+            higher = levels[start + step : stop + step] > raised[start - step : stop - step]
+            rise[start - first : stop - first] += higher.view(np.uint8) * (1 << bit)
+    for way in range(8):
+        np.bitwise_and(rises[way - 1], rises[way - 7], out=planes[way])
 
 
 def _elect_loop(planes: Array, starts: Array, votes: int, elected: Array) -> None:
@@ -176,5 +213,6 @@ def _agree_arrays(
         out[span] = (2 * gain * (x * across + y * down) / (powers + EDGE**2)).mean(axis=1)
 
 
+_planes = Kernel(_planes_loop, twin=_planes_arrays, exact=True)
 _elect = Kernel(_elect_loop, twin=_elect_arrays, exact=True)
 _agree = Kernel(_agree_loop, twin=_agree_arrays, exact=True)

@@ -23,7 +23,7 @@ class Rule(NamedTuple):
 
 def without_rules(ink: Array) -> tuple[Array, Rule] | None:
     """Return coverage without long level lines, and where the first lay; or None if it has none."""
-    height = min(np.count_nonzero((ink >= SOLID).any(axis=1)), TALLEST)
+    height = min(int((ink >= SOLID).any(axis=1).sum()), TALLEST)
     lines = opened(ink, 1, max(round(LONG * height), 8))
     ruled = (lines >= SOLID / 3) & ~opened(lines >= SOLID, max(round(THICK * height), 3) + 1, 1)
     if not (ruled & (lines >= SOLID)).any():
