@@ -5,13 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import nnrecall
+from benchmarks import browser_text
 from benchmarks.data import font, outside
 from benchmarks.drawn_pages import page, speckled, taught, write
 from benchmarks.drawn_terminals import ASCII, CODE, COLOURS, terminal
 from nnrecall import NnrecallError
+from nnrecall.reading.direction import as_shown, in_logical_order
+from nnrecall.reading.glyphs import Glyph, Text
 
 NUMBER = "0 1 2 3 4 5 6 7 8 9 - ."
 MONO = "DejaVuSansMono.ttf"
@@ -191,3 +194,47 @@ def test_cheque_lines():
     wrong = [each for each, (_, text) in zip(readings, others, strict=True) if each.text != text]
     assert len(wrong) <= 4
     assert "match" not in {each.status for each in wrong}
+
+
+def in_a_browser(text, offset=0.0):
+    """Draw each glyph at its own fraction of a pixel, from a finer picture."""
+    face = ImageFont.load_default(8 * 14)
+    picture = Image.new("L", (int(face.getlength(text)) + 160, 240), 255)
+    ImageDraw.Draw(picture).text((80 + 8 * offset, 160), text, 0, face, "ls")
+    return picture.reduce(8)
+
+
+@pytest.mark.parametrize("offset", [0, 0.25, 0.5, 0.75])
+def test_no_offset_makes_a_sure_wrong_stem(offset):
+    strip = " ".join("ITabdefgilnost")
+    model = nnrecall.train([in_a_browser(strip)], text=strip)
+    texts = "Install failed", "Total is Illegal", "Idle still"
+    readings = model.read([in_a_browser(each, offset) for each in texts])
+    assert all(x.doubt or x.text == text for text, x in zip(texts, readings, strict=True))
+    assert any(x.text == text for text, x in zip(texts, readings, strict=True))
+
+
+def test_train_names_glyphs_that_are_one_picture():
+    model = nnrecall.train([in_a_browser("l l a b e")], text="l I a b e")
+    assert any("never sure: I and l" in each for each in model.warnings({}))
+    assert model.read([in_a_browser("label", 0.4)])[0].status != "match"
+
+
+def test_real_browser_text():
+    numbers, words = browser_text.accuracy()
+    assert numbers["Sure and wrong"] == words["Sure and wrong"] == 0
+    assert float(words["Right and sure"][:-1]) > 90 and float(numbers["Right and sure"][:-1]) > 99
+
+
+def test_digits_keep_their_order_in_a_line_that_runs_leftwards():
+    shown = as_shown([*"אב (12) ג"])
+    assert "".join(shown) == "ג (12) בא"
+    glyphs = [Glyph(x, [x], "match", (i, 0, 1, 1), None) for i, x in enumerate(shown) if x != " "]
+    text = in_logical_order(Text("".join(shown), glyphs))
+    assert (text.text, text.doubt) == ("אב (12) ג", None)
+    assert [each.box[0] for each in text.glyphs] == [8, 7, 5, 3, 4, 2, 0]
+
+
+def test_a_script_whose_letters_join_is_refused():
+    with pytest.raises(nnrecall.NnrecallError, match="Arabic letters join"):
+        nnrecall.train([in_a_browser("a b")], text="ب ت")

@@ -22,7 +22,7 @@ STEPS = 4  # of alignment
 SETTLED = 0.06  # pixels
 NOTHING = 0.1  # of the example's range: the net never learned to mind less
 LIKELY = 0  # the log odds from which a pixel differs
-ROUGH = 1.5  # log odds
+ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the net has learned
 UNSHOWN = 1.5  # so that an error with a third of the signal's power leaves half the likeness
 AXES = 0.2
 FREEDOM = 4  # about so many pixels can be made to fit by the choice of a pose
@@ -124,7 +124,9 @@ class Overlay:
         errors = np.abs(box_means((pairs.seen - pairs.expected) * pairs.own, 3)).max(axis=(1, 2))
         if len(open_ := np.flatnonzero((errors > NOTHING) & (odds.max(axis=(1, 2)) <= LIKELY))):
             pairs.seen[open_] = bent(pairs.take(open_)).seen
-        benefits = ROUGH * np.broadcast_to(rough, len(odds))
+        # The larger it is, the more places there are at which the net can err.
+        benefit = ROUGH + max(np.log(odds[0].size / LEARNED), 0) / 2
+        benefits = benefit * np.broadcast_to(rough, len(odds))
         for row in open_.tolist():
             pair = pairs.take(row)
             height, width = pair.seen.shape

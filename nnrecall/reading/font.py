@@ -31,6 +31,7 @@ BAR, TILES = 4, 0.8  # a form so flat, and so wide beside its cell, joins its li
 OFFSET_BITS, OFFSET_SHARE = 48, 0.18  # and of two codes' bits: an offset may bridge so much
 SAME_RISE, STEM = 0.2, 0.3  # of a capital
 FEW_FORMS = 4  # a class
+MOST_TRIED, WORN = 400, 0.98  # forms, and the quantile of their misfits
 SHAPE = 14, 16  # the frame in which a glyph is compared without regard to its size
 
 FULL = 1.6  # times a frame's tone: the top of the thermometer
@@ -149,6 +150,25 @@ class Font:
         return [
             np.flatnonzero(row).tolist() for row in near & (self.classes[:, None] != self.classes)
         ]
+
+    @cached_property
+    def wear(self) -> tuple[float, float]:
+        """The misfit and the blemish that few forms exceed, beside those of other lines.
+
+        Both are 0 unless there are many forms, which show how the print varies.
+        """
+        if len(self.forms) <= FEW_FORMS * len(self._names):
+            return 0, 0
+        some = np.arange(0, len(self.forms), 1 + len(self.forms) // MOST_TRIED)
+        lines = np.array([form.metrics[:2] for form in self.forms]) @ (1, 1j)
+        fellows = (self.classes[some, None] == self.classes) & (lines[some, None] != lines)
+        apart = np.where(fellows, distances(self.words[some], self.words), np.inf)
+        if not (known := fellows.any(axis=1)).any():
+            return 0, 0
+        some, nearest = some[known], apart[known].argmin(axis=1)
+        misfits = apart[known].min(axis=1) / (self.bits[some] + self.bits[nearest] + QUIET_BITS)
+        blemishes = self.blemish(self.codes[some], nearest)
+        return float(np.quantile(misfits, WORN)), float(np.quantile(blemishes, WORN))
 
     @property
     def stems(self) -> set[str | None]:

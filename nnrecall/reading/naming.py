@@ -17,6 +17,7 @@ ALONE, IN_TEXT = 0.05, 0.075  # allowed without other glyphs that show the line 
 NEVER_SURE, KNOWN = 0.17, 0.25
 BLEMISH = 0.003
 
+UNSEEN = 2  # times the wear of the taught lines
 DAMAGE = 2.5  # times the line's usual misfit
 DAMAGE_BLEMISH = 0.2  # the same, for a blemish
 
@@ -38,7 +39,7 @@ def named(line: Decoding) -> Row:
             labels = sorted({font.forms[each].label for each in found.forms[:3]})
         alone = labels == nearest and not found.contested and not rivalled
         evidence = Evidence(found.lead * alone, found.misfit, unexplained=found.blemish)
-        limits = _limits(usual, support, font.slack[found.forms[0]])
+        limits = _limits(usual, support, font.slack[found.forms[0]], font.wear)
         (status, doubt), (left, top, width, height) = verdict(winners, evidence, limits), found.box
         label = labels[0] if winners == 1 else None
         glyphs.append(Glyph(label, labels, status, (left, top, width, height), doubt))
@@ -51,10 +52,13 @@ def named(line: Decoding) -> Row:
     )
 
 
-def _limits(usual: float, support: float, slack: float) -> Limits:
-    """Those of a line of text grow with its usual misfit, which is damage."""
+def _limits(usual: float, support: float, slack: float, wear: tuple[float, float]) -> Limits:
+    """Those of a line of text grow with its usual misfit, which is damage, and with the
+    wear that the font's own forms show."""
     misfit = min(ALONE + support * (IN_TEXT + DAMAGE * usual - ALONE) + slack, NEVER_SURE)
-    return Limits(LEAST_LEAD, misfit, BLEMISH + DAMAGE_BLEMISH * support * usual + slack / 2)
+    blemish = BLEMISH + DAMAGE_BLEMISH * support * usual + slack / 2
+    worn_misfit, worn_blemish = (UNSEEN * support * each for each in wear)
+    return Limits(LEAST_LEAD, max(misfit, min(worn_misfit, KNOWN)), max(blemish, worn_blemish))
 
 
 def _nearest_labels(line: Decoding, found: Found) -> list[str]:

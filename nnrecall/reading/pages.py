@@ -81,6 +81,7 @@ class PageReader:
             text.status in ("match", "tie")
             or not layer
             or self._font.network
+            or self._font.wear[0] > GOOD  # worn print has no exact copies
             or not self._model.stencils
         ):
             return text

@@ -48,7 +48,8 @@ def _profile(glyph: Found, zoom: float) -> Array:
     """Return its rows as they would be at the taught size."""
     below = np.append(0, profile(glyph.ink())).cumsum()
     edges = np.arange(len(below) - 1, -zoom, -zoom)[::-1]
-    return np.diff(np.interp(edges, np.arange(len(below)), below / zoom**2))
+    rows: Array = np.diff(np.interp(edges, np.arange(len(below)), below))
+    return rows / zoom**2
 
 
 def _renamed(font: Font, glyph: Found, zoom: float, gain: float, noise: float) -> Found:

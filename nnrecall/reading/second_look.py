@@ -9,7 +9,7 @@ from nnrecall.reading.font import Font
 from nnrecall.reading.naming import KNOWN
 
 LOST = 0.3  # what lost ink counts for beside added ink: worn print breaks up
-LEAD = 0.25  # the share by which a sure glyph costs less than the next class
+CLEAR = 0.5  # the share by which a glyph must cost less than the next class, to outweigh other cuts
 WORN = 0.4  # the misfit up to which a glyph is still named
 # What fits nothing is dirt if so light beside the lightest form, or so many capitals off the line.
 CRUMB, OFF_LINE = 0.6, 0.3
@@ -35,18 +35,20 @@ def looked_at_again(model: TrainedModel, line: Decoding) -> Decoding:
             line.baseline - np.average(np.arange(len(ink)), weights=ink.sum(axis=1))
         ) / line.unit
         stray = glyph.misfit > KNOWN and (crumb or abs(rise - font.rise).min() > OFF_LINE)
-        glyphs[place] = None if stray else _renamed(font, glyph, distances[targets])
+        glyphs[place] = None if stray else _renamed(font, glyph, distances[targets], rise)
     return line._replace(glyphs=[each for each in glyphs if each] or line.glyphs)
 
 
-def _renamed(font: Font, glyph: Found, by_strokes: Array) -> Found:
+def _renamed(font: Font, glyph: Found, by_strokes: Array, rise: float) -> Found:
     costs = (font.worn_distances(glyph.code, LOST) + 1) * by_strokes
     best = int(costs.argmin())
     second = costs[font.classes != font.classes[best]].min(initial=np.inf)
     agreed = font.classes[best] == font.classes[glyph.forms[0]]
+    in_line = abs(rise - font.rise[best]) < OFF_LINE
     return glyph._replace(
         forms=glyph.forms if agreed else [best, *glyph.forms[:-1]],
         distances=[glyph.distances[0] - 1, *glyph.distances[1:]],  # this look has broken any tie
         misfit=KNOWN if KNOWN < glyph.misfit < WORN else glyph.misfit,
-        contested=bool(glyph.contested or not agreed or costs[best] > (1 - LEAD) * second),
+        lead=float(1 - costs[best] / second) if agreed and in_line else 0,
+        contested=glyph.contested and costs[best] > (1 - CLEAR) * second,
     )

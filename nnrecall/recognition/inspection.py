@@ -20,6 +20,7 @@ lazy from nnrecall.vision.templates import Template
 
 COPY = 0.7  # likeness: a drawn board has 0.85 to its twin, nine leaves in ten under 0.6 to theirs
 STROKE, PART = 4, 64  # pixels: the net has learned strokes and parts of about these sizes
+FLAW = 1e-3  # of its pixels: two examples that differ in fewer are of one thing
 COARSEST = 32  # pixels; alignment starts at about this size
 COVER = 0.1  # of the example's side: the least width of what may tear or blot it
 PLAIN = 0.25  # of the example's range, by which a cover may vary
@@ -105,7 +106,7 @@ class Inspector:
 
 
 def _same(overlay: Overlay) -> bool:
-    return bool(overlay.likeness[0] >= COPY and overlay.odds(rough=True)[1].max() <= 0)
+    return bool(overlay.likeness[0] >= COPY and np.mean(overlay.odds(rough=True)[1] > 0) < FLAW)
 
 
 def _covered(pair: Pair, places: Components, width: int) -> Mask:
