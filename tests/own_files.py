@@ -28,7 +28,8 @@ def write_all():
     for name in "good.png", "board.png":
         shutil.copy(SAMPLES / "pages/clean.png", name)
     Image.open("samples/pages/stained.png").save("book.pdf")
-    shutil.copy(SAMPLES / "icons/sun.png", "save.png")
+    shutil.copy(SAMPLES / "icons/moon.png", "save.png")
+    typed((90, 30), at5_3="Loading").save("loading.png")
     _text()
     _board()
     _tray()

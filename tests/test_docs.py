@@ -53,7 +53,7 @@ def test_examples_on_a_users_own_files(page, tmp_path):
         run = subprocess.run(["bash", "-c", script], capture_output=True, text=True)
         assert run.returncode == 0, f"{block}\n{run.stdout}{run.stderr}"
         if "xdotool" in block:
-            assert run.stdout == "mousemove 56 92 click 1\n"
+            assert run.stdout == "mousemove 386 66 click 1\n"
 
 
 def test_what_the_manual_installs_exists():

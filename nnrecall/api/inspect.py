@@ -19,7 +19,6 @@ lazy from nnrecall.reading.forms import taught_forms
 lazy from nnrecall.reading.profiles import indistinct
 
 CLOSEST_PAIRS = 5
-TOLD_APART = 0.75  # of the examples, each as judged by the others
 MOST_NAMED = 100  # in one warning
 MOST_COMPARED = 5000  # examples whose nearest rival is looked for
 
@@ -97,7 +96,8 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
             examples.pixels(i).tobytes() if model.has_colours and model.looks.in_colour else b""
         )
         first = first_with.setdefault(hash((pattern.tobytes(), colours)), i)
-        if examples.targets[first] != examples.targets[i]:
+        toned = examples.metrics and examples.has_tones[i]  # a font is read in its greys
+        if examples.targets[first] != examples.targets[i] and not toned:
             yield f"one bitmap has two labels, so it will tie: {named(first)} and {named(i)}"
     if len(examples) == 1 and model.index.units < MIN_UNITS and _may_be_table(model):
         yield "there is only one small picture: if each of its rows is a sample, use --table"
@@ -105,12 +105,12 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
         if pairs := [" and ".join(model.classes[i] for i in pair) for pair in model.limits.alike]:
             some = ", ".join(pairs[:MOST_NAMED])
             yield f"in some pose these look alike, so they are never sure: {some}"
-        if (trial := model.trial) and trial.right < TOLD_APART and trial.confused:
+        if (trial := model.trial) and trial.confused:
             some = ", ".join(" and ".join(model.classes[i] for i in x) for x in trial.confused)
             yield (
-                f"the examples name only {trial.right:.0%} of one another rightly, so few answers "
-                f"will be sure. Most confused: {some}. Add examples of those, crop the pictures "
-                "closer, or merge classes that look alike"
+                f"the examples name {trial.right:.0%} of one another rightly. Most confused: {some}. "
+                "Those will seldom be sure: add examples, crop the pictures closer, or merge "
+                "classes that look alike"
             )
         if (
             not model.settings.turn

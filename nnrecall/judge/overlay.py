@@ -1,5 +1,6 @@
 """Examples laid over a picture, to a fraction of a pixel, and the places where they differ."""
 
+import math
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -113,26 +114,29 @@ class Overlay:
         )
         return likeness.clip(max=1 - UNSHOWN * errors / (signal + 1))
 
-    def odds(self, rough: Mask | bool = False, plain: Array | None = None) -> tuple[Pair, Array]:
+    def odds(self, benefits: Array | float = 0, plain: Array | None = None) -> tuple[Pair, Array]:
         """Return the pairs, bent to fit, and each pixel's log odds of a difference that matters.
 
         The net is spared the pairs that hardly differ, and those with `plain` odds above 0.
-        A `rough` picture, from a press or a camera, gets the benefit of the doubt.
+        `benefits` are taken off the net's odds.
         """
         pairs = self.pair._replace(seen=self.pair.seen.copy())
         odds = np.full(pairs.seen.shape, -np.inf, np.float32) if plain is None else plain
         errors = np.abs(box_means((pairs.seen - pairs.expected) * pairs.own, 3)).max(axis=(1, 2))
         if len(open_ := np.flatnonzero((errors > NOTHING) & (odds.max(axis=(1, 2)) <= LIKELY))):
             pairs.seen[open_] = bent(pairs.take(open_)).seen
-        # The larger it is, the more places there are at which the net can err.
-        benefit = ROUGH + max(np.log(odds[0].size / LEARNED), 0) / 2
-        benefits = benefit * np.broadcast_to(rough, len(odds))
+        benefits = np.broadcast_to(benefits, len(odds))
         for row in open_.tolist():
             pair = pairs.take(row)
             height, width = pair.seen.shape
             seen = NET(pair.planes())[:height, :width, 0] - benefits[row]
             np.copyto(odds[row], seen, where=pair.weights > 0)
         return pairs, odds
+
+    @property
+    def roughness(self) -> float:
+        """The benefit of the doubt for a press or a camera. In a large picture the net errs more."""
+        return ROUGH + max(math.log(math.prod(self.templates.shape) / LEARNED), 0) / 2
 
     def take(self, rows: Array) -> Overlay:
         part = copy(self)

@@ -29,7 +29,7 @@ class Trial(NamedTuple):
     sure: float
     """The share with the lead of a sure answer. Its fit is tested apart."""
     confused: list[list[int]]
-    """The pairs of classes that were mistaken most often."""
+    """The pairs of classes that were often mistaken, worst first."""
 
 
 class ShapeLimits(NamedTuple):
@@ -50,7 +50,8 @@ class ShapeLimits(NamedTuple):
             reach = _reach(targets[right].astype(int), own[right], classes)
             trust = MOST_TRUST * _trust(index)
             limits = reach.clip(CLOSEST * usual, usual) ** trust * prior ** (1 - trust)
-            limits *= 1 + UNSEEN * (trust > 0) / np.bincount(index.targets)
+            unseen = UNSEEN * (trust > 0) / np.bincount(index.targets)
+            limits = np.minimum(limits * (1 + unseen), usual)
         sizes = int(index.ink_sizes.min()), int(index.ink_sizes.max())
         return cls(limits.round().astype(int).tolist(), sizes, alike_classes(index, shapes))
 

@@ -1,6 +1,6 @@
 """A model's examples as shapes: a shortlist by stroke code, then an elastic comparison."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from nnrecall.vision.pose import Pose
 from nnrecall.vision.turns import Turns
 lazy from nnrecall.model.views import Lesson, Opinions, View
 lazy from nnrecall.vision import framing
+lazy from nnrecall.vision.framing import Framing
 lazy from nnrecall.vision.descriptors import descriptor
 
 CODE_WORDS = -(-strokes.CODE_BITS // 64)
@@ -138,7 +139,11 @@ class ShapeIndex:
 
     def prepared(self, clean: Mask, ink: Mask, greys: Grey) -> Array:
         """Return what is described: greys, or the density of the `clean` ink, without specks."""
-        return greys if self.index.of_photographs else shaded(clean, ink, greys)
+        if not self.index.of_photographs:
+            return shaded(clean, ink, greys)
+        shapes = self._examples.shapes  # of one size, they say how another is to be framed
+        reframed = (shapes == shapes[0]).all() and (shapes[0] != greys.shape[1:]).any()
+        return framing.squared(self._framed(greys)) if reframed else greys
 
     def prepared_from(self, light: Mask, greys: Grey) -> Array:
         ink = self.index.to_ink(light)
@@ -166,8 +171,7 @@ class ShapeIndex:
     def described(self, name: str, pictures: Array, greys: Grey) -> Array:
         """Return a descriptor's vectors. Pictures of another size get the examples' margins."""
         if not descriptor(name).OF_INK:
-            as_taught = (self._examples.shapes == greys.shape[1:]).all()
-            pictures = framing.framed(greys, None if as_taught else self._margins)
+            pictures = framing.squared(self._framed(greys))
         parts = spans(len(pictures), pictures[0].size, 1 << 17)
         return np.concatenate([descriptor(name).describe(pictures[part]) for part in parts])
 
@@ -322,11 +326,13 @@ class ShapeIndex:
     def _voted(self, found: Shortlist, elastic: Array) -> Array:
         return self._mixed(found, _vote(self._examples.targets[found.examples], elastic))
 
+    def _framed(self, greys: Grey) -> Iterable[Grey]:
+        as_taught = (self._examples.shapes == greys.shape[1:]).all()
+        return greys if as_taught else self._framing.applied(greys)
+
     @cached_property
-    def _margins(self) -> Array:
-        some = self.pictures_and_greys(self._examples.spread(SAMPLE))
-        margins: Array = np.sort(np.concatenate([framing.margins(x) for *_, x in some]), axis=0)
-        return np.asarray(margins[len(margins) // 2])
+    def _framing(self) -> Framing:
+        return Framing.of(x for *_, x in self.pictures_and_greys(self._examples.spread(SAMPLE)))
 
     @cached_property
     def _search(self) -> PatternIndex:

@@ -29,7 +29,7 @@ REACHED = 0.89, 0.98  # of the asked lie within reach: of a view of greys, and o
 UNTRIED_REACH, LEAST_REACH = 0.25, 0.01
 TEMPERS, SURE_AND_WRONG = (1.1, 1, 0.9, 0.8, 0.7, 0.6, 0.5), 0.008
 NEWTON_STEPS = 12
-MOST_CONFUSED = 5
+MOST_CONFUSED, CONFUSED, TOLD_APART = 5, 0.25, 0.75  # pairs; shares of a pair, and of all
 
 
 def weighed(shapes: ShapeIndex) -> tuple[Weights, Trial | None]:
@@ -139,7 +139,9 @@ class _Answers(NamedTuple):
         sure = _leads(odds)
         mistakes = np.sort(np.column_stack([named, truths])[named != truths])
         pairs, counts = np.unique(mistakes, axis=0, return_counts=True)
-        worst = pairs[np.argsort(-counts, kind="stable")[:MOST_CONFUSED]].tolist()
+        rates = counts / np.bincount(truths, minlength=self.targets.max() + 1)[pairs].sum(axis=1)
+        notable = (rates > CONFUSED) & (counts > 2) | (np.mean(named == truths) < TOLD_APART)
+        worst = pairs[notable][np.argsort(-counts[notable], kind="stable")[:MOST_CONFUSED]].tolist()
         return Trial(round(float(np.mean(named == truths)), 3), round(float(sure.mean()), 3), worst)
 
     def reach(self, view: int, share: float) -> float:

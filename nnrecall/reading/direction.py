@@ -12,7 +12,8 @@ JOINED = "ARABIC", "SYRIAC", "NKO", "MANDAIC", "MONGOLIAN", "ADLAM"
 
 
 def runs_leftwards(text: str) -> bool:
-    return any(unicodedata.bidirectional(each) in ("R", "AL") for each in text)
+    """Numbers in Arabic digits do too, one after another."""
+    return any(unicodedata.bidirectional(each) in ("R", "AL", "AN") for each in text)
 
 
 def as_shown(characters: list[str]) -> list[str]:

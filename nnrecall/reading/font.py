@@ -62,6 +62,8 @@ class Font:
         """Names the glyphs in place of the Hamming net, which still cuts them apart."""
         unit, baseline, left, right, gap, rough = np.array([form.metrics for form in forms]).T
         self.forms = forms
+        self.has_weights = True
+        """Whether the ink in a row tells how heavy a stroke is. Evened, it tells its offset."""
         self._underlined: dict[Rule, Font] = {}
         self.slack = ROUGH_SLACK * rough
         self.unit = float(np.median(unit))
@@ -109,7 +111,9 @@ class Font:
     @cached_property
     def evened(self) -> Font:
         """The font with each stroke at full strength."""
-        return self._redrawn([evened(form.ink) for form in self.forms])
+        font = self._redrawn([evened(form.ink) for form in self.forms])
+        font.has_weights = False
+        return font
 
     def underlined(self, rule: Rule) -> Font:
         """Return the font as it shows once such a line is taken out."""
@@ -124,6 +128,7 @@ class Font:
         pairs = zip(self.forms, inks, strict=True)
         font = Font([x._replace(ink=ink) if ink.max() >= SOLID else x for x, ink in pairs])
         font.spacing, font.claims, font.network = self.spacing, self.claims, self.network
+        font.has_weights = self.has_weights
         return font
 
     @cached_property

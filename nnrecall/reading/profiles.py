@@ -12,7 +12,7 @@ from nnrecall.reading.font import Font, profile
 
 LEAST_NOISE = 0.011  # of a profile: a renderer's gamma makes so much of it depend on the offset
 LOOSE_NOISE = 0.06  # at another zoom, which is hinted otherwise
-APART, OFF = 2.2, 0.4  # times the noise, between two forms; and of that, from the winning one
+APART, OFF = 2.7, 0.4  # times the noise, between two forms; and of that, from the winning one
 SAME_ZOOM = 0.12  # a line's height is measured to about this share
 WITNESSES = 12  # glyphs that show how dark a line is, and how noisy
 
@@ -22,6 +22,9 @@ def told_apart(line: Decoding) -> Decoding:
     font = line.font
     if not any(font.overlapping[each.forms[0]] for each in line.glyphs):
         return line
+    if not font.has_weights:
+        glyphs = [x._replace(lead=0) if font.overlapping[x.forms[0]] else x for x in line.glyphs]
+        return line._replace(glyphs=glyphs)
     plain = [each for each in line.glyphs if not font.overlapping[each.forms[0]]][:WITNESSES]
     zoom = 1 if abs(line.unit / font.unit - 1) < SAME_ZOOM else line.unit / font.unit
     pairs = [(_profile(each, zoom), font.profiles[each.forms[0]]) for each in plain]

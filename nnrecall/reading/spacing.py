@@ -25,6 +25,8 @@ TIGHTER = 0.08  # a line may be set so much tighter than its strip
 LOOSER = 0.1  # or looser
 # By which a space exceeds the usual gap, with a pixel's rounding.
 MONOSPACED_EXCESS, EXCESS, ROUNDING, MOST_ROUNDING = 0.22, 0.14, 0.8, 0.1
+NARROW = 0.61  # a gap with a space in it, in all but a few fonts
+TIGHTEST, LEAST_EXCESS = 0.1, 0.12
 BELOW_USUAL, ABOVE_USUAL = 0.02, 0.08  # within which fonts' gaps lie
 
 
@@ -123,6 +125,7 @@ def cell_pitch(steps: Array, pitch: float) -> float:
 def spaces_between(gaps: list[float], spacing: Spacing, unit: float) -> tuple[list[int], bool]:
     """Count the spaces in each gap of a line, and say whether one is in doubt."""
     usual = spacing.gap if spacing.gap < SPREAD_OUT else _without_space(spacing.gap)
+    spaced, usual = usual + SPACE, max(usual, USUAL_GAP - BELOW_USUAL)
     if ranked := sorted(gaps):  # the line may be set looser, or show by its length to be tighter
         tightest = (
             max(min(usual, ranked[len(gaps) // 2]), usual - TIGHTER) if len(gaps) > 11 else usual
@@ -133,9 +136,14 @@ def spaces_between(gaps: list[float], spacing: Spacing, unit: float) -> tuple[li
         + (MONOSPACED_EXCESS if spacing.monospaced else EXCESS)
         + min(ROUNDING / unit, MOST_ROUNDING)
     )
+    below = DOUBTFUL / 2
+    if not spacing.monospaced and spaced < NARROW:  # then a pixel's rounding can hide a space
+        least = min(least, max((usual + spaced) / 2 + below, usual + LEAST_EXCESS))
+        below = max(below, min(NARROW - spaced, 1 / unit))
     counts = [max(round((gap - usual) / spacing.pitch), 1) if gap > least else 0 for gap in gaps]
-    return counts, any(-DOUBTFUL / 2 < gap - least < DOUBTFUL for gap in gaps)
+    return counts, any(-below < gap - least < DOUBTFUL for gap in gaps)
 
 
 def _without_space(gap: float) -> float:
-    return min(max(gap - SPACE, USUAL_GAP - BELOW_USUAL), USUAL_GAP + ABOVE_USUAL)
+    """A result under any font's gap stands for a narrow space."""
+    return min(max(gap - SPACE, TIGHTEST), USUAL_GAP + ABOVE_USUAL)

@@ -46,7 +46,7 @@ class Inspector:
         overlay = self._overlay(best.example, levels[0], match.pose, picture.known)
         if redrawn and overlay.likeness[0] < COPY:
             return match
-        pairs, odds = overlay.odds(rough=True)
+        pairs, odds = overlay.odds(overlay.roughness)
         pair, parts = pairs.take(0), places(odds[0])
         stroke = self._stroke(best.example) / overlay.templates.pose.scale[0, 0]
         width = round(max(stroke + 1, COVER * (min(pair.seen.shape) - 2 * MARGIN)))
@@ -106,7 +106,9 @@ class Inspector:
 
 
 def _same(overlay: Overlay) -> bool:
-    return bool(overlay.likeness[0] >= COPY and np.mean(overlay.odds(rough=True)[1] > 0) < FLAW)
+    return bool(
+        overlay.likeness[0] >= COPY and np.mean(overlay.odds(overlay.roughness)[1] > 0) < FLAW
+    )
 
 
 def _covered(pair: Pair, places: Components, width: int) -> Mask:

@@ -28,6 +28,8 @@ ROUND = 24  # proposals of each example
 COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough is aligned twice
 ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
 PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
+STRICTER = 1.5  # log odds, where a screen has drawn all the rest just as it was cut
+SAME_SIZE, SAME_LOOK = 0.05, 0.9
 LAMP = 0.7  # of a misfit counts under a lamp
 VISIBLE, SAME = 40, 0.6  # levels; and the share of its pixels that must be so near
 
@@ -129,7 +131,9 @@ class Locator:
         poses = self._allowed(examples, overlay.poses)
         areas = self._areas[examples] * poses.scale.prod(axis=1)
         spots = light.spots(overlay) - 1 if overlay.templates.is_bitmap else None
-        pairs, odds = overlay.odds(by_lamp[rows] | making.two_level, spots)
+        as_cut = (abs(overlay.poses.scale[:, 0] - 1) < SAME_SIZE) & (overlay.likeness > SAME_LOOK)
+        benefits = np.where(by_lamp[rows] | making.two_level, overlay.roughness, -STRICTER * as_cut)
+        pairs, odds = overlay.odds(benefits, spots)
         for i, row in enumerate(rows.tolist()):
             evidence, boxes = Evidence(misfit=misfits[row], recoloured=changes[i]), None
             if odds[i].max() > LIKELY:

@@ -9,7 +9,7 @@ from PIL import Image
 from nnrecall.arrays import Array, Grey, Mask
 from nnrecall.vision.components import Components, stretches
 from nnrecall.vision.coverage import ink_layers, stretch
-from nnrecall.vision.filters import border, flanked, running
+from nnrecall.vision.filters import border, closed, flanked, running
 from nnrecall.vision.rules import Rule, without_rules
 
 FLAT = 6  # levels within which pixels are of one colour
@@ -20,7 +20,7 @@ PANEL = 0.45  # of its box has a panel's own colour
 WIDE = 1.2  # times its height: no glyph is such a box
 PANEL_DEPTH = 4  # panels within panels
 SAMPLES = 4096
-EDGE, AGREED = 2, 0.9  # rows that a frame may take; and the share of columns with one paper
+STROKE, TALLEST_GAUGE = 7, 100  # pixels
 ENCLOSED = 0.8  # of a panel's border must stand out
 
 
@@ -52,8 +52,7 @@ def layers(grey: Grey, colours: Array | None, threshold: int | None) -> Iterator
         if found := without_rules(ink):
             rest = None if visible is None else visible * (found[0] >= ink)
             yield Layer(found[0], rest, rule=found[1])
-    if (gauged := _off_columns(planes)) is not None:
-        yield Layer(gauged, None)
+    yield from _off_changing_paper(grey.astype(np.uint8))
     if paper is not None and visible is not None and visible.max() >= FAINTEST:
         apart = _off_panels(planes, visible, PANEL_DEPTH)
         yield Layer(evened(apart), apart, evened=True)
@@ -73,23 +72,17 @@ def evened(ink: Array) -> Array:
     return np.asarray((ink * (255 / full)).round().astype(np.uint8) * (beside >= full / 2))
 
 
-def _off_columns(planes: Array) -> Array | None:
-    """Return the share of one ink on a paper that changes along the line, as that of a gauge does.
+def _off_changing_paper(grey: Grey) -> Iterator[Layer]:
+    """Yield dark ink and light ink, on paper that changes as that of a gauge does.
 
-    Each column's paper is what its top and its foot agree on. Return None if those are all alike.
+    The paper is what is left once every stroke is painted over. Nothing comes if it is all alike.
     """
-    if planes.shape[1] < 4 * EDGE:
-        return None
-    top, foot = planes[:, EDGE].astype(np.float32), planes[:, -1 - EDGE]
-    if np.mean(np.abs(top - foot) <= FLAT) < AGREED or np.ptp(top, axis=1).max() < FAINTEST:
-        return None
-    paper, inner = top[:, None], planes[:, EDGE:-EDGE]
-    ink = inner.reshape(len(inner), -1)[:, np.abs(inner - paper).sum(axis=0).argmax()]
-    full = ink[:, None, None] - paper
-    shares = ((inner - paper) * full).sum(axis=0) / (np.square(full).sum(axis=0) + FAINTEST**2)
-    return np.pad(
-        (255 * np.abs(shares).clip(0, 1)).round().astype(np.uint8), ((EDGE, EDGE), (0, 0))
-    )
+    for levels in (grey, 255 - grey) if len(grey) <= TALLEST_GAUGE else ():
+        paper = closed(levels[None], STROKE)
+        if FAINTEST < np.ptp(paper) < np.ptp(levels):
+            shares = (paper[0] - levels) / np.maximum(paper[0] - levels.min(), FAINTEST)
+            opposite = closed(255 - paper, 2 * STROKE) - (255 - paper)  # text in the other ink
+            yield Layer(np.rint(255 * shares).astype(np.uint8), opposite[0])
 
 
 def _on(colours: Array, paper: str) -> Array:

@@ -10,6 +10,7 @@ from nnrecall.vision.coverage import SOLID
 from nnrecall.vision.filters import opened
 
 LONG, THICK = 1.5, 0.2  # of the text's height: a rule is longer than any glyph, and thinner
+SHORTEST, COVER = 0.4, 0.65  # of that height, for a piece of one; and of the inked columns
 TALLEST = 40  # pixels; taller ink is of several lines
 
 
@@ -24,10 +25,19 @@ class Rule(NamedTuple):
 def without_rules(ink: Array) -> tuple[Array, Rule] | None:
     """Return coverage without long level lines, and where the first lay; or None if it has none."""
     height = min(int((ink >= SOLID).any(axis=1).sum()), TALLEST)
-    lines = opened(ink, 1, max(round(LONG * height), 8))
-    ruled = (lines >= SOLID / 3) & ~opened(lines >= SOLID, max(round(THICK * height), 3) + 1, 1)
-    if not (ruled & (lines >= SOLID)).any():
+    if not height:
         return None
+    # A browser leaves gaps in an underline, so one that is long as a whole counts, in all its row.
+    lines = opened(ink, 1, max(round(SHORTEST * height), 4))
+    lines *= ~opened(lines >= SOLID, max(round(THICK * height), 3) + 1, 1)
+    length = np.count_nonzero(lines >= SOLID, axis=1)
+    cover = length / np.count_nonzero((ink >= SOLID).any(axis=0))
+    rows = opened(lines >= SOLID, 1, round(LONG * height)).any(axis=1)
+    rows |= (cover > COVER) & (length > LONG * height)
+    if not rows.any():
+        return None
+    soft = np.count_nonzero(lines >= SOLID / 4, axis=1) > length.max() / 2
+    ruled = (rows | soft & (np.roll(rows, 1) | np.roll(rows, -1)))[:, None]
     unruled, (top, *_), (foot, *_) = bridged(ink, ruled), *stretches(ruled.any(axis=1))
     feet = Components(unruled >= SOLID).boxes.bottom
     feet = feet[(feet <= foot) & (feet > top - height)]

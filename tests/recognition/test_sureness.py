@@ -90,8 +90,8 @@ def test_each_doubt_has_its_words(cli, digits):
 
 def test_examples_that_agree_closely_ask_for_a_close_fit(cli):
     def limit(*fonts):
-        pictures = [data.glyph(c, font, zoom) for c in "01" for font in fonts for zoom in (1, 2)]
-        model = nnrecall.train(pictures, sorted("01" * 2 * len(fonts)))
+        pictures = [data.glyph(c, font, zoom) for c in "01" for font in fonts for zoom in (1, 2, 3)]
+        model = nnrecall.train(pictures, sorted("01" * 3 * len(fonts)))
         model.save("model.nnr")
         assert nnrecall.load("model.nnr").inspect()["limits"] == model.inspect()["limits"]
         return model.inspect()["limits"]["distance"]["0"]

@@ -1,6 +1,6 @@
 """Ways to describe a picture besides its strokes. Each module here is one, and is found by name.
 
-It has `OF_INK`, whether it takes the density of the ink or else the greys of the `framed` picture;
+It has `OF_INK`, whether it takes the density of the ink or else the greys of the `squared` picture;
 `ANY_POSE`, whether turns and mirroring leave it as it is; `describe(pictures)`, which gives rows of
 numbers; `MIXED_UNITS`, whether those must be brought to one scale; and
 `prior(solid, shaded)`, its weight where examples are too few to show that. Those two
