@@ -108,9 +108,9 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
         if (trial := model.trial) and trial.confused:
             some = ", ".join(" and ".join(model.classes[i] for i in x) for x in trial.confused)
             yield (
-                f"the examples name {trial.right:.0%} of one another rightly. Most confused: {some}. "
-                "Those will seldom be sure: add examples, crop the pictures closer, or merge "
-                "classes that look alike"
+                f"the examples name {trial.right:.0%} of one another rightly. Most confused: "
+                f"{some}. Those will seldom be sure: add examples, crop the pictures closer, or "
+                "merge classes that look alike"
             )
         if (
             not model.settings.turn

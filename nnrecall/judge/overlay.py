@@ -135,7 +135,7 @@ class Overlay:
 
     @property
     def roughness(self) -> float:
-        """The benefit of the doubt for a press or a camera. In a large picture the net errs more."""
+        """The benefit of the doubt for a press or a camera. A large picture has more errors."""
         return ROUGH + max(math.log(math.prod(self.templates.shape) / LEARNED), 0) / 2
 
     def take(self, rows: Array) -> Overlay:

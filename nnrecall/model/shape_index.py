@@ -18,8 +18,8 @@ from nnrecall.vision.pose import Pose
 from nnrecall.vision.turns import Turns
 lazy from nnrecall.model.views import Lesson, Opinions, View
 lazy from nnrecall.vision import framing
-lazy from nnrecall.vision.framing import Framing
 lazy from nnrecall.vision.descriptors import descriptor
+lazy from nnrecall.vision.framing import Framing
 
 CODE_WORDS = -(-strokes.CODE_BITS // 64)
 CODE_SHAPE = len(strokes.THERMOMETER), strokes.DIRECTIONS, strokes.COARSE, strokes.COARSE
