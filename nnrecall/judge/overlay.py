@@ -26,6 +26,7 @@ LIKELY = 0  # the log odds from which a pixel differs
 ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the net has learned
 UNSHOWN = 1.5  # so that an error with a third of the signal's power leaves half the likeness
 AXES = 0.2
+FAINT = 10  # levels of detail, which even a plain icon is granted
 FREEDOM = 4  # about so many pixels can be made to fit by the choice of a pose
 SOFT = 0.05  # of that range: a lower edge counts for little
 
@@ -58,6 +59,9 @@ class Overlay:
         own = templates.extent > 0
         self._weights = np.where(own, np.float32(1), np.float32(AROUND) * dilated(own, MARGIN))
         self._weights *= shown
+        if free[0] and not templates.opaque:
+            # What sticks out passes for background, so a copy that is off centre would shrink.
+            self._align(steps // 2, (False, False))
         self._align(steps, free)
         seen = np.array(list(map(Window.colours, self._windows, self._frames.matrix)), np.float32)
         self.expected, self.seen = rendered(templates, templates.paint, seen, self._weights)
@@ -112,7 +116,14 @@ class Overlay:
             mean(np.square(self.expected - other), solid).sum(axis=1).ravel()
             for other in (self.seen, ground)
         )
-        return likeness.clip(max=1 - UNSHOWN * errors / (signal + 1))
+        # And so must its inner detail, or any dark stroke of a text would pass for a dark icon.
+        drawn, solid = luma(self.expected), self.templates.alpha
+        off, detail = (
+            mean(np.square(drawn - other), solid).ravel()
+            for other in (luma(self.seen), mean(drawn, solid))
+        )
+        shares = np.maximum(errors / (signal + 1), off / np.square(np.sqrt(detail) + FAINT))
+        return likeness.clip(max=1 - UNSHOWN * shares)
 
     def odds(self, benefits: Array | float = 0, plain: Array | None = None) -> tuple[Pair, Array]:
         """Return the pairs, bent to fit, and each pixel's log odds of a difference that matters.

@@ -7,14 +7,16 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageDraw
 
-from nnrecall.arrays import Mask, bipolar
+from nnrecall.arrays import Mask, bipolar, median
 from nnrecall.engines.patches import Patches
 from nnrecall.model.stencils import Stencils
+from nnrecall.recognition.pages.spots import LEAST_RATE, Spots, Surface
 from nnrecall.vision.components import Components
 from nnrecall.vision.filters import dilated
 
 SHAPE_BITS, PIECE_BITS = 1.0, 7.0  # that describe each pixel of an unknown shape, and each gap
 BRIDGE = 2  # pixels on each side of a gap that flips have made in a line
+FALSE_POINTS = 0.02  # that flips may make on a page
 PENS = 1, 2, 3, 5, 9
 MEMORY, GLYPH_PIXELS = 24_000, 200_000  # the patches kept, and the pixels they are taken from
 
@@ -38,6 +40,27 @@ def despeckled(rate: float, stencils: Stencils, ink: Mask, expected: Mask, spars
     )
     kept = (bits > math.log2(ink.size)) | (np.bincount(owners, expected[clean]) > 0)
     return clean & parts.paint(kept)
+
+
+def points(surface: Surface, glyphs: Spots, ink: Mask) -> Mask:
+    """Return the solid squares of `ink` that stand on the glyphs' baseline and are no flips.
+
+    A point is too small to stand out anywhere on a page, but it has few places to be.
+    """
+    found, (height, width) = np.zeros_like(ink), ink.shape
+    if not len(glyphs.x):
+        return found
+    stencils, line = surface.stencils, np.zeros_like(ink)
+    y = glyphs.y[:, None] + int(median(stencils.boxes.bottom)) - 1
+    x = glyphs.x[:, None] + np.arange(-stencils.width, 2 * stencils.width)
+    line[y, x.clip(0, width - 1)] = True
+    y, x = np.divmod(np.flatnonzero(line), width)
+    pixels = math.log(FALSE_POINTS / len(x), max(surface.rate, LEAST_RATE))
+    up, across = np.indices([math.ceil(math.sqrt(pixels))] * 2).reshape(2, -1, 1)
+    y, x = (y - up).clip(0, height - 1), (x + across).clip(0, width - 1)
+    solid = ink[y, x].all(axis=0)
+    found[y[:, solid], x[:, solid]] = True
+    return found
 
 
 @lru_cache(1)

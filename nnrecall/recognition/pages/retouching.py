@@ -7,7 +7,7 @@ import numpy as np
 from nnrecall.arrays import Mask, median
 from nnrecall.recognition.pages.fit import Fit
 from nnrecall.recognition.pages.layout import Layout
-from nnrecall.recognition.pages.leftovers import Despeckler
+from nnrecall.recognition.pages.leftovers import Despeckler, points
 from nnrecall.recognition.pages.rows import RIVALRY, Row
 from nnrecall.recognition.pages.spots import SHARED, Surface
 from nnrecall.vision.components import Components
@@ -38,7 +38,8 @@ class Retouched(NamedTuple):
             surface.painted(spots.take(each))
             for each in (trusted, fit.good & ~trusted, fit.alike & ~fit.good)
         )
-        rest = despeckled(surface.ink & ~painted, misfitting | fit.stray)
+        stray = fit.stray | points(surface, spots.take(trusted), surface.ink & ~painted)
+        rest = despeckled(surface.ink & ~painted, misfitting | stray)
         foreign, painted = rest & ~dilated(tentative[None], 1)[0], painted | tentative
         foreign &= ~dilated(misfitting[None], 2)[0]
         if foreign.any():  # where two soft edges meet, they can add up to a pixel or two
@@ -52,7 +53,7 @@ class Retouched(NamedTuple):
                 painted, near = painted & ~joined, dilated(joined[None], CONTEXT)[0]
                 again = despeckled(
                     surface.ink & ~painted & dilated(near[None], CONTEXT)[0],
-                    (misfitting & ~joined) | fit.stray,
+                    (misfitting & ~joined) | stray,
                 )
                 rest = np.where(near, again, rest)
         rest &= ~dilated((tentative & painted)[None], 1)[0]
