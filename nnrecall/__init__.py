@@ -17,7 +17,7 @@ lazy from nnrecall.api.patterns import patterns
 lazy from nnrecall.api.read import read
 lazy from nnrecall.api.train import find, locate, train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Model",
     "NnrecallError",

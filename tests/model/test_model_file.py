@@ -89,18 +89,21 @@ def test_a_model_of_format_1_is_saved_whole_in_the_new_format(engine):
         assert [each.label for each in model.classify(noisy)] == list("741")
 
 
+@pytest.mark.parametrize("version", [2, 3])
 @pytest.mark.parametrize("engine", sorted(set(BUILT_IN) - {"patches"}))
-def test_models_of_format_2_keep_opening(engine):
-    model = nnrecall.load(ROOT / f"tests/models/2/{engine}.nnr")
+def test_models_of_later_formats_keep_opening(engine, version):
+    model = nnrecall.load(ROOT / f"tests/models/{version}/{engine}.nnr")
+    assert model.format_version == version
     redrawn = [np.pad(F4[c].repeat(2, 0).repeat(3, 1), 9, constant_values=True) for c in "741"]
     assert [(r.label, r.by) for r in model.classify(redrawn)] == [(c, "strokes") for c in "741"]
     noisy = nnrecall.distort([F4[label] for label in "741"], flip=0.15)
     assert [each.label for each in model.classify(noisy)] == list("741")
 
 
-def test_the_other_kinds_of_format_2_keep_opening():
+@pytest.mark.parametrize("version", [2, 3])
+def test_the_other_kinds_keep_opening(version):
     patches, icons, table, font, turned = (
-        nnrecall.load(ROOT / f"tests/models/2/{name}.nnr")
+        nnrecall.load(ROOT / f"tests/models/{version}/{name}.nnr")
         for name in ("patches", "icons", "table", "font", "turned")
     )
     (restored,) = patches.restore(SAMPLES / "pages/noisy.png")
@@ -131,6 +134,12 @@ def test_a_network_that_learned_the_strokes_alone_is_still_shown_those():
     for each in model, nnrecall.load("new.nnr"):
         assert "outline" in each.inspect()["descriptors"]
         assert [result.label for result in each.classify(pictures)] == labels
+
+
+def test_a_network_that_learned_the_views_keeps_opening():
+    pictures, labels = leaves(8, seed=0)
+    model = nnrecall.load(ROOT / "tests/models/3/leaves.nnr")
+    assert [result.label for result in model.classify(pictures)] == labels
 
 
 def rewritten(data, member, change):
