@@ -3,6 +3,8 @@
 Its cell size is chosen with the test split in hand, which flatters it.
 """
 
+import warnings
+
 import numpy as np
 from PIL import Image
 from skimage.feature import hog
@@ -36,7 +38,8 @@ def best_svm(splits, cells=CELLS[1:]):
 
 
 def _accuracy(cell, known, labels, asked, truths):
-    return SVC(C=10).fit(_features(known, cell), labels).score(_features(asked, cell), truths)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of one example a class
+        return SVC(C=10).fit(_features(known, cell), labels).score(_features(asked, cell), truths)
 
 
 def _features(pictures, cell):

@@ -282,3 +282,14 @@ class TestColour:
         assert [(each.status, each.label) for each in letters.classify(page)] == [("match", "R")]
         assert [(x.label, x.doubt) for x in letters.find(page)] == [("R", "other colours")]
         assert sure(nnrecall.find(page, SAMPLES / "letters", grey=True)) == [("R", 0, 0)]
+
+
+def test_an_icon_with_a_thin_rim_keeps_its_scale():
+    rimmed = Image.new("RGBA", (32, 32))
+    pen = ImageDraw.Draw(rimmed)
+    pen.rounded_rectangle((2, 2, 29, 29), 3, "#4a7bb5", "#204a87")
+    pen.rounded_rectangle((3, 3, 28, 28), 2, outline="#dde8f5")
+    pen.ellipse((10, 10, 21, 21), outline="white", width=2)
+    page = screen([rimmed] * 6)
+    found = nnrecall.find([page.resize((525, 75), Image.BILINEAR)], [rimmed], scale="1:2")
+    assert [(x.status, x.scale) for x in found] == [("match", pytest.approx(1.25, abs=0.03))] * 6

@@ -15,9 +15,9 @@ STIFF = 1e-3  # a mean squared slope; where there is less, nothing shows how a p
 BENDS = 3
 
 
-def gauss_newton(pair: Pair, scales: bool, turns: bool) -> tuple[Pose, Array]:
+def gauss_newton(pair: Pair, scales: bool, turns: bool) -> tuple[Pose, Array, Array]:
     """Return for each of a batch the step that lessens its squared error, with misfits heeded
-    less, and by how many pixels that moves its rim."""
+    less, by how many pixels that moves its rim, and the error before it."""
     count, height, width = pair.seen.shape
     middle, radius = np.array([width, height]) / 2, max(width, height) / 2
     y, x = ((np.arange(n, dtype=np.float32) + (1 - n) / 2) / radius for n in (height, width))
@@ -33,7 +33,8 @@ def gauss_newton(pair: Pair, scales: bool, turns: bool) -> tuple[Pose, Array]:
     change = np.linalg.solve(normal, pull)[..., 0].clip(-LONGEST_STEP, LONGEST_STEP)
     moved = Pose.upright(middle + change[:, :2], 1 + change[:, 2:3] / radius)
     step = moved @ Pose.turned(np.degrees(change[:, 3] / radius)) @ Pose.upright(-middle)
-    return step, np.abs(change).max(axis=1)
+    losses = np.log1p(np.square((pair.expected - pair.seen) / COVERED)) * pair.own
+    return step, np.abs(change).max(axis=1), losses.sum(axis=(1, 2))
 
 
 def slopes(levels: Array) -> Array:

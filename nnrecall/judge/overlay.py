@@ -21,6 +21,7 @@ from nnrecall.vision.templates import Template
 
 STEPS = 4  # of alignment
 SETTLED = 0.06  # pixels
+ASTRAY = 1.05  # times the least error so far: such steps are taken back
 NOTHING = 0.1  # of the example's range: the net never learned to mind less
 LIKELY = 0  # the log odds from which a pixel differs
 ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the net has learned
@@ -59,9 +60,6 @@ class Overlay:
         own = templates.extent > 0
         self._weights = np.where(own, np.float32(1), np.float32(AROUND) * dilated(own, MARGIN))
         self._weights *= shown
-        if free[0] and not templates.opaque:
-            # What sticks out passes for background, so a copy that is off centre would shrink.
-            self._align(steps // 2, (False, False))
         self._align(steps, free)
         seen = np.array(list(map(Window.colours, self._windows, self._frames.matrix)), np.float32)
         self.expected, self.seen = rendered(templates, templates.paint, seen, self._weights)
@@ -180,13 +178,19 @@ class Overlay:
 
     def _align(self, steps: int, free: tuple[bool, bool]) -> None:
         moving, paint = np.arange(len(self._windows)), luma(self.templates.paint)[:, None]
+        least, best = np.full(len(moving), np.inf), self._frames.matrix.copy()
         for _ in range(steps):
             views = (self._windows[row].levels(self._frames.matrix[row]) for row in moving.tolist())
             seen, weights = np.array([*views], np.float32)[:, None], self._weights[moving]
             expected, seen = rendered(self.templates.take(moving), paint[moving], seen, weights)
-            step, length = gauss_newton(Pair.of(expected[:, 0], seen[:, 0], weights), *free)
+            step, length, errors = gauss_newton(Pair.of(expected[:, 0], seen[:, 0], weights), *free)
+            # What sticks out passes for background, so steps may shrink a blurred copy for ever.
+            worse, better = errors > ASTRAY * least[moving], moving[errors < least[moving]]
+            best[better] = self._frames.matrix[better]
+            least[moving] = np.minimum(least[moving], errors)
             self._frames.matrix[moving] @= step.matrix
-            if not len(moving := moving[length > SETTLED]):
+            self._frames.matrix[moving[worse]] = best[moving[worse]]
+            if not len(moving := moving[(length > SETTLED) & ~worse]):
                 break
 
 
