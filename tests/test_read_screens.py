@@ -238,3 +238,17 @@ def test_digits_keep_their_order_in_a_line_that_runs_leftwards():
 def test_a_script_whose_letters_join_is_refused():
     with pytest.raises(nnrecall.NnrecallError, match="Arabic letters join"):
         nnrecall.train([in_a_browser("a b")], text="ب ت")
+
+
+@pytest.mark.parametrize("drop", [1, 3, 5])
+def test_wide_look_alikes_are_told_by_shape_at_any_height(drop):
+    face = font("JetBrainsMono-Regular.ttf", 8 * 16)
+
+    def drawn(text, drop):
+        picture = Image.new("L", (2400, 320), 255)
+        ImageDraw.Draw(picture).text((80, 200 + drop), text, 0, face, "ls")
+        return picture.reduce(8)
+
+    model = nnrecall.train([drawn("058BDOSX7", 0)], text="058BDOSX7")
+    (reading,) = model.read([drawn("5SX8B70DO", drop)])
+    assert (reading.text, reading.status) == ("5SX8B70DO", "match")

@@ -152,6 +152,7 @@ class Font:
         apart = distances(self.words, self.words)
         near = apart < np.minimum(OFFSET_BITS, OFFSET_SHARE * (self.bits[:, None] + self.bits))
         near &= abs(self.rise[:, None] - self.rise) < SAME_RISE
+        near &= np.minimum.outer(self.width, self.width) < STEM  # wider ones differ in shape
         return [
             np.flatnonzero(row).tolist() for row in near & (self.classes[:, None] != self.classes)
         ]
@@ -177,9 +178,8 @@ class Font:
 
     @property
     def stems(self) -> set[str | None]:
-        """The labels of thin forms that overlap others, so that two levels cannot tell them."""
-        thin = (self.width < STEM) & [bool(each) for each in self.overlapping]
-        return set(self.labels[thin].tolist())
+        """The labels of forms that overlap others, so that two levels cannot tell them."""
+        return set(self.labels[[bool(each) for each in self.overlapping]].tolist())
 
     def could_be(self, width: Array, height: Array, mass: Array, slack: Array) -> Mask:
         """Tell which of these sizes some form has, give or take `slack`. All are in units."""

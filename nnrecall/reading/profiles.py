@@ -55,7 +55,7 @@ def _profile(glyph: Found, zoom: float) -> Array:
 def _renamed(font: Font, glyph: Found, zoom: float, gain: float, noise: float) -> Found:
     if not (others := font.overlapping[glyph.forms[0]]):
         return glyph
-    if not font.has_weights and font.labels[glyph.forms[0]] in font.stems:
+    if not font.has_weights:
         return glyph._replace(lead=0)
     seen = _profile(glyph, zoom) / gain
     misfits = {form: _apart(seen, font.profiles[form]) for form in (glyph.forms[0], *others)}
