@@ -105,7 +105,7 @@ class Overlay:
         likeness: Array = np.minimum(
             mean(alike * self.pair.own, edges).ravel(), axes.min(axis=0) + AXES
         )
-        likeness -= FREEDOM / (self.pair.own.sum(axis=(1, 2)) + 1)
+        likeness -= (luck := FREEDOM / (self.pair.own.sum(axis=(1, 2)) + 1))
         if self.templates.opaque or self.templates.any_ink:
             return likeness
         # Somewhere, a faint speck's outline is bound to fit. Its colours must show as well.
@@ -121,7 +121,7 @@ class Overlay:
             for other in (luma(self.seen), mean(drawn, solid))
         )
         shares = np.maximum(errors / (signal + 1), off / np.square(np.sqrt(detail) + FAINT))
-        return likeness.clip(max=1 - UNSHOWN * shares)
+        return likeness.clip(max=1 - UNSHOWN * shares - 2 * luck)
 
     def odds(self, benefits: Array | float = 0, plain: Array | None = None) -> tuple[Pair, Array]:
         """Return the pairs, bent to fit, and each pixel's log odds of a difference that matters.
