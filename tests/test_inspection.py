@@ -6,8 +6,9 @@ from conftest import save
 from PIL import Image, ImageFilter
 
 import nnrecall
-from benchmarks import judging
+from benchmarks import data, judging
 from benchmarks.drawn_boards import damaged, layout, photographed
+from nnrecall.recognition.inspection import Inspector
 
 COPPER = layout(1)
 FAULTY, PLACES = damaged(COPPER, 4, seed=1)
@@ -78,3 +79,9 @@ def test_the_judge_passes_a_browser_s_renderings_and_no_other_shape():
     same_scale = {shot: 1 for shot, scale in judging.COPIES.items() if scale == 1}
     assert not [name for name, passes in judging.screen_pairs(same_scale) if not passes]
     assert not [name for name, passes in judging.screen_pairs(judging.LOOK_ALIKES) if passes]
+
+
+def test_two_examples_that_agree_by_chance_make_no_class_of_copies():
+    hands = [data.glyph(c, None) for c in "1l/71"]
+    assert not Inspector(nnrecall.train(hands, ["one"] * 5).index).holds_copies(0)
+    assert Inspector(nnrecall.train(hands[::4], ["one"] * 2).index).holds_copies(0)

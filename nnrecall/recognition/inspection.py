@@ -21,6 +21,7 @@ lazy from nnrecall.vision.templates import Template
 COPY = 0.7  # likeness: a drawn board has 0.85 to its twin, nine leaves in ten under 0.6 to theirs
 STROKE, PART = 4, 64  # pixels: the net has learned strokes and parts of about these sizes
 FLAW = 1e-3  # of its pixels: two examples that differ in fewer are of one thing
+WITNESSES = 8  # examples that must be the first again: two written ones can agree by chance
 COARSEST = 32  # pixels; alignment starts at about this size
 COVER = 0.1  # of the example's side: the least width of what may tear or blot it
 PLAIN = 0.25  # of the example's range, by which a cover may vary
@@ -74,12 +75,13 @@ class Inspector:
         """Say whether a class is one thing. If its own examples differ, so may its pictures."""
         if target not in self._is_one_thing:
             index = self._index
-            first, last = np.flatnonzero(index.targets == target)[[0, -1]].tolist()
-            other, pose = (
-                index.examples.greys(np.array([last]))[0],
-                Pose.upright(-index.corner_of(last)),
+            first, *others = np.flatnonzero(index.targets == target).tolist()
+            asked = others[:: -1 - len(others) // WITNESSES]
+            greys = (index.examples.greys(np.array([each]))[0] for each in asked)
+            self._is_one_thing[target] = all(
+                _same(self._overlay(first, grey, Pose.upright(-index.corner_of(each))))
+                for each, grey in zip(asked, greys, strict=True)
             )
-            self._is_one_thing[target] = first == last or _same(self._overlay(first, other, pose))
         return self._is_one_thing[target]
 
     def _stroke(self, example: int) -> float:
