@@ -27,9 +27,13 @@ def shell(command, **variables):
 
 
 def started(*arguments):
-    return subprocess.Popen(
-        ["nnrecall", *arguments], stdin=PIPE, stdout=PIPE, stderr=PIPE, bufsize=0, process_group=0
-    )
+    # A shell's background job ignores Ctrl-C, and the tests may be one.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        pipes = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
+        return subprocess.Popen(["nnrecall", *arguments], **pipes, bufsize=0, process_group=0)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture
