@@ -7,15 +7,14 @@ import nnrecall
 from benchmarks import data
 from benchmarks.drawn_meters import meter_digits
 from benchmarks.drawn_shapes import lit_from_the_side
+from nnrecall.arrays import repeats
 
 MOST_ASKED = 1200
 
 
 def _split(images, labels, count, random):
     order = random.permutation(len(labels))
-    ranks = np.array(
-        [np.count_nonzero(labels[order[:i]] == labels[x]) for i, x in enumerate(order)]
-    )
+    ranks = repeats(labels[order])
     known, asked = order[ranks < count], order[ranks >= count][:MOST_ASKED]
     return images[known], labels[known], images[asked], labels[asked]
 

@@ -22,6 +22,9 @@ def told_apart(line: Decoding) -> Decoding:
     font = line.font
     if not any(font.overlapping[each.forms[0]] for each in line.glyphs):
         return line
+    if not font.has_weights:
+        glyphs = [x._replace(lead=0) if font.overlapping[x.forms[0]] else x for x in line.glyphs]
+        return line._replace(glyphs=glyphs)
     plain = [each for each in line.glyphs if not font.overlapping[each.forms[0]]][:WITNESSES]
     zoom = 1 if abs(line.unit / font.unit - 1) < SAME_ZOOM else line.unit / font.unit
     pairs = [(_profile(each, zoom), font.profiles[each.forms[0]]) for each in plain]
@@ -55,8 +58,6 @@ def _profile(glyph: Found, zoom: float) -> Array:
 def _renamed(font: Font, glyph: Found, zoom: float, gain: float, noise: float) -> Found:
     if not (others := font.overlapping[glyph.forms[0]]):
         return glyph
-    if not font.has_weights:
-        return glyph._replace(lead=0)
     seen = _profile(glyph, zoom) / gain
     misfits = {form: _apart(seen, font.profiles[form]) for form in (glyph.forms[0], *others)}
     best = min(misfits, key=misfits.__getitem__)

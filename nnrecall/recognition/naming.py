@@ -61,18 +61,20 @@ class Namer:
         index, lessons = self._model.index, self._model.lessons
         if features != "strokes":
             return lessons.samples(features, *pictures.views(index, matches, rows))
-        known = [matches[row].code for row in rows]
-        if not lessons.of_views.any() and all(code is not None for code in known):
-            return lessons.samples(features, np.array(known))
+        codes, of_views = [matches[row].code for row in rows], lessons.of_views
+        lacking = [place for place, code in enumerate(codes) if code is None]
+        if not (lacking or of_views.any()):
+            return lessons.samples(features, np.array(codes))
         negative, shapes = np.array([match.negative for match in matches]), self._model.shapes
         ink, greys = pictures.ink(index, negative)[rows], pictures.greys[rows]
         prepared = shapes.prepared(despeckle(ink)[0], ink, greys)
-        fresh = strokes.codes(shapes.squares(prepared))
-        codes = [own if code is None else code for code, own in zip(known, fresh, strict=True)]
+        if lacking:
+            fresh = iter(strokes.codes(shapes.squares(prepared[lacking])))
+            codes = [next(fresh) if code is None else code for code in codes]
         samples = lessons.samples(features, np.array(codes))
-        if lessons.of_views.any():
+        if of_views.any():
             greys = np.where(negative[rows, None, None], 255 - greys, greys)
-            samples[:, lessons.of_views] = lessons.view_bits(prepared, greys)
+            samples[:, of_views] = lessons.view_bits(prepared, greys)
         return samples
 
     def _ranking(self, scores: Array, groups: Array, match: Match) -> Ranking:

@@ -38,8 +38,9 @@ class Retouched(NamedTuple):
             surface.painted(spots.take(each))
             for each in (trusted, fit.good & ~trusted, fit.alike & ~fit.good)
         )
-        stray = fit.stray | points(surface, spots.take(trusted), surface.ink & ~painted)
-        rest = despeckled(surface.ink & ~painted, misfitting | stray)
+        unpainted = surface.ink & ~painted
+        stray = fit.stray | points(surface, spots.take(trusted), unpainted)
+        rest = despeckled(unpainted, misfitting | stray)
         foreign, painted = rest & ~dilated(tentative[None], 1)[0], painted | tentative
         foreign &= ~dilated(misfitting[None], 2)[0]
         if foreign.any():  # where two soft edges meet, they can add up to a pixel or two
