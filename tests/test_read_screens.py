@@ -252,3 +252,14 @@ def test_wide_look_alikes_are_told_by_shape_at_any_height(drop):
     model = nnrecall.train([drawn("058BDOSX7", 0)], text="058BDOSX7")
     (reading,) = model.read([drawn("5SX8B70DO", drop)])
     assert (reading.text, reading.status) == ("5SX8B70DO", "match")
+
+
+def test_a_point_in_tiny_text_is_never_lost_in_silence():
+    def drawn(text):
+        picture = Image.new("L", (300, 28), 255)
+        ImageDraw.Draw(picture).text((6, 4), text, 0, font("Roboto-Regular.ttf", 10))
+        return picture
+
+    strip = "0 1 2 3 4 5 6 7 8 9 A B C D E F . , - _ ' +"
+    text, status = said(nnrecall.train([drawn(strip)], text=strip), drawn("926.12"))
+    assert text == "926.12" or status != "match"

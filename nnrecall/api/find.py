@@ -23,6 +23,7 @@ from nnrecall.running.records import Result, Results, sole
 from nnrecall.running.regions import Regions
 from nnrecall.settings import listed, parse_scales, parse_top, parse_turn
 from nnrecall.sliding.sweeps import Poses
+from nnrecall.vision.observation import Observation
 from nnrecall.vision.pose import Pose
 lazy from nnrecall.drawing.boxes import Tag, with_tags
 
@@ -124,12 +125,12 @@ class Seeker:
         return results
 
     def _searched(self, picture: Picture) -> Finds:
-        objects = self._finder(pixels := shown(picture.pixels))
+        objects = self._finder(seen := Observation(shown(picture.pixels)))
         objects = [x for x in objects if self._wanted[x.match.ranking.targets].any()]
         found = sorted(self._records(picture, objects), key=lambda each: (each.y, each.x))
         finds = Finds(input=picture.name, status="match" if found else "unknown", objects=found)
         if (lacking := (self._top or 0) - len(found)) > 0:
-            refused = self._finder.refused(pixels, objects, lacking, self._wanted)
+            refused = self._finder.refused(seen, objects, lacking, self._wanted)
             found += (
                 replace(each, status="unknown", doubt=each.doubt or POOR_FIT)
                 for each in self._records(picture, refused)

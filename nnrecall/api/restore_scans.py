@@ -9,7 +9,7 @@ from nnrecall.api.restoration import Restoration
 from nnrecall.arrays import Array
 from nnrecall.errors import NnrecallError
 from nnrecall.io.pictures import Picture, with_profile
-from nnrecall.recognition.verdict import Evidence, Limits, Verdict, restoration_status, verdict
+from nnrecall.recognition.verdict import Evidence, Verdict, excess, restoration_status, verdict
 from nnrecall.running.batches import Item, shown
 from nnrecall.scans.copies import black_and_white, in_tones
 from nnrecall.scans.doubts import Doubts
@@ -17,8 +17,7 @@ from nnrecall.scans.scan import Scan
 from nnrecall.settings import SCAN
 from nnrecall.vision.levels import as_levels
 
-LIMITS = Limits(misfit=0.14, unexplained=0, faint=0)
-"""The misfit is one less the F-measure that the net expects."""
+MOST_ERROR = 0.14  # one less the F-measure that the net expects
 VISIBLE = 24  # grey levels, by which a pixel must move to count as changed
 
 
@@ -73,9 +72,11 @@ class ScannedPage(NamedTuple):
             np.arange(0 if scan.sheet.two_level else len(scan.pictures.left))
         )
         evidence = Evidence(
-            misfit=doubts.error, unexplained=len(pictures.left), faint=len(doubts.faint.left)
+            excess(len(pictures.left), 0),
+            faint=excess(len(doubts.faint.left), 0),
+            misfit=excess(doubts.error, MOST_ERROR),
         )
-        judged = verdict(1, evidence, LIMITS)
+        judged = verdict(1, evidence)
         boxes = [box for each in (pictures, doubts.faint) for box in each.for_records().tolist()]
         if judged.doubt and not boxes:
             boxes = [[0, 0, *picture.shape[::-1]]]

@@ -9,21 +9,21 @@ from nnrecall.api.restoration import Restoration
 from nnrecall.api.restore_scans import ScannedPage, changed
 from nnrecall.arrays import Mask
 from nnrecall.engines.base import Engine
-from nnrecall.engines.patches import MOST_FLIPS, flip_rate
 from nnrecall.io.pictures import Picture, as_image
 from nnrecall.io.pixels import Pixels
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.pages.page import Copy, Page
 from nnrecall.recognition.recogniser import MATCHING
-from nnrecall.recognition.verdict import Evidence, Limits, Verdict, restoration_status, verdict
+from nnrecall.recognition.verdict import Evidence, Verdict, excess, restoration_status, verdict
 from nnrecall.running.records import sole
 from nnrecall.scans.copies import black_and_white, with_own_outlines
+from nnrecall.vision.flips import MOST_FLIPS
 from nnrecall.vision.levels import as_levels, has_two_levels
+from nnrecall.vision.observation import Observation
 from nnrecall.vision.paper import is_mostly_light, unframed
 from nnrecall.vision.threshold import two_level
 
-MENDING = Limits(misfit=0.08)
-"""Another font of about the size has up to 0.07; handwriting, for a memory of print, 0.09."""
+MOST_MISFIT = 0.08  # another font has up to 0.07; handwriting, for a memory of print, 0.09
 EXPLAINED = 0.01  # the misfit of a clean page in the very font that was taught
 
 
@@ -63,7 +63,9 @@ def mended(draft: Draft, known: Mask | None, engine: Engine, by: str) -> Restora
     """A memory of patches keeps grains of dust. `scan` takes those, if it then fits better."""
     restored, misfit = engine.mend(draft.light, known)
     if misfit == math.inf:
-        return draft.record(restored, verdict(1, Evidence(misfit=misfit), MENDING), by=by)
+        return draft.record(
+            restored, verdict(1, Evidence(misfit=excess(misfit, MOST_MISFIT))), by=by
+        )
     if (inside := unframed(restored)) is not restored:
         misfit = engine.mend(inside).misfit
     only_flips = misfit < EXPLAINED and (restored != draft.light).mean() > EXPLAINED
@@ -72,7 +74,7 @@ def mended(draft: Draft, known: Mask | None, engine: Engine, by: str) -> Restora
         dusted = black_and_white(page.scan)
         if (dusted != restored).any() and (less := engine.mend(unframed(dusted)).misfit) < misfit:
             draft, restored, misfit = draft._replace(page=page), dusted, less
-    return draft.record(restored, verdict(1, Evidence(misfit=misfit), MENDING), by=by)
+    return draft.record(restored, verdict(1, Evidence(misfit=excess(misfit, MOST_MISFIT))), by=by)
 
 
 def page_restored(draft: Draft, known: Mask | None, model: TrainedModel) -> Restoration:
@@ -81,12 +83,12 @@ def page_restored(draft: Draft, known: Mask | None, model: TrainedModel) -> Rest
     if draft.page:
         light = with_own_outlines(draft.page.scan, two_level(draft.picture.grey[None])[0])
     paper = is_mostly_light(light)
-    if flip_rate(ink := light != paper, known) > MOST_FLIPS:
-        return draft.record(light, verdict(0, Evidence(), Limits()), by=MATCHING)
-    page = Page(model, ink, known)
+    if (seen := Observation.of_ink(light != paper, known)).flip_rate.local > MOST_FLIPS:
+        return draft.record(light, verdict(0), by=MATCHING)
+    page = Page(model, seen)
     # Classes that share one stencil tie, but leave no doubt about what to paint.
     doubts = (each._replace(examples=[0]).verdict for each in page.copies)
-    whole = verdict(1, Evidence(unexplained=len(page.leftovers.left)), Limits(unexplained=0))
+    whole = verdict(1, Evidence(left_over=excess(len(page.leftovers.left), 0)))
     worst = next((each for each in (whole, *doubts) if each.doubt), whole)
     return draft.record(
         page.restored != paper,

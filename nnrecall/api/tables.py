@@ -22,7 +22,7 @@ from nnrecall.io.files import write_file
 from nnrecall.io.numbers import Samples, read_samples
 from nnrecall.model.storage import table_bytes
 from nnrecall.model.table import Rows, TrainedTable
-from nnrecall.recognition.verdict import TEXTBOOK, Evidence, verdict
+from nnrecall.recognition.verdict import verdict
 from nnrecall.running.labels import normal_label
 from nnrecall.running.records import sole
 from nnrecall.settings import DEFAULT_ENGINES, listed
@@ -148,7 +148,7 @@ class TableModel(TrainedTable, ShowsItself):
         if top:
             result.top = [{"label": each, "distance": None} for each in ranked[:top]]
         result.label = sole(result.labels)
-        result.status, result.doubt = verdict(len(result.labels), Evidence(), TEXTBOOK)
+        result.status, result.doubt = verdict(len(result.labels))
         return result
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, repeats
 from nnrecall.drawing.figures import SIGNED, legible, new_figure, tile_columns, tiled_size, tiles
+from nnrecall.model.lessons import POSED
 from nnrecall.model.trained import TrainedModel
 from nnrecall.vision import strokes
 
@@ -50,8 +51,8 @@ def _carried_back(model: TrainedModel, weights: Array) -> Array:
     """
     shapes, which = model.shapes, model.examples.spread(MOST_EXAMPLES)
     squares = np.concatenate([shapes.squares(each) for _, each in shapes.pictures(which)])
-    if shapes.has_small_classes:
-        squares = np.concatenate([squares, *strokes.other_poses(squares)])
+    first = squares[repeats(model.index.targets[which]) < POSED]
+    squares = np.concatenate([squares, *strokes.other_poses(first)])
     samples = model.lessons.samples("strokes", strokes.codes(squares))
     outputs = samples * ~model.lessons.of_views @ weights.T
     fields = ridge(squares.reshape(len(squares), -1), outputs, DAMPING)

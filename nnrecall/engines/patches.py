@@ -22,6 +22,7 @@ from nnrecall.compiled.arithmetic import block_distances, least_of
 from nnrecall.engines.base import Engine, Mended
 from nnrecall.engines.options import option, whole_number
 from nnrecall.errors import NnrecallError
+from nnrecall.vision.flips import MOST_FLIPS, FlipRate
 
 HEIGHT, WIDTH = 12, 10  # of a patch: six rows to a word
 UNITS, BITS = HEIGHT * WIDTH, 128
@@ -37,9 +38,7 @@ LEVELS = 32  # of a vote
 MOST_ODDS = 7  # nats, for which a vote counts until the picture shows better
 CAUTION = 10  # pixels of evidence against each change to the trust in a vote or a neighbourhood
 SAMPLE = 1 << 18  # pixels on which that trust is learned
-MOST_FLIPS = 0.35  # with more, a picture is noise or dithered, and is left alone
 MISSED = 0.2  # of the flips count as misfit, since they lead the search astray
-EVEN_NOISE = 0.01  # flips that any square counts for, which matters where they are few
 ROUNDS = 5
 FILLS = 4  # sweeps that fill in missing pixels
 
@@ -89,7 +88,7 @@ class Patches(Engine):
             raise NnrecallError(f"known must have the shape {light.shape}, not {known.shape}")
         paper = _paper(light if known is None else light[known])
         ink = light != paper if known is None else (light != paper) & known
-        rate = flip_rate(ink, known)
+        rate = FlipRate.of(ink, known).local
         if rate > MOST_FLIPS:
             return Mended(light, math.inf)
         memory = _Memory(self.patches_, self.counts_, rate)
@@ -112,29 +111,10 @@ class Patches(Engine):
         return {"patches": len(self.patches_)}
 
 
-def flip_rate(ink: Mask, known: Mask | None = None) -> float:
-    """Return the share of ink among pixels with only paper around them.
-
-    Each square counts by the flips in the one below it, so that a clean margin does not.
-    """
-    alone = _contexts(ink, RING) == 0
-    alone = alone if known is None else alone & known
-    if not alone.any():
-        return 0.5
-    lone, quiet = (_square_sums(each) for each in (ink & alone, alone))
-    weights = np.roll(lone, -1, axis=0) + EVEN_NOISE
-    return float((weights * lone).sum() / (weights * quiet).sum())
-
-
 def _are_scattered(flips: Mask, rate: float) -> bool:
     """Flips often fall side by side. The dots of dithering avoid that."""
     expected = rate * np.count_nonzero(flips)
     return bool(np.count_nonzero(flips[:, 1:] & flips[:, :-1]) >= expected / 2 - 20)
-
-
-def _square_sums(pixels: Mask) -> Array:
-    octets = np.bitwise_count(np.packbits(pixels, axis=1))
-    return np.add.reduceat(octets, np.arange(0, len(octets), 8), dtype=np.int32)
 
 
 class _Memory:

@@ -1,7 +1,5 @@
 """Whether a picture shows its examples in about their own colours and contrast."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from nnrecall.arrays import Array, Mask
@@ -10,6 +8,7 @@ from nnrecall.judge.net import mean
 from nnrecall.judge.overlay import Overlay
 from nnrecall.vision.colour import luma
 from nnrecall.vision.filters import box_means, local_range
+from nnrecall.vision.observation import SMOOTH
 
 # What is allowed on a screen, and under a lamp. Other hinting and other scales move the contrast
 # by up to a sixth; a disabled control has two thirds of its own, or less.
@@ -22,33 +21,6 @@ WORD = 15  # pixels
 MARKED = 0.6  # of the busiest such window's slopes: a thin border may be drawn otherwise
 NOTICED, EDGE = 12, 20  # levels
 SOFTEST, UNEVEN = 0.07, 4.5
-RUN, ROWS, SMOOTH, SATURATED = 16, 32, 8, 252  # pixels; of a picture; levels; a level
-RENDERED, GRAIN_SEEN = 0.6, 0.02  # of the smooth runs: flat ones on a screen, others on a scan
-
-
-class Making(NamedTuple):
-    """What some runs of a picture's pixels tell of how it was made."""
-
-    rendered: bool
-    """It has flat shades, which compression keeps and no camera gives."""
-    grainy: bool
-    """It may be a camera's or a scanner's."""
-    two_level: bool
-    lossless: bool
-    """It is rendered, and was never compressed."""
-
-    @classmethod
-    def of(cls, pixels: Array) -> Making:
-        rows = np.atleast_3d(pixels[:: -(-len(pixels) // ROWS), : pixels.shape[1] // RUN * RUN])
-        runs = rows[..., rows.shape[2] // 2].reshape(-1, RUN)
-        ranges, most = np.ptp(runs, axis=1), runs.max(axis=1)
-        smooth, shaded = ranges <= SMOOTH, (most <= SATURATED) & (most > 255 - SATURATED)
-        flat, few = np.count_nonzero(shaded & (ranges == 0)), len(runs) / 100
-        rendered = bool(flat > max(RENDERED * np.count_nonzero(shaded & smooth), few))
-        grainy = bool(np.count_nonzero(ranges[smooth]) >= GRAIN_SEEN * np.count_nonzero(smooth))
-        return cls(
-            rendered, grainy and not rendered, not (runs % 255).any(), rendered and not grainy
-        )
 
 
 def is_grainy(overlay: Overlay) -> Mask:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, Mask
 from nnrecall.nets.convolution import Layer, Net
 from nnrecall.vision.components import Components
 
@@ -69,11 +69,11 @@ class Pair(NamedTuple):
     def take(self, rows: Any) -> Pair:
         return Pair(*(each[rows] for each in self))
 
-    def lacking(self, parts: Components) -> int:
-        """Count the parts of one pair in which the example shows more than the picture does."""
+    def lacking(self, parts: Components) -> Mask:
+        """Tell the parts of one pair in which the example shows more than the picture does."""
         paper = np.median(self.expected[self.weights > 0])
         marks = (parts.means(np.abs(each - paper)) for each in (self.expected, self.seen))
-        return int(np.count_nonzero(next(marks) > next(marks)))
+        return next(marks) > next(marks)
 
     def planes(self) -> Array:
         """Return the net's input for one pair, padded to whole blocks."""

@@ -197,3 +197,10 @@ class Overlay:
 def places(odds: Array) -> Components:
     """Return the parts of one pair that differ, each with a pixel's margin."""
     return Components(dilated(odds[None] > LIKELY, 1)[0])
+
+
+def worst(odds: Array, parts: Components) -> Array:
+    """Return the highest log odds in each of the `places`, in bits."""
+    bits = np.full(len(parts.area) + 1, -np.inf)
+    np.maximum.at(bits, parts.paint(np.arange(1, len(bits))).ravel(), odds.ravel() / math.log(2))
+    return bits[1:]

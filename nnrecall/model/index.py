@@ -14,14 +14,16 @@ from nnrecall.vision.ink import despeckle
 from nnrecall.vision.marks import stroke_widths, widest_pen
 from nnrecall.vision.paper import has_dark_paper, in_the_dark
 from nnrecall.vision.pose import Pose
-from nnrecall.vision.threshold import is_photograph
+from nnrecall.vision.threshold import divided, is_photograph
+from nnrecall.vision.tones import may_be_shaded
 
 MIN_UNITS = 64  # a smaller frame is too small for statistics
 MAX_PROBES = 128  # stored patterns that are slid over a picture to find its shift
 SAMPLE = 64  # examples that stand for all, where only their kind matters
 SAMPLE_PIXELS = 1 << 23
 
-TIGHT_CROPS = 0.05  # the share of the examples that may be mostly ink by chance
+PRIOR_WEIGHT = 6  # examples for which the prior counts, beside a class's own
+BY_CHANCE = 0.05  # of the examples may have a trait that is not that of their kind
 
 
 class Index:
@@ -62,6 +64,21 @@ class Index:
         return self.count_ink(self.pixels.patterns)
 
     @cached_property
+    def trust(self) -> Array:
+        """For each class, how well its examples show how it varies: 0 for one, and towards 1."""
+        others = np.bincount(self.targets) - 1
+        return others / (others + PRIOR_WEIGHT)
+
+    @cached_property
+    def has_fine_marks(self) -> bool:
+        """Whether the examples often have hairlines or specks that two levels lose."""
+        sample = self.examples.spread(min(SAMPLE, SAMPLE_PIXELS // 8 // self.units))
+        batches = (self.examples.greys(sample[each]) for each in self.examples.by_shape(sample))
+        return bool(
+            np.hstack([may_be_shaded(*divided(each)) for each in batches]).mean() > BY_CHANCE
+        )
+
+    @cached_property
     def has_blanks(self) -> bool:
         return bool((self.ink_counts % self.units == 0).any())
 
@@ -69,8 +86,7 @@ class Index:
     def has_tight_crops(self) -> bool:
         """Whether some examples are mostly ink, so that a picture's paper cannot be told."""
         return (
-            bool(np.mean(self.ink_counts > self.units / 2) > TIGHT_CROPS)
-            and not self.of_photographs
+            bool(np.mean(self.ink_counts > self.units / 2) > BY_CHANCE) and not self.of_photographs
         )
 
     @property

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey, Mask, Words, bipolar, spans, unpack
+from nnrecall.arrays import Array, Grey, Mask, Words, bipolar, repeats, spans, unpack
 from nnrecall.engines.base import Engine
 from nnrecall.model.index import Index
 from nnrecall.model.shape_index import ShapeIndex
@@ -18,6 +18,7 @@ type Features = Literal["pixels", "strokes", "damage", "glyphs"]
 # A network gains more from fresh copies than from seeing the same ones again.
 COPIES, COPY_EPOCHS = 10_000, 4
 FLIPPED = 0.25  # a little more than is usual, which leaves a margin
+POSED = 6  # examples of each class are also taught leant and turned
 MOST_WATCHED = 2048  # pixels
 
 
@@ -35,11 +36,14 @@ class Lessons:
     def lesson(self, engine: Engine, features: Features, which: Array) -> Lesson:
         """Return what an engine learns some examples from."""
         samples, targets = [self.plain(features, which)], self._index.targets[which]
-        if features == "strokes" and engine.needs_labels and self._shapes.has_small_classes:
-            posed = (self.samples(features, pose) for pose in self._shapes.posed_codes(which))
-            samples += [np.where(self.of_views, samples[0], each) for each in posed]
-        together = np.concatenate(samples) if len(samples) > 1 else samples[0]
-        return Lesson(together, np.tile(targets, len(samples)))
+        if features == "strokes" and engine.needs_labels:
+            first = np.flatnonzero(repeats(targets) < POSED)
+            posed = self._shapes.posed_codes(which[first])
+            samples += [
+                np.where(self.of_views, samples[0][first], self.samples(features, x)) for x in posed
+            ]
+            targets = np.append(targets, np.tile(targets[first], len(posed)))
+        return Lesson(np.concatenate(samples) if len(samples) > 1 else samples[0], targets)
 
     def plain(self, features: Features, which: Array) -> Array:
         """Return some examples as samples."""

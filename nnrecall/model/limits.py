@@ -15,8 +15,7 @@ CLOSEST = 0.25  # of the usual limit: a shape that is only drawn again lies this
 KEPT = 0.91  # of the examples fit their class, each as judged by the others
 STRANGERS = 0.05  # of the examples would fit another class, at the most
 MOST_TRUST = 0.85  # examples share their writers or their light, so new pictures lie further off
-PRIOR_WEIGHT = 6  # examples for which the prior counts, in the limit of a class
-MODEL_WEIGHT = 2  # and for which the whole model counts, in the level of a class
+MODEL_WEIGHT = 2  # examples for which the whole model counts, in the level of a class
 UNSEEN = 0.45  # over their number: few examples do not show how far their class reaches
 MOST_MEASURED = 1000
 SIZE_POWER, STRICTEST = 3, 2  # a fifth too small or large, a shape must fit twice as closely
@@ -48,7 +47,7 @@ class ShapeLimits(NamedTuple):
         if (right := own < other).any():
             prior = np.quantile(np.minimum(other, usual), STRANGERS).clip(CLOSEST * usual)
             reach = _reach(targets[right].astype(int), own[right], classes)
-            trust = MOST_TRUST * _trust(index)
+            trust = MOST_TRUST * index.trust
             limits = reach.clip(CLOSEST * usual, usual) ** trust * prior ** (1 - trust)
             unseen = UNSEEN * (trust > 0) / np.bincount(index.targets)
             limits = np.minimum(limits * (1 + unseen), usual)
@@ -62,13 +61,7 @@ class ShapeLimits(NamedTuple):
         how their class varies make up for that.
         """
         beyond = np.maximum(self.sizes[0] / sizes, sizes / self.sizes[1])
-        return np.asarray(np.clip(beyond**SIZE_POWER, 1, STRICTEST) ** (1 - _trust(index)[targets]))
-
-
-def _trust(index: Index) -> Array:
-    """Return for each class how well its examples show how it varies, from 0 to 1."""
-    others = np.bincount(index.targets) - 1
-    return others / (others + PRIOR_WEIGHT)
+        return np.asarray(np.clip(beyond**SIZE_POWER, 1, STRICTEST) ** (1 - index.trust[targets]))
 
 
 def _reach(targets: Array, distances: Array, classes: int) -> Array:

@@ -27,7 +27,7 @@ PLANES_SHAPE = strokes.DIRECTIONS, strokes.FINE, strokes.FINE
 SHORTLIST = 16
 VOTERS = 6  # examples of one class that can reach the shortlist
 SHARPNESS = 6  # examples vote with their distance to this negative power
-SECOND_LOOK_RATIO = 0.7  # a closer race is run again with the picture in other poses
+CLOSE_RACE = 0.3  # with a smaller lead, it is run again with the picture in other poses
 SECOND_LOOKS = 4  # examples that take part in it
 SHARP = 10.0  # log odds, for each factor of e by which a class is nearer than another
 LEAD = 0.27  # the share by which a sure winner is nearer than all other classes
@@ -103,7 +103,9 @@ class ShapeIndex:
         self._codes = saved.get("codes") if saved else None
         if saved and "planes" in saved:
             self._store = saved["planes"], saved["angles"]
-        self.upright, self._turns = not any(poses), Turns.of(*poses, self.has_small_classes)
+        self._scarcity = min(VOTERS * len(self._examples.classes) / len(index), 1)
+        """From 0 to 1: how far other poses of a shape must stand in for more examples."""
+        self.upright, self._turns = not any(poses), Turns.of(*poses, self._scarcity)
         self.weights = Weights()
 
     @property
@@ -126,11 +128,6 @@ class ShapeIndex:
         """Return what is worth saving: a large job would spend half its time on making it again."""
         codes, (planes, angles) = self.codes, self._stored(np.arange(len(self._examples)))
         return {"codes": codes, "planes": planes, "angles": angles}
-
-    @property
-    def has_small_classes(self) -> bool:
-        """Whether examples are so few that other poses of a shape should stand in for more."""
-        return len(self._examples) < VOTERS * len(self._examples.classes)
 
     @cached_property
     def tilted(self) -> ShapeIndex:
@@ -205,11 +202,11 @@ class ShapeIndex:
         return found._replace(codes=codes[found.at_best(poses), np.arange(len(examples))])
 
     def looked_again(self, found: Shortlist) -> Shortlist:
-        """Where classes are small, run close races again with the shapes in other poses."""
-        if found.distances.shape[1] < 2 or not self.has_small_classes:
+        """Run close races again with the shapes in other poses."""
+        if found.distances.shape[1] < 2:
             return found
         best, second = np.sort(found.distances, axis=1)[:, :2].T
-        if not len(rows := np.flatnonzero(best > SECOND_LOOK_RATIO * second)):
+        if not len(rows := np.flatnonzero(best > (1 - CLOSE_RACE * self._scarcity) * second)):
             return found
         close, elastic = found.take(rows), found.elastic.copy()
         leading = self._mixed(close, close.elastic).argsort(axis=1).argsort(axis=1) < SECOND_LOOKS

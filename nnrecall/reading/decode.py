@@ -99,8 +99,6 @@ class _Scores(NamedTuple):
     bits: Array
     misfit: Array
     speck: Mask
-    swallows: Mask
-    """Whether it takes in a piece that would do as a mark by itself."""
     cost: Array
 
 
@@ -115,11 +113,6 @@ def decode(font: Font, lines: Sequence[Line]) -> list[Decoding]:
     for index, found in zip(upright, _decode_upright(font, [*upright.values()]), strict=True):
         best[index] = min(best[index], found, key=lambda each: each.cost)
     return best
-
-
-def decode_as_set(font: Font, line: Line, settings: Settings) -> list[Decoding]:
-    """Read one line in each of these settings."""
-    return _best_of(font, _pieces(font, [line] * len(settings.unit)), [settings])
 
 
 def _decode_upright(font: Font, lines: Sequence[Line]) -> list[Decoding]:
@@ -177,7 +170,6 @@ def _cheapest(
     runs, scores = runs.take(path), _Scores(*(each[path] for each in scores))
     # Two glyphs are not likely to stand exactly as the parts of a third do.
     contested &= (scores.distances[:, 0] > EXACT_BITS) | (runs.stop - runs.first == 1)
-    contested |= scores.swallows & (scores.misfit > CLOSE + font.slack[scores.forms[:, 0]])
     line = pieces.line[runs.first]
     contested |= _may_hide_a_point(font, runs, scores, settings.take(line), line)
     cost = np.bincount(line, scores.cost - GLYPH_COST) / (
@@ -284,4 +276,4 @@ def _score(font: Font, pieces: Pieces, runs: Runs, settings: Settings) -> _Score
     marks[runs.first[single & apart & small & (cut == 0) & (misfit < 2 * CLOSE) & ~speck]] = True
     swallows = (marks[runs.first] | marks[runs.stop - 1]) & ~single
     cost += swallows * np.minimum(wrong, SWALLOW_COST)
-    return _Scores(codes, forms, distances, bits, misfit, speck, swallows, cost)
+    return _Scores(codes, forms, distances, bits, misfit, speck, cost)

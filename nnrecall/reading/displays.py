@@ -9,7 +9,7 @@ from PIL import Image
 from nnrecall.arrays import Array
 from nnrecall.reading.display_net import CELL, HIGH_POINT, LABELS, MARKS, OTHER, seen
 from nnrecall.reading.glyphs import Glyph, Text
-from nnrecall.recognition.verdict import Evidence, Limits, verdict
+from nnrecall.recognition.verdict import Evidence, excess, verdict
 
 ROWS = 40  # of the net's usual view
 DIGIT, LEGIBLE = 29, 17  # rows at which it reads best, and from which it misses no row
@@ -19,9 +19,7 @@ ZOOMS = 1, 2, 4  # at which digits are looked for
 FAINT = 0.03  # a chance from which a glyph is kept in mind
 LARGE = 0.6  # of the tallest digits: a lower row is a legend
 BLANK = 1.7  # steps from one digit to the next, from which a blank lies between them
-LIMITS = Limits(lead=0.91, unexplained=0.09)
-"""The lead is a glyph's chance. Unexplained is the chance of one that was left out."""
-
+DOUBTFUL = 0.09  # the chance that a glyph is another, or that one was left out
 SPILL = 0.2  # of a cell, for which no further cell is added
 SAME_PLACE = 1.3  # cells
 IN_ROW = 0.7  # of a digit's height
@@ -197,7 +195,10 @@ def _pooled(first: Row, second: Row, scale: float) -> Row:
 def _text(row: Row) -> Text:
     shown = [each for each in row if each.presence > 0.5]
     missed = max((each.presence for each in row if each.presence <= 0.5), default=0)
-    evidence = [Evidence(float(each.chances.max()), unexplained=missed) for each in shown]
+    evidence = [
+        Evidence(excess(missed, DOUBTFUL), rival=excess(1 - each.chances.max(), DOUBTFUL))
+        for each in shown
+    ]
     return Text.of(list(map(_glyph, shown, evidence)), _blanks(shown))
 
 
@@ -206,8 +207,8 @@ def _glyph(found: Sighting, evidence: Evidence) -> Glyph:
     box = left, top, right - left, bottom - top
     if found.label in (OTHER, HIGH_POINT):
         nearest = sorted(LABELS[1 + i] for i in np.argsort(-found.chances[1:11])[:3])
-        return Glyph(None, nearest, "unknown", box, verdict(0, evidence, LIMITS).doubt)
-    status, doubt = verdict(1, evidence, LIMITS)
+        return Glyph(None, nearest, "unknown", box, verdict(0).doubt)
+    status, doubt = verdict(1, evidence)
     return Glyph(found.label, [found.label], status, box, doubt)
 
 

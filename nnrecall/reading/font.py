@@ -138,7 +138,7 @@ class Font:
         return PatternIndex(pack(shape_codes(frames)), self.classes), tone(frames)
 
     @property
-    def _has_many_forms(self) -> bool:
+    def has_many_forms(self) -> bool:
         return len(self.forms) > FEW_FORMS * len(self._names)
 
     @cached_property
@@ -151,7 +151,7 @@ class Font:
 
         A font of many forms a class has shown how each varies, and has none.
         """
-        if self._has_many_forms:
+        if self.has_many_forms:
             return [[] for _ in self.forms]
         apart = distances(self.words, self.words)
         near = apart < np.minimum(OFFSET_BITS, OFFSET_SHARE * (self.bits[:, None] + self.bits))
@@ -167,7 +167,7 @@ class Font:
 
         Both are 0 unless there are many forms, which show how the print varies.
         """
-        if not self._has_many_forms:
+        if not self.has_many_forms:
             return 0, 0
         some = np.arange(0, len(self.forms), 1 + len(self.forms) // MOST_TRIED)
         lines = np.array([form.metrics[:2] for form in self.forms]) @ (1, 1j)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from nnrecall.recognition.verdict import STATUSES, Doubt, Evidence, Limits, Status, Verdict, verdict
+from nnrecall.recognition.verdict import STATUSES, Doubt, Status, Verdict, verdict
 
 UNREAD = "\ufffd"  # stands for a glyph that has no name
 
@@ -49,7 +49,7 @@ class Text(NamedTuple):
     def verdict(self) -> Verdict:
         """That of the most doubtful part."""
         if not self.glyphs:
-            return verdict(0, Evidence(), Limits())
+            return verdict(0)
         worst = max(self.glyphs, key=lambda glyph: STATUSES.index(glyph.status))
         if self.doubt and not worst.doubt:
             return Verdict("unsure", self.doubt)

@@ -1,11 +1,15 @@
 """What a reading leaves out. Only frames, rules and specks may be left out of a sure one."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from nnrecall.arrays import Array, Mask
-from nnrecall.reading.font import Font
+from nnrecall.reading.decode import Decoding
+from nnrecall.reading.font import MARK_HEIGHT, Font
 from nnrecall.reading.glyphs import Glyph
 from nnrecall.reading.lines import are_rules
+from nnrecall.reading.writing import SAME_LINE
 from nnrecall.vision.components import Components
 from nnrecall.vision.coverage import SOLID
 from nnrecall.vision.inks import Layer
@@ -50,3 +54,23 @@ def _outside(pixels: Mask, glyphs: list[Glyph], margin: int) -> Mask:
             max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin
         ] = 0
     return pixels
+
+
+def has_stray_marks(lines: list[Decoding]) -> bool:
+    """Say whether an untaught mark was read as several taught ones.
+
+    One part of it then makes a line within another's height, as of a colon that is read as two
+    points. Or its parts touch, as do two hyphens that are cut from a minus.
+    """
+    feet = [each.baseline + each.origin[1] for each in lines]
+    for line, foot in zip(lines, feet, strict=True):
+        font, glyphs = line.font, line.glyphs
+        apart = abs(np.subtract(feet, foot)) / line.unit
+        if line.mere_marks and ((apart > SAME_LINE) & (apart < 1)).any():
+            return True
+        flat = font.height[line.forms] < MARK_HEIGHT
+        flat &= ~np.isin(line.forms, font.tiles) | (not font.spacing.monospaced)
+        touching = [one.right >= other.left for one, other in pairwise(glyphs)]
+        if (flat[1:] & flat[:-1] & np.array(touching, bool) & (np.diff(line.forms) == 0)).any():
+            return True
+    return False

@@ -5,7 +5,7 @@ import numpy as np
 from nnrecall.reading.decode import Decoding, Found
 from nnrecall.reading.glyphs import Glyph
 from nnrecall.reading.writing import Row
-from nnrecall.recognition.verdict import Evidence, Limits, verdict
+from nnrecall.recognition.verdict import Evidence, excess, verdict
 
 SAME_ZOOM = 0.25
 WITNESSES = 2  # other shapes that show a line to be text
@@ -38,9 +38,13 @@ def named(line: Decoding) -> Row:
         if not (winners := len(labels) if found.misfit <= KNOWN else 0):
             labels = sorted({font.forms[each].label for each in found.forms[:3]})
         alone = labels == nearest and not found.contested and not rivalled
-        evidence = Evidence(found.lead * alone, found.misfit, unexplained=found.blemish)
-        limits = _limits(usual, support, font.slack[found.forms[0]], font.wear)
-        (status, doubt), (left, top, width, height) = verdict(winners, evidence, limits), found.box
+        misfit, blemish = _limits(usual, support, font.slack[found.forms[0]], font.wear)
+        evidence = Evidence(
+            excess(found.blemish, blemish),
+            misfit=excess(found.misfit, misfit),
+            rival=excess(LEAST_LEAD, found.lead * alone),
+        )
+        (status, doubt), (left, top, width, height) = verdict(winners, evidence), found.box
         label = labels[0] if winners == 1 else None
         glyphs.append(Glyph(label, labels, status, (left, top, width, height), doubt))
     edges = np.array([(found.left, found.right) for found in line.glyphs])
@@ -52,13 +56,17 @@ def named(line: Decoding) -> Row:
     )
 
 
-def _limits(usual: float, support: float, slack: float, wear: tuple[float, float]) -> Limits:
-    """Those of a line of text grow with its usual misfit, which is damage, and with the
-    wear that the font's own forms show."""
+def _limits(
+    usual: float, support: float, slack: float, wear: tuple[float, float]
+) -> tuple[float, float]:
+    """Return the most misfit and blemish of a sure glyph.
+
+    In a line of text they grow with its usual misfit, which is damage, and with the font's wear.
+    """
     misfit = min(ALONE + support * (IN_TEXT + DAMAGE * usual - ALONE) + slack, NEVER_SURE)
     blemish = BLEMISH + DAMAGE_BLEMISH * support * usual + slack / 2
     worn_misfit, worn_blemish = (UNSEEN * support * each for each in wear)
-    return Limits(LEAST_LEAD, max(misfit, min(worn_misfit, KNOWN)), max(blemish, worn_blemish))
+    return max(misfit, min(worn_misfit, KNOWN)), max(blemish, worn_blemish)
 
 
 def _nearest_labels(line: Decoding, found: Found) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, in_groups
+from nnrecall.arrays import Array, in_groups
 from nnrecall.io.pixels import Pixels
 from nnrecall.model.stencils import HALF
 from nnrecall.model.trained import TrainedModel
@@ -16,16 +16,15 @@ from nnrecall.reading.decode import GOOD, Decoding, decode
 from nnrecall.reading.direction import in_logical_order, runs_leftwards
 from nnrecall.reading.font import Font, font_of
 from nnrecall.reading.glyphs import Text
-from nnrecall.reading.leftovers import left_over
+from nnrecall.reading.leftovers import has_stray_marks, left_over
 from nnrecall.reading.lines import Line, split_lines
 from nnrecall.reading.naming import named
 from nnrecall.reading.profiles import told_apart
-from nnrecall.reading.punctuation import has_stray_marks, with_marks_settled
 from nnrecall.reading.second_look import looked_at_again
 from nnrecall.reading.writing import written
 from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT
-from nnrecall.vision.flips import speckled_ink
 from nnrecall.vision.inks import Layer, layers
+from nnrecall.vision.observation import Observation
 from nnrecall.vision.slant import levelled, tilt_of
 lazy from nnrecall.reading.copies import text_of
 lazy from nnrecall.recognition.pages.page import Page
@@ -58,18 +57,18 @@ class PageReader:
         return list(map(in_logical_order, texts) if self._right_to_left else texts)
 
     def _as_shown(self, pictures: Sequence[Pixels]) -> list[Text]:
-        inks = [speckled_ink(each.grey, self._threshold) for each in pictures]
-        speckled = [ink is not None and self._model.stencils is not None for ink in inks]
+        observed = [Observation(each.grey, threshold=self._threshold) for each in pictures]
+        speckled = [each.has_flips and self._model.stencils is not None for each in observed]
         clean = [each for each, flipped in zip(pictures, speckled, strict=True) if not flipped]
         texts = map(self._checked, self._by_lines(clean, self._threshold))
         return [
-            self._among_flips(ink) if flipped and ink is not None else next(texts)
-            for ink, flipped in zip(inks, speckled, strict=True)
+            self._among_flips(seen) if flipped else next(texts)
+            for seen, flipped in zip(observed, speckled, strict=True)
         ]
 
-    def _among_flips(self, ink: Mask) -> Text:
+    def _among_flips(self, seen: Observation) -> Text:
         """Glyphs that are no copies are cleaned and then read, which may lose a point."""
-        if text := text_of(self._model, self._font, page := Page(self._model, ink)):
+        if text := text_of(self._model, self._font, page := Page(self._model, seen)):
             return text
         cleaned = Pixels(~page.restored * np.uint8(255))
         return self._by_lines([cleaned], None)[0].text.doubted(POOR_FIT)
@@ -85,7 +84,7 @@ class PageReader:
             or not self._model.stencils
         ):
             return text
-        page = Page(self._model, layer.ink >= HALF, clean=True)
+        page = Page(self._model, Observation.of_ink(layer.ink >= HALF), clean=True)
         copied = text_of(self._model, self._font, page)
         if (
             copied
@@ -117,7 +116,7 @@ class PageReader:
         some = [attempts[place] for place in places]
         decoded = iter(decode(some[0].font, [line for each in some for line in each.lines]))
         for attempt in some:
-            lines = with_marks_settled(attempt.lines, [*islice(decoded, len(attempt.lines))])
+            lines = islice(decoded, len(attempt.lines))
             yield _judged(
                 attempt,
                 [told_apart(looked_at_again(self._model, each)) for each in lines if each.glyphs],

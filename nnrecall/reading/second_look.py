@@ -17,7 +17,7 @@ CRUMB, OFF_LINE = 0.6, 0.3
 
 def looked_at_again(model: TrainedModel, line: Decoding) -> Decoding:
     loose = [place for place, each in enumerate(line.glyphs) if each.misfit > CLOSE]
-    if not loose or model.shapes.has_small_classes:
+    if not loose or not line.font.has_many_forms:
         return line
     font, inks = line.font, [line.glyphs[place].ink() / np.float32(255) for place in loose]
     height, width = np.max([each.shape for each in inks], axis=0)

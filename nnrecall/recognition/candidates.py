@@ -7,7 +7,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Shape, Words
 from nnrecall.engines.search import Nearest
-from nnrecall.recognition.verdict import BEATEN, TEXTBOOK, Doubt, Evidence, Limits, verdict
+from nnrecall.recognition.verdict import BEATEN, CLEAR, Doubt, Evidence, Verdict, excess, verdict
 from nnrecall.vision.alignment import fitted
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.pose import IN_PLACE, Pose
@@ -58,7 +58,8 @@ class Match(NamedTuple):
     by: str | None = None
     """`pixels`, `aligned` or `strokes`; None if nothing fits."""
     ranking: Ranking = Ranking()
-    limits: Limits = TEXTBOOK
+    textbook: bool = False
+    """No evidence was weighed, so the answer is never in doubt."""
     negative: bool = False
     nearest: bool = False
     """The ranking is that of plain Hamming distances, so it is the Hamming net's own."""
@@ -70,6 +71,8 @@ class Match(NamedTuple):
     """It is all but a copy, in a way that no count of bits can vouch for."""
     alike: bool = False
     """It differs by more than flips, fading or one cover, so it may only be alike by chance."""
+    elastic: float = 0
+    """A redrawn shape's distance from its example."""
     differences: Boxes | None = None
     """The places where the judge saw any."""
 
@@ -79,16 +82,19 @@ class Match(NamedTuple):
 
     @property
     def doubt(self) -> Doubt | None:
-        return verdict(self.ranking.winners, self.ranking.evidence, self.limits).doubt
+        return self.verdict_on(self.ranking).doubt
+
+    def verdict_on(self, ranking: Ranking) -> Verdict:
+        """Take its own ranking, or an engine's."""
+        return verdict(ranking.winners, CLEAR if self.textbook else ranking.evidence)
 
     @property
     def misfit(self) -> float:
         return self.ranking.evidence.misfit
 
-    @property
-    def unvouched(self) -> Match:
-        """The same match, where nothing shows how well its class's own pictures would fit."""
-        return self._replace(limits=self.limits._replace(misfit=-np.inf))
+    def is_usual(self, trust: Array) -> bool:
+        """Say whether a shape fits within the part of its limit that examples have shown."""
+        return self.misfit <= excess(trust[self.ranking.best.target], 1)
 
     def moved(self, outwards: Pose) -> Match:
         """Return the match as it lies in a larger picture, of which this one is a part."""
@@ -97,11 +103,6 @@ class Match(NamedTuple):
         return self._replace(
             ranking=self.ranking._replace(candidates=moved), differences=differences
         )
-
-    def differing(self, boxes: Boxes, added: int, missing: int) -> Match:
-        """Return the match with the judge's places, in so many of which ink is added or missing."""
-        evidence = self.ranking.evidence._replace(added=added, missing=missing)
-        return self._replace(ranking=self.ranking.with_evidence(evidence), differences=boxes)
 
     @property
     def boxed(self) -> list[list[int]]:
@@ -114,13 +115,9 @@ class Match(NamedTuple):
             return []
         return [*fitted(seen, shape).around(self.differences).for_records().tolist()]
 
-    def leaving(self, bits: float) -> Match:
-        """Return the match with at least so much left over."""
-        if bits <= (evidence := self.ranking.evidence).unexplained:
-            return self
-        return self._replace(
-            ranking=self.ranking.with_evidence(evidence._replace(unexplained=bits))
-        )
+    def against(self, evidence: Evidence) -> Match:
+        """Return the match with this evidence against it too."""
+        return self._replace(ranking=self.ranking.with_evidence(self.ranking.evidence | evidence))
 
 
 NO_MATCH = Match()

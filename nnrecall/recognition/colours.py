@@ -9,17 +9,17 @@ from nnrecall.arrays import Array, Grey
 from nnrecall.engines.search import distances
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Match, Ranking
-from nnrecall.recognition.leftovers import MARK_BITS
 from nnrecall.recognition.locating import Locator
 from nnrecall.recognition.objects import objects
 from nnrecall.recognition.pictures import Pictures
 from nnrecall.recognition.torn import torn_copy
-from nnrecall.recognition.verdict import LEFT_OVER, Evidence
+from nnrecall.recognition.verdict import CLEAR, LEFT_OVER, UNMEASURED, Evidence
 from nnrecall.sliding.sweeps import Poses
 from nnrecall.vision import colour, marks
 from nnrecall.vision.alignment import fitted
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.levels import as_levels
+from nnrecall.vision.observation import Observation
 from nnrecall.vision.pose import IN_PLACE, Pose
 
 MOST_PIXELS = 1 << 24  # of all examples, and of all pictures, for copies to be looked for
@@ -86,11 +86,11 @@ def _by_palette(model: TrainedModel, match: Match, rgb: Array, pictures: Picture
         return match
     if fitting:  # colour has broken a tie, but has not looked at the rest of the evidence
         others = [each for each in ranking.candidates if each not in fitting]
-        evidence = Evidence() if ranking.best.distance == 0 else Evidence(misfit=np.inf)
+        evidence = CLEAR if ranking.best.distance == 0 else UNMEASURED
         decided = Ranking((*fitting, *others), len(fitting), ranking.margin).with_evidence(evidence)
     else:
         ranked = sorted(ranking.candidates, key=lambda each: not fits(each.example))
-        decided = Ranking(tuple(ranked), 1, ranking.margin).with_evidence(Evidence(misfit=np.inf))
+        decided = Ranking(tuple(ranked), 1, ranking.margin).with_evidence(UNMEASURED)
     return match._replace(ranking=decided, nearest=False)
 
 
@@ -99,7 +99,7 @@ def _copies(
 ) -> dict[int, Match]:
     """Return the largest copy in each of these pictures: at its own scale, or else filling it."""
     padded = [np.pad(rgbs[row], ((GAP, GAP), (GAP, GAP), (0, 0)), "edge") for row in rows]
-    column, height = np.concatenate(padded), len(padded[0])
+    column, height = Observation(np.concatenate(padded)), len(padded[0])
     copies: dict[int, Match] = {}
     for scale in dict.fromkeys([1.0, float(fitted(model.index.frame, pictures.shape).scale[0])]):
         locator = Locator.of(model, Poses(scale, scale))
@@ -115,11 +115,11 @@ def _copies(
             if best and (row not in copies or copies[row].doubt):
                 match = best.match.moved(Pose.upright(-corner))
                 box = Pose.upright(-corner).around(best.box)
-                copies[row] = match.leaving(_outside(model, rgbs[row], match, box))
+                copies[row] = match.against(_outside(model, rgbs[row], match, box))
     return copies
 
 
-def _outside(model: TrainedModel, rgb: Array, match: Match, box: Boxes) -> float:
+def _outside(model: TrainedModel, rgb: Array, match: Match, box: Boxes) -> Evidence:
     """Measure what else is in the picture. What is transparent in an example matches anything."""
     example = match.ranking.best.example
     if not model.looks.template(example).opaque:
@@ -127,9 +127,9 @@ def _outside(model: TrainedModel, rgb: Array, match: Match, box: Boxes) -> float
     paper = np.ones(rgb.shape[:2], dtype=bool)
     paper[max(box.top - 2, 0) : box.bottom + 2, max(box.left - 2, 0) : box.right + 2] = False
     if not paper.any():
-        return 0
+        return CLEAR
     stray = paper & (np.abs(rgb - np.median(rgb[paper], axis=0)).max(axis=2) > VISIBLE)
-    return float(marks.mark_bits(stray[None], paper[None], model.index.pen)[0] / MARK_BITS)
+    return Evidence(left_over=marks.mark_bits(stray[None], paper[None], model.index.pen)[0])
 
 
 def _in_place_of(

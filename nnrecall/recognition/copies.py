@@ -11,8 +11,9 @@ from nnrecall.recognition import leftovers
 from nnrecall.recognition.candidates import Candidate, Match, Ranking, by_distance
 from nnrecall.recognition.pictures import Inks, Views
 from nnrecall.recognition.placements import Guesses, pose_bits
-from nnrecall.recognition.verdict import Evidence, Limits
+from nnrecall.recognition.verdict import UNMEASURED, Evidence
 from nnrecall.vision.description import UNUSUAL_DAMAGE, box_bits, damage_bits, own_bits
+from nnrecall.vision.flips import NOISY
 from nnrecall.vision.marks import is_blot
 from nnrecall.vision.pose import IN_PLACE
 
@@ -20,13 +21,8 @@ NEGATIVE_BITS = 8
 COPY_BITS = 1  # the evidence for a copy, beyond the bits that name the stored picture
 SURE_BITS = 5.5  # a sure winner is 45 times as likely as all other accounts together
 REMAINING = 1.25  # a lost patch may be this many times the ink that is left
-NOISY = 0.002  # the share of specks from which flips account for a picture
 BLOT_ZOOM = 2
 PATCH_SHARE = 0.25  # patches fit much, so they must gain this share of the shape's own bits
-
-LIMITS = Limits(lead=SURE_BITS, misfit=-SURE_BITS, unexplained=leftovers.MARK_BITS)
-"""The lead is over all other classes together. The misfit is what the copy takes beyond the bits
-of the picture on its own."""
 
 
 class Copies:
@@ -51,13 +47,8 @@ class Copies:
         self._rough = self._patchy & ~noisy[guesses.ink]
         self._alike = ~told & ~noisy[guesses.ink]
 
-    def matches(
-        self, own: Array, is_shape: Mask, must_copy: Mask, top: int
-    ) -> tuple[dict[int, Match], dict[int, int]]:
-        """Return the pictures that cost less as copies than on their `own`, with their matches.
-
-        Also return the near misses, each with the class that it nearly copies.
-        """
+    def matches(self, own: Array, is_shape: Mask, must_copy: Mask, top: int) -> dict[int, Match]:
+        """Return the pictures that cost less as copies than on their `own`, with their matches."""
         index, best = self._index, self._cheapest(self._bits)[0]
         pictures = self._picture[best]
         saved = own[pictures] - math.log2(len(index)) - COPY_BITS - self._bits[best]
@@ -66,15 +57,11 @@ class Copies:
             stored = index.ink(self._guesses.example[best[patchy]])
             patch_bits[patchy] = PATCH_SHARE * own_bits(stored).as_shape
         accepted = saved > patch_bits * is_shape[pictures]
-        missed = (saved > 0) & ~accepted
-        near_misses = dict(
-            zip(pictures[missed].tolist(), self._target[best[missed]].tolist(), strict=True)
-        )
         # Where a copy is demanded and none is good, the fewest differing pixels decide.
         forced = must_copy[pictures] & ~accepted & np.isfinite(self._bits[best])
         bits = np.where(np.isin(self._picture, pictures[forced]), self._flip_bits, self._bits)
         if not len(chosen := np.flatnonzero(accepted | forced)):
-            return {}, near_misses
+            return {}
         best, orders = self._cheapest(bits)
         matches, hamming = {}, self._hamming(best[chosen], top)
         for i, (ranking, view), left in zip(chosen, hamming, self._left(best[chosen]), strict=True):
@@ -84,8 +71,8 @@ class Copies:
             evidence = self._evidence(ranking, guesses, lead, saved[i])
             matches[int(pictures[i])] = self._match(
                 best[i], ranking.with_evidence(evidence), nearest, bool(accepted[i])
-            ).leaving(left)
-        return matches, near_misses
+            ).against(Evidence(left_over=left))
+        return matches
 
     def _cheapest(self, bits: Array) -> tuple[Array, list[Array]]:
         """Return each picture's cheapest guess, and all its guesses from the cheapest up."""
@@ -104,7 +91,7 @@ class Copies:
 
     def _left(self, guesses: Array) -> list[float]:
         if self._index.of_photographs:  # their two levels follow the light, and are no marks
-            return [0.0] * len(guesses)
+            return [-math.inf] * len(guesses)
         examples, poses = self._guesses.example[guesses], self._guesses.pose[guesses]
         ink, known = self._inks.ink[self._guesses.ink[guesses]], self._inks.known
         return list(leftovers.beside_copies(self._index, ink, known, examples, poses).tolist())
@@ -134,20 +121,22 @@ class Copies:
         return Ranking(by_cost + others, winners, margin), False, lead
 
     def _evidence(self, ranking: Ranking, guesses: Array, lead: float, saved: float) -> Evidence:
+        evidence = Evidence(misfit=SURE_BITS - saved, rival=SURE_BITS - lead)
         if not len(guesses):
-            return Evidence(lead, -saved)
+            return evidence
         if self._exact[best := guesses[0]]:  # only another exact copy can rival it
             rivals = guesses[self._exact[guesses] & (self._target[guesses] != self._target[best])]
-            return Evidence(lead=float(self._bits[rivals].min(initial=np.inf) - self._bits[best]))
+            lead = self._bits[rivals].min(initial=np.inf) - self._bits[best]
+            return Evidence(rival=SURE_BITS - lead)
         zoomed = self._guesses.pose[best].scale.max() > BLOT_ZOOM
         if zoomed and is_blot(self._index.ink(self._guesses.example[best, None]))[0]:
-            return Evidence(lead, misfit=0)  # enlarged and damaged, a dash is any dark page
+            return evidence | UNMEASURED  # enlarged and damaged, a dash is any dark page
         patch = (ranking.best.distance or 0) * self._patchy[best]
         seen = np.count_nonzero(self._inks.ink[self._guesses.ink[best]]) if patch else 0
         remaining = REMAINING * seen / ranking.best.pose.scale.prod() if patch else 0
         if patch > min(self._index.ink_counts[ranking.best.example], remaining):
-            return Evidence(lead, misfit=0)  # with a patch larger than itself, a dash is an H
-        return Evidence(lead, -saved)
+            return evidence | UNMEASURED  # with a patch larger than itself, a dash is an H
+        return evidence
 
     def _match(self, guess: int, ranking: Ranking, nearest: bool, accepted: bool) -> Match:
         inks = self._inks
@@ -158,10 +147,9 @@ class Copies:
         return Match(
             by,
             ranking,
-            LIMITS,
-            negative,
-            nearest,
-            damaged,
+            negative=negative,
+            nearest=nearest,
+            damaged=damaged,
             rough=bool(accepted and self._rough[guess]),
             alike=bool(self._alike[guess]),
         )

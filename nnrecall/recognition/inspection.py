@@ -8,6 +8,7 @@ from nnrecall.arrays import Array, Mask
 from nnrecall.model.index import Index
 from nnrecall.recognition.candidates import Match
 from nnrecall.recognition.pictures import Pictures
+from nnrecall.recognition.verdict import Evidence
 from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.components import Components
 from nnrecall.vision.filters import dilated, opened
@@ -15,7 +16,7 @@ from nnrecall.vision.levels import as_levels
 from nnrecall.vision.marks import stroke_widths
 from nnrecall.vision.pose import Pose
 lazy from nnrecall.judge.net import MARGIN, Pair
-lazy from nnrecall.judge.overlay import Overlay, places
+lazy from nnrecall.judge.overlay import Overlay, places, worst
 lazy from nnrecall.vision.templates import Template
 
 COPY = 0.7  # likeness: a drawn board has 0.85 to its twin, nine leaves in ten under 0.6 to theirs
@@ -53,9 +54,9 @@ class Inspector:
         width = round(max(stroke + 1, COVER * (min(pair.seen.shape) - 2 * MARGIN)))
         real = np.flatnonzero(~_covered(pair, parts, width))
         lighter = parts.means(pair.seen - pair.expected)[real] > 0
-        missing = int(np.count_nonzero(lighter != index.dark_paper))
         boxes = overlay.in_picture(0, parts.boxes.take(real))
-        return match.differing(boxes, added=len(real) - missing, missing=missing)
+        evidence = Evidence.of_places(worst(odds[0], parts)[real], lighter != index.dark_paper)
+        return match._replace(differences=boxes).against(evidence)
 
     def _is_worth_a_look(self, picture: Pictures, match: Match) -> bool:
         """A copy is not if it differs only along its outline, or by a tear from outside."""

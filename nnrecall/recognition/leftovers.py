@@ -18,7 +18,6 @@ from nnrecall.vision.pose import Pose
 from nnrecall.vision.threshold import divided
 from nnrecall.vision.tones import Shading, may_be_shaded
 
-MARK_BITS = 10  # scattered flips reach this in under one picture of a thousand
 RIM = 0.25  # of a pen's width: ink so near a stroke is its edge
 
 
@@ -43,7 +42,7 @@ def beside_shapes(index: Index, ink: Mask, clean: Mask, alike: Array, turns: boo
 
     `alike` holds, for each, some examples of its class.
     """
-    bits, counts = np.zeros(len(ink)), marks.piece_counts(clean)
+    bits, counts = np.full(len(ink), -np.inf), marks.piece_counts(clean)
     for row in np.flatnonzero((counts > 1).any(axis=1) | (ink > clean).any(axis=(1, 2))):
         shape = clean[row, None]
         if counts[row].max() > 1:
@@ -67,11 +66,12 @@ def outside(index: Index, picture: Pictures, part: Any, match: Match) -> float:
 
 def below_threshold(model: TrainedModel, pictures: Pictures, matches: Sequence[Match]) -> Array:
     """Measure the faint marks that two levels lose, and that the winning example lacks."""
-    index, bits = model.index, np.zeros(len(matches))
+    index, bits = model.index, np.full(len(matches), -np.inf)
     if pictures.levels is None or index.of_photographs or not model.weights.go_by_ink:
         return bits
-    # Where many hands have drawn a class, hairlines and specks are a part of how it varies.
-    fine = np.array([match.by != "strokes" for match in matches]) | model.shapes.has_small_classes
+    fine = np.array([match.by != "strokes" for match in matches])
+    if not fine.all():  # a shape that is drawn anew may have what the examples have, anywhere
+        fine |= not index.has_fine_marks
     shaded = np.zeros(len(matches), dtype=bool)
     for finely in False, True:
         rows = fine == finely
@@ -111,7 +111,7 @@ def _pen(index: Index, match: Match) -> float:
 
 def _marks(ink: Mask, shapes: Mask, paper: Mask, pen: float) -> Array:
     bits = marks.mark_bits(ink & paper, paper, pen)
-    for row in np.flatnonzero(bits > MARK_BITS):
+    for row in np.flatnonzero(bits > 0):
         unblotted = paper[row, None] & ~marks.blots(ink[row], shapes[row])
         bits[row] = marks.mark_bits(ink[row] & unblotted, unblotted, pen)[0]
     return bits

@@ -11,14 +11,15 @@ import numpy as np
 from nnrecall.arrays import Array, Mask, grouped, repeats, spans
 from nnrecall.judge import light
 from nnrecall.judge.net import BLOCK, MARGIN, mean
-from nnrecall.judge.overlay import LIKELY, STEPS, Overlay, places
+from nnrecall.judge.overlay import LIKELY, STEPS, Overlay, places, worst
 from nnrecall.model.looks import Looks
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.verdict import Evidence
+from nnrecall.recognition.verdict import CLEAR, Evidence, excess
 from nnrecall.sliding.proposer import Proposer
 from nnrecall.sliding.sweeps import Poses, Proposals
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.filters import dilated
+from nnrecall.vision.observation import Making, Observation
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.templates import Template
 
@@ -30,6 +31,7 @@ ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its co
 PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
 STRICTER = 1.5  # log odds, where a screen has drawn all the rest just as it was cut
 SAME_SIZE, SAME_LOOK = 0.05, 0.9
+MISFIT = 0.35  # two thirds of the example's edges must be there
 LAMP = 0.7  # of a misfit counts under a lamp
 VISIBLE, SAME = 40, 0.6  # levels; and the share of its pixels that must be so near
 
@@ -43,8 +45,9 @@ class Account(NamedTuple):
     area: float
     error: float
     """The mean squared difference, in levels."""
+    misfit: float
+    """One less the likeness."""
     evidence: Evidence
-    """Its misfit is one less the likeness."""
     differences: Boxes | None = None
     notable: bool = True
     """It is enough like the example to be reported."""
@@ -69,36 +72,31 @@ class Locator:
             )
         return known[poses]
 
-    def __call__(self, pixels: Array) -> list[Account]:
-        """Take bytes of grey or RGB, and return the notable accounts.
+    def __call__(self, seen: Observation) -> list[Account]:
+        """Return the notable accounts.
 
         Each example's proposals are judged from the best down, until a round of them gives none.
         """
         accounts: list[Account] = []
-        making, done = light.Making.of(pixels), 0
-        found = self.proposer(pixels, making.lossless and self._poses == Poses())
+        done = 0
+        found = self.proposer(seen.pixels, seen.making.lossless and self._poses == Poses())
         ranks = repeats(found.example)
         while len(rows := np.flatnonzero((ranks >= done) & (ranks < 2 * done + ROUND))):
-            new = [
-                each
-                for each in self._accounts(pixels, making, found.take(rows), False)
-                if each.notable
-            ]
+            new = [each for each in self._accounts(seen, found.take(rows), False) if each.notable]
             ranks[~np.isin(found.example, [each.example for each in new])] = -1
             accounts, done = accounts + new, 2 * done + ROUND
         return accounts
 
-    def nearest(self, pixels: Array, count: int, wanted: Mask) -> list[Account]:
+    def nearest(self, seen: Observation, count: int, wanted: Mask) -> list[Account]:
         """Return the best accounts by the examples that are `wanted`, however poor."""
-        found = self.proposer.nearest(pixels, count, wanted)
-        return list(self._accounts(pixels, light.Making.of(pixels), found, True))
+        found = self.proposer.nearest(seen.pixels, count, wanted)
+        return list(self._accounts(seen, found, True))
 
-    def _accounts(
-        self, pixels: Array, making: light.Making, found: Proposals, all_: bool
-    ) -> Iterator[Account]:
+    def _accounts(self, seen: Observation, found: Proposals, all_: bool) -> Iterator[Account]:
+        pixels, making = seen.pixels, seen.making
         for row in np.flatnonzero(found.settled).tolist():
             example = int(found.example[row])
-            yield Account(example, found.pose[row], self._areas[example], 0, Evidence())
+            yield Account(example, found.pose[row], self._areas[example], 0, 0, CLEAR)
         if not len((found := found.take(np.flatnonzero(~found.settled))).example):
             return
         scales = found.pose.scale[:, 0]
@@ -115,7 +113,7 @@ class Locator:
             yield from self._judged(overlay, found.take(rows), making, all_)
 
     def _judged(
-        self, overlay: Overlay, found: Proposals, making: light.Making, all_: bool
+        self, overlay: Overlay, found: Proposals, making: Making, all_: bool
     ) -> Iterator[Account]:
         by_lamp = light.is_grainy(overlay) if making.grainy else np.zeros(len(found.example), bool)
         own, likeness = overlay.pair.own * overlay.templates.alpha, overlay.likeness
@@ -135,13 +133,25 @@ class Locator:
         benefits = np.where(by_lamp[rows] | making.two_level, overlay.roughness, -STRICTER * as_cut)
         pairs, odds = overlay.odds(benefits, spots)
         for i, row in enumerate(rows.tolist()):
-            evidence, boxes = Evidence(misfit=misfits[row], recoloured=changes[i]), None
+            evidence, boxes = (
+                Evidence(recoloured=excess(changes[i], 1), misfit=excess(misfits[row], MISFIT)),
+                None,
+            )
             if odds[i].max() > LIKELY:
                 parts = places(odds[i])
-                missing, boxes = pairs.take(i).lacking(parts), overlay.in_picture(i, parts.boxes)
-                evidence = evidence._replace(added=len(parts.area) - missing, missing=missing)
+                boxes = overlay.in_picture(i, parts.boxes)
+                evidence |= Evidence.of_places(worst(odds[i], parts), pairs.take(i).lacking(parts))
             worth = bool(notable[row] or (boxes is None and likeness[row] >= RECOLOURED))
-            yield Account(int(examples[i]), poses[i], areas[i], errors[i], evidence, boxes, worth)
+            yield Account(
+                int(examples[i]),
+                poses[i],
+                areas[i],
+                errors[i],
+                misfits[row],
+                evidence,
+                boxes,
+                worth,
+            )
 
     def _allowed(self, example: Array, pose: Pose) -> Pose:
         """Return the nearest poses that were asked for. The judge allows a little more."""

@@ -8,12 +8,11 @@ import numpy as np
 from nnrecall.arrays import Array, Mask
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
 from nnrecall.recognition.locating import Account, Locator
-from nnrecall.recognition.verdict import Limits, verdict
+from nnrecall.recognition.verdict import Evidence, excess, verdict
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.pose import Pose
 
-LIMITS = Limits(lead=12, misfit=0.35)
-"""The lead is in pixels that fit. Two thirds of the example's edges must be there."""
+LEAD = 12  # pixels that fit
 LEAST_ERROR = 4.0  # squared levels
 UNLIKE = 128  # levels of error, which count as much as having no edge in common
 PART = 0.6  # of the largest account of a place: a smaller one is only a part
@@ -34,7 +33,7 @@ def objects(accounts: list[Account], locator: Locator, targets: Array) -> Iterat
     examples, areas, errors = np.array([(x.example, x.area, x.error) for x in accounts]).T
     classes = targets[examples := examples.astype(int)]
     boxes = locator.proposer.boxes(examples, Pose.join(each.pose for each in accounts))
-    fitting = np.array([not verdict(1, each.evidence, LIMITS).doubt for each in accounts])
+    fitting = np.array([not verdict(1, each.evidence).doubt for each in accounts])
     waiting = np.ones(len(accounts), bool)
 
     def around(row: int) -> Array:
@@ -43,7 +42,7 @@ def objects(accounts: list[Account], locator: Locator, targets: Array) -> Iterat
             [i for i in near if i == row or _share(locator, accounts[i], accounts[row])]
         )
 
-    misfits = [each.evidence.misfit for each in accounts] + np.sqrt(errors) / UNLIKE
+    misfits = [each.misfit for each in accounts] + np.sqrt(errors) / UNLIKE
     for seed in np.lexsort([errors, np.where(fitting, 0, misfits), ~fitting]).tolist():
         if not waiting[seed]:
             continue
@@ -83,7 +82,7 @@ def _share(locator: Locator, one: Account, other: Account) -> bool:
 def _match(ranked: list[Account], targets: Array, leads: list[float]) -> Match:
     best, lead = ranked[0], min(leads, default=np.inf)
     candidates = tuple(Candidate(x.example, int(targets[x.example]), None, x.pose) for x in ranked)
-    ties = sum(abs(each) < 1e-3 for each in leads) * (not verdict(1, best.evidence, LIMITS).doubt)
+    ties = sum(abs(each) < 1e-3 for each in leads) * (not verdict(1, best.evidence).doubt)
     ranking = Ranking(candidates, 1 + ties, round(lead, 1) if leads else None)
-    ranking = ranking.with_evidence(best.evidence._replace(lead=lead))
-    return Match("aligned", ranking, LIMITS, differences=best.differences)
+    ranking = ranking.with_evidence(best.evidence | Evidence(rival=excess(LEAD, lead)))
+    return Match("aligned", ranking, differences=best.differences)

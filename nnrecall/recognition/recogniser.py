@@ -16,7 +16,7 @@ from nnrecall.recognition.pictures import Pictures
 from nnrecall.recognition.recall import Run, recall
 from nnrecall.recognition.search import Search
 from nnrecall.recognition.shrinking import shrinking_search
-from nnrecall.recognition.verdict import TEXTBOOK, Verdict, verdict
+from nnrecall.recognition.verdict import Verdict
 lazy from nnrecall.model.masking import hidden, masked
 lazy from nnrecall.recognition.colours import with_colours
 lazy from nnrecall.recognition.inspection import Inspector
@@ -36,7 +36,7 @@ class Answer(NamedTuple):
 
     @property
     def verdict(self) -> Verdict:
-        return verdict(self.ranking.winners, self.ranking.evidence, self.match.limits)
+        return self.match.verdict_on(self.ranking)
 
     def example(self, model: TrainedModel) -> str | None:
         """Return the name of the winner's example. One given in memory is named by its label."""
@@ -164,7 +164,7 @@ class Recogniser:
         for row, (ranking, details) in namer(pictures, matches).items():
             match = matches[row]
             if not self.model.classes:  # a map's unit is no class: it has no rivals and no limits
-                match = match if match.damaged else match._replace(limits=TEXTBOOK)
+                match = match if match.damaged else match._replace(textbook=True)
                 ranking = Ranking(ranking.candidates[:1], winners=1)
             answers[row] = Answer(match, ranking, self.engine, details=details)
         return answers

@@ -20,19 +20,19 @@ from nnrecall.recognition.candidates import NO_MATCH, Match, Ranking, by_distanc
 from nnrecall.recognition.pictures import Inks, Pictures, Views
 from nnrecall.recognition.placements import guess_placements
 from nnrecall.recognition.shapes import Shapes
-from nnrecall.recognition.verdict import LEFT_OVER, TEXTBOOK, Evidence
+from nnrecall.recognition.verdict import BEATEN, CLEAR, LEFT_OVER, Evidence
 from nnrecall.vision.alignment import stretched
 from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.description import own_bits
-from nnrecall.vision.flips import speckled_ink
 from nnrecall.vision.ink import despeckle
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.paper import has_dark_paper, surrounds
 from nnrecall.vision.pose import IN_PLACE, Pose
 from nnrecall.vision.threshold import is_plain
+lazy from nnrecall.vision.observation import Observation
 
 SHAPE_BITS = 10  # the evidence that a picture is more than noise
-RELATED = 3200  # the elastic distance up to which shapes have something in common
+RELATED = 0.4  # bits of misfit, up to which shapes have something in common
 WORKING_PIXELS = 512**2  # a picture far larger than the frame is cropped and thinned to this
 
 
@@ -55,19 +55,16 @@ class Search:
             matches.update(zip(rows.tolist(), weighed, strict=True))
         found = [matches[row] for row in range(len(nearest))]
         faint = leftovers.below_threshold(self._model, pictures, found).tolist()
-        found = list(map(Match.leaving, found, faint))
+        found = [
+            x.against(Evidence(bits)) if bits > 0 else x
+            for x, bits in zip(found, faint, strict=True)
+        ]
         return found if self._model.shapes.upright else list(map(self._unless_alike, found))
 
     def _unless_alike(self, match: Match) -> Match:
-        """However well it fits, a 6 at any angle may be a 9."""
-        ranking = match.ranking
-        if ranking.winners != 1 or not any(
-            ranking.best.target in pair for pair in self._model.limits.alike
-        ):
-            return match
-        return match._replace(
-            ranking=ranking.with_evidence(ranking.evidence._replace(lead=-math.inf))
-        )
+        """Doubt a class that a pose makes the same as another: a 6 at any angle may be a 9."""
+        twinned = {each for pair in self._model.limits.alike for each in pair}
+        return match.against(BEATEN) if twinned & {*match.ranking.targets} else match
 
     def _may_copy(self, pictures: Pictures) -> bool:
         """Strokes cannot be compared where a mask hides some."""
@@ -80,7 +77,7 @@ class Search:
                 f"{size_text(self._index.frame)}, and --match pixels needs equal sizes"
             )
         rankings = self._in_place(pictures) if self._top else [Ranking()] * len(pictures.light)
-        return [Match("pixels", ranking, TEXTBOOK, nearest=True) for ranking in rankings]
+        return [Match("pixels", ranking, textbook=True, nearest=True) for ranking in rankings]
 
     def _evident(self, pictures: Pictures) -> tuple[dict[int, Match], Array]:
         """Match the pictures that need no statistics, and list each one's two nearest in place."""
@@ -96,7 +93,7 @@ class Search:
             rankings = by_distance(some, index.targets, [IN_PLACE] * len(rows))
             for row, ranking in zip(rows, rankings, strict=True):
                 if index.units < MIN_UNITS:
-                    matches[row] = Match("pixels", ranking, TEXTBOOK, nearest=True)
+                    matches[row] = Match("pixels", ranking, textbook=True, nearest=True)
                 elif self._lies_between(ranking, views.pixels[row], window) and self._has_its_greys(
                     ranking, pictures, row
                 ):
@@ -157,19 +154,18 @@ class Search:
         is_shape: Mask = as_shape < as_noise - SHAPE_BITS
         shapes = Shapes(self._model, pictures, inks, is_shape, self._top)
         copied: dict[int, Match] = {}
-        nearly_copied: dict[int, int] = {}
         if self._may_copy(pictures):
             must_copy = is_shape & (self._match == "aligned" or inks.known is not None)
             costs = copies.Copies(index, inks, guess_placements(index, inks, shapes, nearest))
             own = np.minimum(as_noise, as_shape)
-            copied, nearly_copied = costs.matches(own, is_shape, must_copy, self._top)
+            copied = costs.matches(own, is_shape, must_copy, self._top)
         if self._match == "aligned" or inks.known is not None:
             return [copied.get(row, NO_MATCH) for row in range(len(nearest))]
         speckled = inks.speckled.tolist()
         for row, copy in copied.items():
             copied[row] = copy._replace(alike=self._is_in_question(copy, pictures.greys[row]))
         settled = {row for row, copy in copied.items() if self._stands(copy, speckled[row])}
-        matches = shapes.matches(settled, nearly_copied)
+        matches = shapes.matches(settled)
         for row, copy in copied.items():
             if row not in matches or not self._overrules(matches[row], copy):
                 matches[row] = self._for_engines(copy, shapes, row, speckled[row])
@@ -180,14 +176,13 @@ class Search:
         weights = self._model.weights
         if not weights.views or copy.alike or weights.go_by_ink:
             return bool(weights.views) and copy.alike
-        return bool((grey % 255).any()) and speckled_ink(grey) is None
+        return bool((grey % 255).any()) and not Observation(grey).has_flips
 
     def _stands(self, copy: Match, speckled: bool) -> bool:
         """Among many examples a clean picture lies near one by chance, so its strokes tell more."""
         if copy.doubt == LEFT_OVER or copy.alike:
             return False
-        chance = not speckled and not self._model.shapes.has_small_classes
-        return not (chance and copy.doubt and copy.ranking.winners == 1)
+        return speckled or not copy.doubt or copy.ranking.winners > 1
 
     def _overrules(self, shape: Match, copy: Match) -> bool:
         """Say whether the strokes give a better account than a copy that is in doubt.
@@ -197,19 +192,16 @@ class Search:
         """
         if copy.alike:
             agrees = shape.ranking.targets == copy.ranking.targets
-            return not (
-                agrees and not copy.doubt and shape.ranking.evidence.lead >= shape.limits.lead
-            )
-        misfit, varied = shape.ranking.evidence.misfit, not self._model.shapes.has_small_classes
+            return not (agrees and not copy.doubt and shape.ranking.evidence.rival <= 0)
         if copy.doubt == LEFT_OVER and shape.ranking.targets != copy.ranking.targets:
-            return misfit <= RELATED
-        return varied and misfit <= shape.limits.misfit
+            return shape.misfit <= RELATED
+        return shape.is_usual(self._index.trust)
 
     def _for_engines(self, copy: Match, shapes: Shapes, row: int, speckled: bool) -> Match:
-        """Such a chance copy is not damaged, so networks are shown its strokes."""
-        if speckled or self._model.shapes.has_small_classes or copy.ranking.winners > 1:
+        """A clean copy that is as usual a shape as any is not damaged: networks see its strokes."""
+        if speckled or copy.ranking.winners != 1:
             return copy
-        code = shapes.code(row, copy.negative)
+        code = shapes.usual_code(row, copy)
         return copy if code is None else copy._replace(damaged=False, code=code)
 
     def _close_up(self, picture: Pictures) -> Match:
@@ -225,9 +217,9 @@ class Search:
         known = None if picture.known is None else picture.known[part]
         smaller = Pictures(picture.light[part], picture.greys[part], picture.skip, known)
         match = self._weighed(smaller, np.full((1, 2), -1))[0].moved(Pose.upright(corner, stride))
-        return match.leaving(leftovers.outside(self._index, picture, part, match))
+        return match.against(Evidence(leftovers.outside(self._index, picture, part, match)))
 
 
 def _exact(ranking: Ranking, damaged: bool = False) -> Match:
-    exact = ranking.with_evidence(Evidence())
-    return Match("pixels", exact, copies.LIMITS, nearest=True, damaged=damaged)
+    exact = ranking.with_evidence(CLEAR)
+    return Match("pixels", exact, nearest=True, damaged=damaged)

@@ -1,6 +1,6 @@
 """A picture as a redrawn shape, compared on its strokes."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -10,16 +10,15 @@ from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition import leftovers, turning
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
 from nnrecall.recognition.pictures import Inks, Pictures
-from nnrecall.recognition.verdict import Evidence, Limits
+from nnrecall.recognition.verdict import Evidence, excess
 from nnrecall.vision import alignment
 from nnrecall.vision.boxes import ink_boxes
-from nnrecall.vision.filters import border
 from nnrecall.vision.marks import is_blot
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.turns import Moments
 
 LEAD_A_VOTE = 0.02  # each further example that beats that class counts for this much
-NEGATIVE, PAPERLESS = 1.25, 4  # times the distance: for a negative, and one with ink all round
+NEGATIVE = 1.25  # times the distance
 SLANT = 0.2  # more than its example has, and a shape may be another class that is turned
 NEAR_COPY = 800  # the elastic distance within which a shape may be a copy that was taken anew
 TURNED_GUESSES = 4  # examples that are tried as copies of a speckled shape
@@ -43,24 +42,24 @@ class Shapes:
             self._found = model.shapes.shortlist(self._prepared, top, inks.skip[rows], greys)
             self.boxes, self.best = ink_boxes(clean), self._found.best
 
-    def code(self, picture: int, negative: bool) -> Words | None:
-        inks = self._inks
-        own = (inks.picture[self.rows] == picture) & (inks.negative[self.rows] == negative)
-        return self._found.codes[own.argmax()] if own.any() else None
+    def usual_code(self, picture: int, copy: Match) -> Words | None:
+        """Return the stroke code of a copy, if examples have shown its class to vary so much."""
+        inks, target = self._inks, copy.ranking.best.target
+        own = (inks.picture[self.rows] == picture) & (inks.negative[self.rows] == copy.negative)
+        if not own.any() or self._index.targets[self.best[row := own.argmax()]] != target:
+            return None
+        usual = self._limits.distances[target] * self._index.trust[target]
+        return self._found.codes[row] if self._found.elastic[row].min() < usual else None
 
-    def matches(self, settled: Collection[int], rivals: Mapping[int, int]) -> dict[int, Match]:
-        """Return the match of each picture that is not `settled`, in its better polarity.
-
-        `rivals` names, for some pictures, a class of which they are nearly a copy.
-        """
+    def matches(self, settled: Collection[int]) -> dict[int, Match]:
+        """Return the match of each picture that is not `settled`, in its better polarity."""
         pictures = self._inks.picture[self.rows]
         wanted = np.flatnonzero([picture not in settled for picture in pictures.tolist()])
         if not len(wanted) or not len(wanted := wanted[self.best[wanted] >= 0]):
             return {}
         found = self._model.shapes.looked_again(self._found.take(wanted))
         # A filled box is an empty one in negative. The better polarity has the other for a rival.
-        negative, ink = self._inks.negative[self.rows[wanted]], self._inks.ink[self.rows[wanted]]
-        factors = np.where(negative, np.where(border(ink).all(axis=1), PAPERLESS, NEGATIVE), 1)
+        factors = np.where(self._inks.negative[self.rows[wanted]], NEGATIVE, 1)
         costs = found.distances.min(axis=1) * factors
         chosen: dict[int, int] = {}
         other, targets = np.full(len(wanted), np.inf), self._index.targets[found.best]
@@ -69,9 +68,6 @@ class Shapes:
             if targets[first] != targets[place]:
                 other[first] = costs[place] / factors[first]
         places = np.array([*chosen.values()])
-        for place, picture in zip(places, chosen, strict=True):
-            if rivals.get(picture, targets[place]) != targets[place]:
-                other[place] = 0
         matches = self._matches(wanted[places], found.take(places), other[places])
         return dict(zip(chosen, matches, strict=True))
 
@@ -82,7 +78,6 @@ class Shapes:
             for each in (found.distances, found.examples, found.bits)
         )
         targets, second = self._index.targets[examples], distances[:, 1:].min(1, initial=np.inf)
-        limits = [Limits(LEAD, each, leftovers.MARK_BITS) for each in self._limits.distances]
         rows = zip(
             zip(examples.tolist(), targets.tolist(), bits.tolist(), strict=True),
             np.isfinite(distances).sum(axis=1).tolist(),
@@ -101,10 +96,11 @@ class Shapes:
         for columns, classes, winners, margin, evidence, pose, negative, code, near in rows:
             candidates = tuple(map(Candidate, *columns, [pose] * classes))
             ranking = Ranking(candidates, winners, round(margin) if classes > 1 else None)
-            limit = limits[candidates[0].target]
             ranking = ranking.with_evidence(evidence)
             rough = near < NEAR_COPY and winners == 1
-            matches.append(Match("strokes", ranking, limit, negative, code=code, rough=rough))
+            matches.append(
+                Match("strokes", ranking, negative=negative, code=code, rough=rough, elastic=near)
+            )
         return matches
 
     def _evidence(self, shapes: Array, found: Shortlist, second: Array) -> list[Evidence]:
@@ -114,17 +110,17 @@ class Shapes:
         weights, limits = self._model.shapes.weights, np.array(self._limits.distances)
         backers = np.maximum(np.cumprod(agree, axis=1).sum(axis=1) - 1, 0) * (not weights.views)
         leads = 1 - distances / np.maximum(second, 1e-9) + LEAD_A_VOTE * backers
-        misfits = found.at_best(self._model.shapes.misfits(found, limits)) * limits[winners]
+        misfits = found.at_best(self._model.shapes.misfits(found, limits))
         if index.of_photographs:
-            return list(map(Evidence, leads.tolist(), misfits.tolist()))
+            return list(map(_weighed, leads.tolist(), misfits.tolist()))
         clean = inks.clean[rows]
         leads[is_blot(clean)] = 0  # blank paper with a blot on it is as good an account
-        if self._model.shapes.has_small_classes:  # and a dash has no strokes to tell it by
-            leads[is_blot(stored := index.ink(found.best))] = 0
-            if self._model.shapes.upright:
-                slanted = abs(Moments.of(clean).slant - Moments.of(stored).slant) > SLANT
-                if (ask := slanted & (leads > 0)).any():
-                    leads[ask] *= ~self._another_turned(shapes[ask], winners[ask], misfits[ask])
+        leads[is_blot(stored := index.ink(found.best))] = 0  # a dash has no strokes to tell it by
+        if self._model.shapes.upright:
+            slants = abs(Moments.of(clean).slant - Moments.of(stored).slant)
+            if (ask := (slants * (1 - index.trust[winners]) > SLANT) & (leads > 0)).any():
+                apart = (misfits * limits[winners])[ask]
+                leads[ask] *= ~self._another_turned(shapes[ask], winners[ask], apart)
         # Its size may be meant in pixels, or as a share of the picture.
         sizes, zoom = self.boxes.size[shapes].max(axis=1), alignment.fitted(index.frame, inks.shape)
         either = np.stack([sizes, sizes / zoom.scale[0]])
@@ -134,14 +130,8 @@ class Shapes:
             index, inks.ink[rows], clean, alike, self._model.settings.turn > 0
         )
         misfits *= strictness
-        return list(
-            map(
-                Evidence,
-                leads.tolist(),
-                misfits.tolist(),
-                (left_over * weights.go_by_ink).tolist(),
-            )
-        )
+        left_over = np.where(weights.go_by_ink, left_over, -np.inf)
+        return list(map(_weighed, leads.tolist(), misfits.tolist(), left_over.tolist()))
 
     def _another_turned(self, shapes: Array, winners: Array, misfits: Array) -> Mask:
         """Slant is undone before strokes are compared, which makes a p of a b that is turned."""
@@ -155,7 +145,7 @@ class Shapes:
         if self._model.shapes.upright or not len(self.rows):
             return
         speckled = self._inks.speckled[self.rows]
-        shapes = np.flatnonzero(speckled | self._model.shapes.has_small_classes)
+        shapes = np.flatnonzero(speckled | (self._found.elastic.min(axis=1) < NEAR_COPY))
         for places in self._found.elastic.argsort(axis=1, kind="stable").T[:TURNED_GUESSES]:
             if len(shapes):
                 poses = self._turned(shapes, self._found.take(shapes), places[shapes], exactly=True)
@@ -197,3 +187,8 @@ def _together(distances: Array) -> Array:
     """Return the distance of one rival that is as likely as all of each row."""
     together: Array = (distances.clip(1e-9) ** -SHARP).sum(axis=1).clip(1e-300) ** (-1 / SHARP)
     return together
+
+
+def _weighed(lead: float, misfit: float, left_over: float = -np.inf) -> Evidence:
+    """Take the share by which the winner is nearer, and its distance in units of its limit."""
+    return Evidence(left_over, misfit=excess(misfit, 1), rival=SHARP * excess(1 - lead, 1 - LEAD))

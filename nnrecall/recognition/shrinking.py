@@ -62,4 +62,4 @@ def _may_copy(match: Match, reduction: Reduction, factor: int) -> bool:
     if not match.ranking.winners:
         return factor > 1
     was_shrunk = factor > 1 or reduction.factors[match.ranking.best.example] > 1
-    return bool(was_shrunk and (match.by != "strokes" or match.ranking.evidence.misfit < NEAR_COPY))
+    return bool(was_shrunk and (match.by != "strokes" or match.elastic < NEAR_COPY))

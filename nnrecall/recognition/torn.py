@@ -7,8 +7,7 @@ import numpy as np
 from nnrecall.arrays import Array, Mask
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
-from nnrecall.recognition.leftovers import MARK_BITS
-from nnrecall.recognition.verdict import Evidence, Limits
+from nnrecall.recognition.verdict import Evidence, excess
 from nnrecall.vision import marks
 from nnrecall.vision.filters import border, opened
 from nnrecall.vision.pose import Pose
@@ -17,8 +16,7 @@ VISIBLE, WRONG = 24, 64  # levels: a smaller difference is grain, and a greater 
 COMPARED = 8  # the nearest examples
 MOST_PIXELS = 1 << 24  # of all examples of the picture's size
 BLOT = 5  # a flat patch is a blot if it is thicker than this part of the picture
-LIMITS = Limits(lead=1, misfit=0.55, unexplained=MARK_BITS)
-"""The lead is in wrong pixels, over those that chance gives. The misfit is the share lost."""
+MOST_LOST = 0.55  # of the example
 
 
 class _Account(NamedTuple):
@@ -44,7 +42,7 @@ def torn_copy(model: TrainedModel, pixels: Array, known: Mask | None, skip: int)
     nearest = sorted(stored, key=lambda each: _apart(seen, stored[each])[known].sum())[:COMPARED]
     accounts = (_account(each, stored[each], seen, _over(paper, paper), known) for each in nearest)
     best, *others = sorted(accounts, key=lambda each: each[:3])
-    if best.lost > LIMITS.misfit:
+    if best.lost > MOST_LOST:
         return None
     rivals = [each for each in others if index.targets[each.example] != index.targets[best.example]]
     exact = not best.error and not best.lost
@@ -58,7 +56,7 @@ def torn_copy(model: TrainedModel, pixels: Array, known: Mask | None, skip: int)
     )
     ranking = Ranking(candidates, 1, round(leads[0], 1) if leads else None)
     return Match(
-        "aligned", ranking.with_evidence(Evidence(lead, best.lost, stray)), LIMITS, damaged=True
+        "aligned", ranking.with_evidence(Evidence(stray, rival=excess(1, lead))), damaged=True
     )
 
 

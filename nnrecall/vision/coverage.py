@@ -6,19 +6,15 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.arrays import Array, Grey
-from nnrecall.vision.components import Components
-from nnrecall.vision.filters import running
 from nnrecall.vision.levels import as_levels
 from nnrecall.vision.paper import evened, has_dark_paper, paper_levels, surrounds
 from nnrecall.vision.threshold import two_level
 
 SOLID = 96  # coverage from which a pixel holds a glyph together; less is only its soft edge
 SMALL = 1 << 15  # pixels; only in so small a picture can one glyph hold the whole border
-PALEST = 20  # coverage; paler marks on a clean screen are shading, not text
 BOLDEST = 15  # pixels in a stroke, however closely a line is cropped
 LEAST_CONTRAST = 12  # grey levels; anything fainter is the grain of the paper
 
-PANEL = 1.5  # times the tallest glyph
 TAIL = 0.1  # the share of the paper, or of the ink, that counts as its extreme
 FLAT = 0.4  # of the paper, at one level
 
@@ -64,32 +60,7 @@ def _coverage(grey: Array) -> Array:
     if grain > 0.04 * (full - paper):  # the light is uneven
         ink = ~evened(grey, paper_levels(grey[None], widest=BOLDEST)[0])
         paper, grain, full = _levels(ink)
-    return _with_pale_glyphs(
-        ink if (paper, full) == (0, 255) else stretch(ink, paper + grain, full - grain)
-    )
-
-
-def _with_pale_glyphs(ink: Array) -> Array:
-    """Strengthen glyphs that would vanish beside brighter ones, as a red sign does beside white."""
-    apart = running(np.maximum, ink[None], 5)[0]
-    grainless = not np.any((apart > 0) & (apart < PALEST) & (ink > 0))
-    least = PALEST if grainless else 3 * PALEST
-    if not np.any((ink >= least) & (apart < SOLID + PALEST)):
-        return ink
-    parts = Components(ink >= least)
-    numbered = parts.paint(np.arange(1, len(parts.area) + 1, dtype=np.int32))
-    peaks = np.zeros(len(parts.area) + 1, dtype=np.uint8)
-    np.maximum.at(peaks, numbered[ink >= least], ink[ink >= least])
-    width, height = parts.boxes.width, parts.boxes.height
-    pale = (peaks[1:] < SOLID + PALEST) & (parts.area >= 4)
-    tallest = height[~pale].max(initial=0)
-    panel = (height > PANEL * tallest) | (
-        np.minimum(parts.area / width, parts.area / height) > tallest / 2
-    )
-    gain = parts.paint(np.where(pale & ~panel, 255 / peaks[1:], 0).astype(np.float32))
-    gain = running(np.maximum, gain[None], 3)[0]  # their soft edges too
-    strengthened = np.minimum(ink * np.maximum(gain, 1), 255).astype(np.uint8)
-    return np.where(ink < SOLID + PALEST, strengthened, ink)
+    return ink if (paper, full) == (0, 255) else stretch(ink, paper + grain, full - grain)
 
 
 def _levels(ink: Array) -> tuple[int, int, int]:

@@ -1,34 +1,37 @@
-"""Telling a picture with scattered flips."""
+"""Measuring scattered flips."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Grey, Mask
+from nnrecall.arrays import Array, Mask
 from nnrecall.vision.filters import window_counts
-from nnrecall.vision.paper import is_mostly_light
-from nnrecall.vision.threshold import two_level
 
-NOISY = 0.002  # the least rate of flips that counts
-FEWEST = 8  # lone pixels; fewer may be the dots of small text
-STARK = 128  # levels by which a flip differs from all its neighbours
+NOISY = 0.002  # the least rate that counts
+MOST_FLIPS = 0.35  # with more, a picture is noise or dithered
+EVEN_NOISE = 0.01  # flips that any square counts for, which matters where they are few
 
 
-def flip_rate(ink: Mask) -> float:
-    """Return the share of ink among the pixels that have only paper around them."""
-    around = window_counts(ink[None], 3)[0]
-    lone = np.count_nonzero(ink & (around == 1))
-    return lone / (lone + np.count_nonzero(around == 0) + 1)
+class FlipRate(NamedTuple):
+    """The share of ink among the pixels that have only paper around them."""
+
+    overall: float
+    local: float
+    """Where there are flips: a square of 8 x 8 counts by those in the one below it."""
+
+    @classmethod
+    def of(cls, ink: Mask, known: Mask | None = None) -> FlipRate:
+        alone = window_counts(ink[None], 3)[0] == ink
+        alone = alone if known is None else alone & known
+        if not alone.any():
+            return cls(0, 0.5)
+        lone, quiet = (_square_sums(each) for each in (ink & alone, alone))
+        weights = np.roll(lone, -1, axis=0) + EVEN_NOISE
+        return cls(
+            float(lone.sum() / quiet.sum()), float(np.vdot(weights, lone) / np.vdot(weights, quiet))
+        )
 
 
-def speckled_ink(grey: Grey, threshold: int | None = None) -> Mask | None:
-    """Return the ink of a page that has flips, and None for any other."""
-    light = grey >= STARK
-    odd = light[1:-1] != light[:-2]  # a quick look first, since most pictures have none
-    odd = (odd & (light[1:-1] != light[2:]))[:, 1:-1]
-    odd &= (light[1:-1, 1:-1] != light[1:-1, :-2]) & (light[1:-1, 1:-1] != light[1:-1, 2:])
-    if np.count_nonzero(odd) < FEWEST:
-        return None
-    light = two_level(grey[None], threshold)[0]
-    ink = light != is_mostly_light(light)
-    stark = np.mean(np.abs(np.diff(grey.astype(np.float32))) > STARK / 2)
-    rate = flip_rate(ink)
-    return ink if rate >= NOISY and stark > rate else None
+def _square_sums(pixels: Mask) -> Array:
+    octets = np.bitwise_count(np.packbits(pixels, axis=1))
+    return np.add.reduceat(octets, np.arange(0, len(octets), 8), dtype=np.int32)

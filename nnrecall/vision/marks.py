@@ -9,6 +9,7 @@ from nnrecall.vision.boxes import ink_boxes
 from nnrecall.vision.components import Components, stretches
 from nnrecall.vision.filters import dilated, opened, window_counts
 
+CHANCE_BITS = 10  # scattered flips reach this in under one picture of a thousand
 WINDOW_SIDES = 1, 2, 4, 8, 16, 32
 LEAST_MARK = 2  # pixels; fewer are a speck, however fine the pen
 FEW_PIXELS = 20
@@ -45,10 +46,10 @@ def mark_bits(stray: Mask, paper: Mask, pen: float) -> Array:
     """Return by how many bits the densest window of stray ink is too dense to be scattered flips.
 
     With k of its n pixels inked, at a rate p of flips on the `paper`, that is n KL(k/n ‖ p), less
-    the bits that say where it is.
+    the bits that say where it is, and less `CHANCE_BITS`.
     """
     inked, area = (np.count_nonzero(each, axis=(1, 2)) for each in (stray, paper))
-    bits = np.zeros(len(stray))
+    bits = np.full(len(stray), -np.inf)
     if not len(rows := np.flatnonzero(inked >= least_mark(pen))):
         return bits
     p = _flip_rates(stray[rows], paper[rows])[:, None]
@@ -56,7 +57,7 @@ def mark_bits(stray: Mask, paper: Mask, pen: float) -> Array:
     q = np.clip(k / n, p, 1 - 1e-9)
     surprise = n * (q * np.log2(q / p) + (1 - q) * np.log2((1 - q) / (1 - p)))
     densest = np.where(k >= least_mark(pen), surprise, 0).max(axis=1)
-    bits[rows] = np.maximum(densest - np.log2(area[rows] + 1), 0)
+    bits[rows] = densest - np.log2(area[rows] + 1) - CHANCE_BITS
     return bits
 
 

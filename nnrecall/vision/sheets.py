@@ -8,9 +8,9 @@ from nnrecall.arrays import Array, Grey, Mask, Shape
 from nnrecall.vision.boxes import Boxes, enclose
 from nnrecall.vision.components import Components, ranges
 from nnrecall.vision.filters import dilated, window_counts
-from nnrecall.vision.flips import NOISY, flip_rate
+from nnrecall.vision.flips import NOISY
 from nnrecall.vision.levels import histograms, otsu
-from nnrecall.vision.paper import is_mostly_light
+from nnrecall.vision.observation import Observation
 from nnrecall.vision.threshold import divided
 
 PAPER = 0.6  # of a sheet, at the least
@@ -49,21 +49,17 @@ class Habits(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    levels: Array
     shapes: Array
     """For each pixel the number of its shape, from 1, or 0."""
     boxes: Boxes
     zoom: float
     """Of its shapes, beside the examples."""
     noisy: bool
-    dark_paper: bool
 
     @classmethod
-    def of(cls, grey: Grey, habits: Habits) -> Sheet:
-        levels, light = divided(grey[None])
-        dark_paper = not is_mostly_light(light)
-        marked, noisy = _marked(light == dark_paper)
-        parts = Components(marked)
+    def of(cls, seen: Observation, habits: Habits) -> Sheet:
+        noisy = (rate := seen.flip_rate.overall) >= NOISY
+        parts = Components(_dense(seen.ink, rate) if noisy else seen.ink)
         sizes = parts.boxes.size.max(axis=1, initial=0)
         zoom = 1.0 if noisy else _zoom(sizes, parts.area, habits)
         owners = _joined(parts.boxes, habits.gap * zoom, ROOM * habits.most * zoom + WINDOW * noisy)
@@ -73,7 +69,7 @@ class Sheet(NamedTuple):
             sides <= SAME_ZOOM * habits.most + WINDOW * noisy
         )
         numbers = np.where(kept, kept.cumsum(), -1 * (sides > habits.most))[owners].astype(np.int32)
-        return cls(levels[0], parts.paint(numbers), boxes.take(kept), zoom, noisy, dark_paper)
+        return cls(parts.paint(numbers), boxes.take(kept), zoom, noisy)
 
     def cut(self, pixels: Array, which: Array, frame: Shape) -> tuple[Array, Array]:
         """Return some shapes alone on paper, all in one size, and the corner of each."""
@@ -99,15 +95,13 @@ def is_sheet(grey: Grey) -> bool:
     return bool(max(share, 1 - share) >= PAPER and otsu(histograms(levels)).overlap[0] < TWO_LEVELS)
 
 
-def _marked(ink: Mask) -> tuple[Mask, bool]:
-    """Return the ink or, among flips, the places where it is dense."""
-    if (rate := flip_rate(ink[0])) < NOISY:
-        return ink[0], False
-    counts, pixels = window_counts(ink, WINDOW)[0], WINDOW**2
+def _dense(ink: Mask, rate: float) -> Mask:
+    """Return the places where ink is too dense for flips at this rate."""
+    counts, pixels = window_counts(ink[None], WINDOW)[0], WINDOW**2
     usual, spread = pixels * rate + 1, np.sqrt(pixels * rate * (1 - rate))
     parts = Components(counts > usual + EDGE * spread)
     numbered, hearts = parts.paint(np.arange(len(parts.area))), counts > usual + PEAK * spread
-    return parts.paint(np.bincount(numbered[hearts], minlength=len(parts.area)) > 0), True
+    return parts.paint(np.bincount(numbered[hearts], minlength=len(parts.area)) > 0)
 
 
 def _zoom(sizes: Array, areas: Array, habits: Habits) -> float:

@@ -57,12 +57,14 @@ class Turns(NamedTuple):
     mirrors: tuple[bool, ...] = (False,)
 
     @classmethod
-    def of(cls, turn: float, mirror: bool, few_examples: bool) -> Turns:
-        """At any angle, shapes are set on their long axes. Many examples need only stay near."""
+    def of(cls, turn: float, mirror: bool, scarcity: float) -> Turns:
+        """At any angle, shapes are set on their long axes. The less scarce the examples are,
+        from 1 down to 0, the nearer to that the poses stay."""
         mirrors = (False, True)[: 1 + mirror]
         if turn < 180:
             return cls(np.linspace(-turn, turn, 2 * math.ceil(turn / STEP) + 1), (0,), mirrors)
-        bases = np.arange(0, 90, STEP) if few_examples else np.array([-STEP, 0, STEP]) / 2
+        count, step = round(3 + 3 * scarcity), STEP * (1 + scarcity) / 2
+        bases = (np.arange(count) - count // 2) * step
         return cls(bases, (0, 1, 2, 3), mirrors)
 
     @property

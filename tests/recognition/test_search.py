@@ -27,7 +27,7 @@ def test_it_yields_a_candidate_for_each_class_nearest_first():
     apart = (cue != DIGITS).sum(axis=(1, 2))
     assert [each.distance for each in candidates] == sorted(apart)
     assert [each.distance for each in candidates] == [apart[each.target] for each in candidates]
-    assert [each.evidence.lead > 0 for each in candidates] == [True] + [False] * 9
+    assert [each.evidence.rival < 0 for each in candidates] == [True] + [False] * 9
 
 
 @pytest.mark.parametrize(("left", "top", "zoom"), [(0, 0, 1), (17, 5, 1), (6, 20, 2)])
@@ -43,7 +43,7 @@ def test_a_candidate_says_where_its_example_lies(left, top, zoom, negative):
 
 def test_more_damage_is_weaker_evidence():
     light, heavy = (searched(noisy(DIGITS[5], p))[1].ranking.evidence for p in (0.05, 0.3))
-    assert light.lead > heavy.lead and light.misfit < heavy.misfit
+    assert light.rival < heavy.rival and light.misfit < heavy.misfit
 
 
 def test_a_view_is_aligned_but_keeps_its_damage():

@@ -164,3 +164,14 @@ def test_a_filled_box_is_no_empty_one():
     blurred = Image.fromarray(BOX).filter(ImageFilter.GaussianBlur(1.2))
     results = nnrecall.train([BOX, filled], ["empty", "filled"]).classify([blurred, tilted])
     assert all(r.label == c or r.doubt for r, c in zip(results, ["empty", "filled"], strict=True))
+
+
+@pytest.mark.parametrize(("flips", "most"), [(0, 10), (0.03, 2)])
+def test_a_filled_box_is_seldom_a_dash_or_a_stem(flips, most):
+    random, labels = np.random.default_rng(0), [*"HIT1l-"]
+    model = nnrecall.train([data.glyph(each) for each in labels], labels)
+    boxes = [np.zeros(random.integers(2, 60, 2), bool) for _ in range(50)]
+    boxes = [np.pad(x, random.integers(0, 30, (2, 2)), constant_values=True) for x in boxes]
+    results = model.classify([x ^ (random.random(x.shape) < flips) for x in boxes])
+    sure = [each.by for each in results if each.status == "match"]
+    assert len(sure) <= most and "strokes" not in sure  # some are enlarged copies

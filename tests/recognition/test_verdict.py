@@ -1,24 +1,19 @@
 import pytest
 
-from nnrecall.recognition.verdict import BEATEN, TEXTBOOK, Evidence, Limits, verdict
-
-LIMITS = Limits(lead=2, misfit=10, unexplained=1)
+from nnrecall.recognition.verdict import BEATEN, CLEAR, Evidence, verdict
 
 
 @pytest.mark.parametrize(
     ("winners", "evidence", "expected"),
     [
-        (1, Evidence(2, 10, 1), ("match", None)),
-        (1, Evidence(1.9, 10, 1), ("unsure", "close rival")),
-        (1, Evidence(2, 10.1, 1), ("unsure", "poor fit")),
-        (1, Evidence(2, 10, 1.1), ("unsure", "ink left over")),
-        (2, Evidence(), ("tie", "close rival")),
-        (0, Evidence(), ("unknown", "poor fit")),
+        (1, Evidence(0, 0, 0, 0, 0, 0), ("match", None)),
+        (1, Evidence(rival=0.1), ("unsure", "close rival")),
+        (1, Evidence(misfit=0.1) | BEATEN, ("unsure", "poor fit")),
+        (1, Evidence(left_over=0.1, misfit=9), ("unsure", "ink left over")),
+        (1, Evidence.of_places([-1, 2], [False, True]), ("unsure", "part missing")),
+        (2, CLEAR, ("tie", "close rival")),
+        (0, CLEAR, ("unknown", "poor fit")),
     ],
 )
 def test_a_sure_answer_leads_fits_and_leaves_nothing_over(winners, evidence, expected):
-    assert verdict(winners, evidence, LIMITS) == expected
-
-
-def test_the_textbook_doubts_nothing():
-    assert verdict(1, BEATEN, TEXTBOOK).status == "match"
+    assert verdict(winners, evidence) == expected

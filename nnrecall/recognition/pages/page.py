@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Mask
-from nnrecall.engines.patches import MOST_FLIPS, flip_rate
 from nnrecall.model.trained import TrainedModel
 from nnrecall.recognition.candidates import Candidate, Match, Ranking
 from nnrecall.recognition.pages.fit import Fit
@@ -17,14 +16,13 @@ from nnrecall.recognition.pages.printing import at_its_threshold, with_its_hinti
 from nnrecall.recognition.pages.retouching import Retouched
 from nnrecall.recognition.pages.rows import RIVALRY
 from nnrecall.recognition.pages.spots import Surface
-from nnrecall.recognition.verdict import Evidence, Limits, Verdict, verdict
+from nnrecall.recognition.verdict import Evidence, Verdict, excess, verdict
 from nnrecall.vision.boxes import Boxes
 from nnrecall.vision.components import Components
+from nnrecall.vision.flips import MOST_FLIPS
+from nnrecall.vision.observation import Observation
 from nnrecall.vision.pose import Pose
 from nnrecall.vision.windows import TILE
-
-LIMITS = Limits(lead=RIVALRY, misfit=0, unexplained=0)
-"""In bits. The misfit is beyond what the worst copy on a page has by chance."""
 
 
 class Copy(NamedTuple):
@@ -41,23 +39,22 @@ class Copy(NamedTuple):
 
     @property
     def verdict(self) -> Verdict:
-        return verdict(len(self.examples), self.evidence, LIMITS)
+        return verdict(len(self.examples), self.evidence)
 
     def match(self, model: TrainedModel) -> Match:
         pose, targets = Pose.upright(self.corner), model.index.targets
         winners = tuple(Candidate(each, int(targets[each]), None, pose) for each in self.examples)
-        return Match("aligned", Ranking(winners, len(winners)).with_evidence(self.evidence), LIMITS)
+        return Match("aligned", Ranking(winners, len(winners)).with_evidence(self.evidence))
 
 
 class Page:
-    """Takes a model that has `stencils`, and a picture's ink, which has no flips if `clean`."""
+    """Takes a model that has `stencils`, and a picture, which has no flips if `clean`."""
 
-    def __init__(
-        self, model: TrainedModel, ink: Mask, known: Mask | None = None, *, clean: bool = False
-    ) -> None:
+    def __init__(self, model: TrainedModel, seen: Observation, *, clean: bool = False) -> None:
         assert model.stencils is not None
         self._targets, margin = model.index.targets, np.array(model.stencils.ink.shape[1:])
-        rate = 0 if clean else min(flip_rate(ink, known), MOST_FLIPS)
+        rate = 0 if clean else min(seen.flip_rate.local, MOST_FLIPS)
+        ink, known = seen.ink, seen.known
         self._corner, self._inside = (
             margin[::-1],
             tuple(map(slice, margin, margin + ink.shape)),
@@ -94,12 +91,12 @@ class Page:
             self._rows.tolist(),
             map(tuple, (places + stencils.corners[spots.stencil]).tolist()),
             map(tuple, boxes.tolist()),
-            map(
-                Evidence,
-                self._glyphs.leads.tolist(),
-                misfits.tolist(),
-                marked.tolist(),
-            ),
+            [
+                Evidence(excess(mark, 0), misfit=misfit, rival=RIVALRY - lead)
+                for mark, misfit, lead in np.transpose(
+                    [marked, misfits, self._glyphs.leads]
+                ).tolist()
+            ],
         )
         return list(
             compress(
