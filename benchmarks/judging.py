@@ -8,11 +8,11 @@ from PIL import Image
 import nnrecall
 from benchmarks.data import outside
 from benchmarks.drawn_boards import damaged, layout, photographed
-from nnrecall.judge import light
-from nnrecall.judge.net import MARGIN
-from nnrecall.judge.overlay import Overlay
-from nnrecall.vision.pose import Pose
-from nnrecall.vision.templates import Template
+from nnrecall.image.pose import Pose
+from nnrecall.image.templates import Template
+from nnrecall.match.judge import light
+from nnrecall.match.judge.net import MARGIN
+from nnrecall.match.judge.overlay import Overlay
 
 ROOM = 3  # pixels around a control, as a user would cut it
 COPIES = dict.fromkeys(

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import nnrecall
 from benchmarks.finding import found_in, noisy_pages
-from nnrecall.sliding.votes import Edges
+from nnrecall.match.propose.sliding.votes import Edges
 
 PANELS = ["white", "black", "#2a6fdb", "#f3e9d2", "#808080", "#c0392b"]
 

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import nnrecall
 from benchmarks import real_finds
-from nnrecall.sliding import exact, votes
+from nnrecall.match.propose.sliding import exact, votes
 
 FINE = 4
 LINES = ["Fetching the list of parts", "All 318 parts were checked.", "depot $ list --all", "Done"]

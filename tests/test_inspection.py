@@ -8,7 +8,7 @@ from PIL import Image, ImageFilter
 import nnrecall
 from benchmarks import data, judging
 from benchmarks.drawn_boards import damaged, layout, photographed
-from nnrecall.recognition.inspection import Inspector
+from nnrecall.match.inspection import Inspector
 
 COPPER = layout(1)
 FAULTY, PLACES = damaged(COPPER, 4, seed=1)

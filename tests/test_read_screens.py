@@ -13,8 +13,8 @@ from benchmarks.data import font, outside
 from benchmarks.drawn_pages import page, speckled, taught, write
 from benchmarks.drawn_terminals import ASCII, CODE, COLOURS, terminal
 from nnrecall import NnrecallError
-from nnrecall.reading.direction import as_shown, in_logical_order
-from nnrecall.reading.glyphs import Glyph, Text
+from nnrecall.text.glyphs import Glyph, Text
+from nnrecall.text.right_to_left import as_shown, in_logical_order
 
 NUMBER = "0 1 2 3 4 5 6 7 8 9 - ."
 MONO = "DejaVuSansMono.ttf"

@@ -11,10 +11,10 @@ from PIL import Image
 
 import nnrecall
 from nnrecall.errors import NnrecallError
+from nnrecall.image.grid import cell_spans
 from nnrecall.io.inputs import Inputs
 from nnrecall.running.batches import all_or_nothing, process
 from nnrecall.running.regions import Regions
-from nnrecall.vision.grid import cell_spans
 
 GLYPHS = {label: np.pad(pattern, 6, constant_values=True) for label, pattern in F4.items()}
 SHEET = np.block([[GLYPHS[label] for label in row] for row in ("012", "345")])

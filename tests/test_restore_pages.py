@@ -9,8 +9,8 @@ import nnrecall
 from benchmarks.drawn_pages import CHARACTERS, filter_errors, page, scanned, speckled, taught
 from nnrecall.compiled import progress
 from nnrecall.engines import Patches
-from nnrecall.recognition.pages import layout
-from nnrecall.vision import windows
+from nnrecall.image import windows
+from nnrecall.match.pages import layout
 
 SHOWN = page(None, 28, seed=1, width=520, height=220)
 CLEAN = SHOWN.light

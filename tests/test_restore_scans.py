@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageFilter
 import nnrecall
 from benchmarks import scans
 from benchmarks.drawn_pages import page, speckled, taught
+from nnrecall.image.threshold import two_level
 from nnrecall.scans import scan
-from nnrecall.vision.threshold import two_level
 
 SHOWN = page(None, 28, seed=1, width=520, height=220)
 CLEAN = SHOWN.light

@@ -7,14 +7,14 @@ from typing import Any
 
 from nnrecall.arrays import Array, Grey, Mask, in_groups
 from nnrecall.errors import NnrecallError
+from nnrecall.image.strokes import CODE_BITS
+from nnrecall.match.batch import Pictures, check_mask, keep_their_size
+from nnrecall.match.candidates import Match, Ranking
+from nnrecall.match.recogniser import Answer, Recogniser
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.candidates import Match, Ranking
-from nnrecall.recognition.pictures import Pictures, check_mask, keep_their_size
-from nnrecall.recognition.recogniser import Answer, Recogniser
 from nnrecall.running.batches import Item, by_depth, by_mask, greys_of, read_mask, shown
 from nnrecall.running.records import Named, sole
 from nnrecall.settings import parse_limit, parse_top
-from nnrecall.vision.strokes import CODE_BITS
 lazy from nnrecall.drawing.captions import labelled_copy
 lazy from nnrecall.drawing.traces import classification_trace
 lazy from nnrecall.model.grouping import unit_groups

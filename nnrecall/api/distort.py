@@ -9,15 +9,15 @@ from PIL.Image import Image
 
 from nnrecall.arrays import Mask
 from nnrecall.errors import NnrecallError
+from nnrecall.image.boxes import ink_boxes
+from nnrecall.image.paper import has_dark_paper
+from nnrecall.image.pose import Pose
+from nnrecall.image.threshold import two_level
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import as_image
 from nnrecall.running.batches import Item, all_or_nothing, greys_of, process
 from nnrecall.running.records import Result
 from nnrecall.settings import parse_numbers, parse_share, parse_threshold
-from nnrecall.vision.boxes import ink_boxes
-from nnrecall.vision.paper import has_dark_paper
-from nnrecall.vision.pose import Pose
-from nnrecall.vision.threshold import two_level
 
 DEFAULT_FLIP = 0.1
 

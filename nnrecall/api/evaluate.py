@@ -8,18 +8,18 @@ import numpy as np
 
 from nnrecall.api.classify import Classifier
 from nnrecall.api.distort import Distorter
-from nnrecall.api.scoring import Answer, folds_for, joined, method_of, score, score_strangers
+from nnrecall.api.scoring import Response, folds_for, joined, method_of, score, score_strangers
 from nnrecall.api.suspects import suspects
 from nnrecall.arrays import Array, Grey, spans
 from nnrecall.errors import NnrecallError
+from nnrecall.image.threshold import two_level
 from nnrecall.io.inputs import Inputs
 from nnrecall.model.trained import TrainedModel
 from nnrecall.running.batches import Failure, Item, Watch, by_depth, greys_of, process
 from nnrecall.running.labels import Labels, Origin, normal_label
 from nnrecall.settings import listed, parse_share
-from nnrecall.vision.threshold import two_level
 
-type Answers = list[list[Answer]]
+type Answers = list[list[Response]]
 """A picture's answers: for each engine, as it is and then at each rate of flips."""
 
 
@@ -119,7 +119,7 @@ class _Panel:
         """Test each example on a model without it, and its damaged copies on the whole model."""
         examples, methods, clean = self._model.examples, {}, []
         for name in self.classifiers:
-            found: dict[int, Answer] = {}
+            found: dict[int, Response] = {}
             for batch in watch(self._left_out(name)):
                 found.update(batch)
             clean.append(found)
@@ -133,7 +133,7 @@ class _Panel:
             )
         return [answers[i] for i in range(len(examples))], methods
 
-    def _left_out(self, engine: str) -> Iterator[list[tuple[int, Answer]]]:
+    def _left_out(self, engine: str) -> Iterator[list[tuple[int, Response]]]:
         examples, classifier = self._model.examples, self.classifiers[engine]
         if len(everything := np.arange(len(examples))) < 2:
             raise NnrecallError("leaving one out needs at least two examples: name test pictures")
@@ -159,7 +159,7 @@ class _Panel:
             yield from (which[places[span]] for span in spans(len(places), 1, 256))
 
     def _with_noise(
-        self, names: list[str], greys: Grey, clean: list[list[Answer]]
+        self, names: list[str], greys: Grey, clean: list[list[Response]]
     ) -> list[Answers]:
         table = [[answers] for answers in clean]
         threshold = self._model.settings.overridden(None, self._options.get("threshold")).threshold
@@ -177,9 +177,9 @@ def _answers(
     greys: Grey,
     skip: Array | None = None,
     colours: Any = None,
-) -> list[Answer]:
+) -> list[Response]:
     return [
-        Answer(
+        Response(
             each.input,
             each.status,
             each.label and normal_label(each.label),

@@ -9,23 +9,23 @@ import numpy as np
 lazy from PIL.Image import Image
 
 from nnrecall.errors import NnrecallError
+from nnrecall.image.observation import Observation
+from nnrecall.image.pose import Pose
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import Picture
+from nnrecall.match.finding import Finder
+from nnrecall.match.propose.sliding.sweeps import Poses
+from nnrecall.match.recogniser import Answer
+from nnrecall.match.select import Object
+from nnrecall.match.verdict import POOR_FIT
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.finding import Finder
-from nnrecall.recognition.objects import Object
-from nnrecall.recognition.recogniser import Answer
-from nnrecall.recognition.verdict import POOR_FIT
 from nnrecall.running.batches import Failure, Item, failure, shown
 from nnrecall.running.labels import normal_label
 from nnrecall.running.outputs import Outputs
 from nnrecall.running.records import Result, Results, sole
 from nnrecall.running.regions import Regions
 from nnrecall.settings import listed, parse_scales, parse_top, parse_turn
-from nnrecall.sliding.sweeps import Poses
-from nnrecall.vision.observation import Observation
-from nnrecall.vision.pose import Pose
-lazy from nnrecall.drawing.boxes import Tag, with_tags
+lazy from nnrecall.drawing.tags import Tag, with_tags
 
 WHOLE = 0.1  # pixels; a centre so little short of a whole number is taken for it
 
@@ -112,7 +112,7 @@ class Seeker:
     def plain_classes(self) -> list[str]:
         """Return the classes with an example that is all of one colour."""
         examples = self._model.examples
-        plain = [i for i in range(len(examples)) if self._model.looks.template(i).is_plain]
+        plain = [i for i in range(len(examples)) if self._model.appearance.template(i).is_plain]
         return sorted({examples.label(i) for i in plain})
 
     def __call__(self, items: list[Item]) -> list[Finds | Failure]:

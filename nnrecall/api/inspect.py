@@ -10,13 +10,13 @@ from nnrecall.arrays import Array, size_text
 from nnrecall.engines.base import Engine
 from nnrecall.model.index import MIN_UNITS
 from nnrecall.model.limits import KEPT
-from nnrecall.model.poses import lie_at_any_angle
+from nnrecall.model.symmetry import lie_at_any_angle
 from nnrecall.model.trained import TrainedModel
 lazy from nnrecall.model.grouping import unit_groups
 lazy from nnrecall.model.table import TrainedTable
-lazy from nnrecall.reading.font import Font
-lazy from nnrecall.reading.forms import taught_forms
-lazy from nnrecall.reading.profiles import indistinct
+lazy from nnrecall.text.font import Font
+lazy from nnrecall.text.forms import taught_forms
+lazy from nnrecall.text.profiles import indistinct
 
 CLOSEST_PAIRS = 5
 MOST_NAMED = 100  # in one warning
@@ -34,7 +34,7 @@ def summary(model: TrainedModel, closest_pairs: bool = True) -> dict[str, Any]:
         "height": index.frame[0],
         "kind": index.kind,
         "paper": "dark" if index.dark_paper else "light",
-        "colour": model.has_colours and model.looks.in_colour,
+        "colour": model.has_colours and model.appearance.in_colour,
         "match": settings.match,
         "turn": "any" if settings.turn == 180 else settings.turn,
         "mirror": settings.mirror,
@@ -93,7 +93,9 @@ def warnings(model: TrainedModel, full_names: Mapping[str, str]) -> Iterator[str
     first_with: dict[int, int] = {}
     for i, pattern in enumerate(model.index.pixels.patterns):
         colours = (
-            examples.pixels(i).tobytes() if model.has_colours and model.looks.in_colour else b""
+            examples.pixels(i).tobytes()
+            if model.has_colours and model.appearance.in_colour
+            else b""
         )
         first = first_with.setdefault(hash((pattern.tobytes(), colours)), i)
         toned = examples.metrics and examples.has_tones[i]  # a font is read in its greys

@@ -7,12 +7,12 @@ import numpy as np
 
 from nnrecall.api.patterns import pattern_batches
 from nnrecall.arrays import Array, pack, size_text
+from nnrecall.engines.checks import as_rows
+from nnrecall.engines.nearest import distances
 from nnrecall.engines.pairing import MOST_POINTS, pair_up, require_pairable
-from nnrecall.engines.samples import as_rows
-from nnrecall.engines.search import distances
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.inputs import Inputs
-from nnrecall.io.tables import read_points
+from nnrecall.io.lists import read_points
 from nnrecall.running.batches import all_or_nothing
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from nnrecall.arrays import Array, Mask, bipolar
+from nnrecall.image.threshold import two_level
 from nnrecall.io.inputs import Inputs
 from nnrecall.running.batches import Failure, Item, all_or_nothing, greys_of, process
 from nnrecall.settings import parse_threshold
-from nnrecall.vision.threshold import two_level
 
 
 class Pattern(NamedTuple):

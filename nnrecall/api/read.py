@@ -8,20 +8,20 @@ from PIL import Image
 
 from nnrecall.arrays import Grey
 from nnrecall.errors import NnrecallError
+from nnrecall.image.colour import on_paper
+from nnrecall.image.coverage import grey_levels
 from nnrecall.io.inputs import Inputs
 from nnrecall.io.pictures import Picture
 from nnrecall.model.trained import TrainedModel
-from nnrecall.reading.glyphs import Glyph, Text
 from nnrecall.running.batches import Item
 from nnrecall.running.outputs import Outputs
 from nnrecall.running.records import Result, Results
 from nnrecall.running.regions import Regions
 from nnrecall.settings import check_choice, parse_numbers, parse_threshold
-from nnrecall.vision.colour import on_paper
-from nnrecall.vision.coverage import grey_levels
-lazy from nnrecall.drawing.boxes import Tag, with_tags
-lazy from nnrecall.reading.displays import read_display
-lazy from nnrecall.reading.pages import PageReader
+from nnrecall.text.glyphs import Glyph, Text
+lazy from nnrecall.drawing.tags import Tag, with_tags
+lazy from nnrecall.text.display.digits import read_display
+lazy from nnrecall.text.reader import PageReader
 
 FONTS = ("seven-segment",)
 

@@ -11,24 +11,24 @@ from PIL import Image
 from nnrecall.api.restoration import Restoration
 from nnrecall.arrays import Grey, Mask, in_groups
 from nnrecall.errors import FileError, NnrecallError
+from nnrecall.image.levels import as_levels
+from nnrecall.image.threshold import two_level
 from nnrecall.io.pictures import Picture, as_image, with_profile
+from nnrecall.match.batch import Pictures, check_mask, keep_their_size
+from nnrecall.match.recogniser import MATCHING, Answer, Recogniser
+from nnrecall.match.render import painted, with_examples, with_leftovers
+from nnrecall.match.search import WORKING_PIXELS
+from nnrecall.match.verdict import LEFT_OVER, POOR_FIT, restoration_status
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.painting import painted, with_examples, with_leftovers
-from nnrecall.recognition.pictures import Pictures, check_mask, keep_their_size
-from nnrecall.recognition.recogniser import MATCHING, Answer, Recogniser
-from nnrecall.recognition.search import WORKING_PIXELS
-from nnrecall.recognition.verdict import LEFT_OVER, POOR_FIT, restoration_status
 from nnrecall.running.batches import Item, by_depth, by_mask, greys_of, read_mask
 from nnrecall.running.outputs import Packer, Parcel
 from nnrecall.running.records import sole
 from nnrecall.settings import SCAN
-from nnrecall.vision.levels import as_levels
-from nnrecall.vision.threshold import two_level
 lazy from nnrecall.api.restore_greys import GreyRestorer
 lazy from nnrecall.api.restore_whole import Draft, mended, page_restored
 lazy from nnrecall.drawing.animation import Film, film_of, gif
 lazy from nnrecall.drawing.traces import restoration_trace
-lazy from nnrecall.recognition import toning
+lazy from nnrecall.match import render_tones
 
 ROOM_FOR_TWO = 1.4  # times the frame, in width or in height
 
@@ -164,12 +164,14 @@ class Restorer:
         if ranking.winners and (answer.verdict.doubt != LEFT_OVER or self._known is not None):
             view = seen.views(model.index, [match], [0]).pixels[0]
             winners = with_examples(model, ranking, match, view).candidates[: ranking.winners]
-            image = toning.toned(model, [each.example for each in winners], match, seen.shape, read)
-            image = image if self._known is None else toning.filled(read, image, self._known)
-        result.image, result.flipped = image, toning.changed(read, image)
+            image = render_tones.toned(
+                model, [each.example for each in winners], match, seen.shape, read
+            )
+            image = image if self._known is None else render_tones.filled(read, image, self._known)
+        result.image, result.flipped = image, render_tones.changed(read, image)
         if self._known is not None:  # the known pixels are the picture's own
             if picture.deep and picture.colours is None:
-                result.image = toning.deepened(image, picture.grey, self._known)
+                result.image = render_tones.deepened(image, picture.grey, self._known)
             result.image = with_profile(result.image, picture)
         result.status = restoration_status(answer.verdict.status, None, result.flipped > 0)
 

@@ -8,12 +8,12 @@ from PIL import Image
 from nnrecall.api.restoration import Restoration
 from nnrecall.arrays import Array, Grey, Mask, size_text
 from nnrecall.errors import NnrecallError
+from nnrecall.image.levels import as_levels, standardised
+from nnrecall.match.candidates import Match
+from nnrecall.match.recogniser import Answer
+from nnrecall.match.verdict import POOR_FIT, RIVAL, Ending, restoration_status
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.candidates import Match
-from nnrecall.recognition.recogniser import Answer
-from nnrecall.recognition.verdict import POOR_FIT, RIVAL, Ending, restoration_status
 from nnrecall.running.records import sole
-from nnrecall.vision.levels import as_levels, standardised
 lazy from nnrecall.drawing.animation import Film
 
 PURE = 0.99  # the share of one class, from which a state is no mixture

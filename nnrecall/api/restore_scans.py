@@ -8,14 +8,14 @@ from PIL import Image
 from nnrecall.api.restoration import Restoration
 from nnrecall.arrays import Array
 from nnrecall.errors import NnrecallError
+from nnrecall.image.levels import as_levels
 from nnrecall.io.pictures import Picture, with_profile
-from nnrecall.recognition.verdict import Evidence, Verdict, excess, restoration_status, verdict
+from nnrecall.match.verdict import Evidence, Verdict, excess, restoration_status, verdict
 from nnrecall.running.batches import Item, shown
-from nnrecall.scans.copies import black_and_white, in_tones
 from nnrecall.scans.doubts import Doubts
+from nnrecall.scans.rendering import black_and_white, in_tones
 from nnrecall.scans.scan import Scan
 from nnrecall.settings import SCAN
-from nnrecall.vision.levels import as_levels
 
 MOST_ERROR = 0.14  # one less the F-measure that the net expects
 VISIBLE = 24  # grey levels, by which a pixel must move to count as changed

@@ -9,19 +9,19 @@ from nnrecall.api.restoration import Restoration
 from nnrecall.api.restore_scans import ScannedPage, changed
 from nnrecall.arrays import Mask
 from nnrecall.engines.base import Engine
+from nnrecall.image.flips import MOST_FLIPS
+from nnrecall.image.levels import as_levels, has_two_levels
+from nnrecall.image.observation import Observation
+from nnrecall.image.paper import is_mostly_light, unframed
+from nnrecall.image.threshold import two_level
 from nnrecall.io.pictures import Picture, as_image
 from nnrecall.io.pixels import Pixels
+from nnrecall.match.pages.account import Copy, PageAccount
+from nnrecall.match.recogniser import MATCHING
+from nnrecall.match.verdict import Evidence, Verdict, excess, restoration_status, verdict
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.pages.page import Copy, Page
-from nnrecall.recognition.recogniser import MATCHING
-from nnrecall.recognition.verdict import Evidence, Verdict, excess, restoration_status, verdict
 from nnrecall.running.records import sole
-from nnrecall.scans.copies import black_and_white, with_own_outlines
-from nnrecall.vision.flips import MOST_FLIPS
-from nnrecall.vision.levels import as_levels, has_two_levels
-from nnrecall.vision.observation import Observation
-from nnrecall.vision.paper import is_mostly_light, unframed
-from nnrecall.vision.threshold import two_level
+from nnrecall.scans.rendering import black_and_white, with_own_outlines
 
 MOST_MISFIT = 0.08  # another font has up to 0.07; handwriting, for a memory of print, 0.09
 EXPLAINED = 0.01  # the misfit of a clean page in the very font that was taught
@@ -85,7 +85,7 @@ def page_restored(draft: Draft, known: Mask | None, model: TrainedModel) -> Rest
     paper = is_mostly_light(light)
     if (seen := Observation.of_ink(light != paper, known)).flip_rate.local > MOST_FLIPS:
         return draft.record(light, verdict(0), by=MATCHING)
-    page = Page(model, seen)
+    page = PageAccount(model, seen)
     # Classes that share one stencil tie, but leave no doubt about what to paint.
     doubts = (each._replace(examples=[0]).verdict for each in page.copies)
     whole = verdict(1, Evidence(left_over=excess(len(page.leftovers.left), 0)))

@@ -11,7 +11,7 @@ FILES_SHOWN = 5
 KEPT_SHARE = 0.99  # of the right answers, that the suggested --max-distance lets through
 
 
-class Answer(NamedTuple):
+class Response(NamedTuple):
     name: str
     status: str
     label: str | None
@@ -30,12 +30,12 @@ def method_of(folds: int, examples: int) -> str:
     return "leave-one-out" if folds in (1, examples) else f"{folds} folds"
 
 
-def score(truths: Sequence[str], answers: Sequence[Answer]) -> dict[str, Any]:
+def score(truths: Sequence[str], answers: Sequence[Response]) -> dict[str, Any]:
     """An unsure label counts as given; a tie or an unknown counts as wrong."""
     statuses = Counter(answer.status for answer in answers)
     files: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    right: list[Answer] = []
-    wrong: list[Answer] = []
+    right: list[Response] = []
+    wrong: list[Response] = []
     for truth, answer in zip(truths, answers, strict=True):
         if answer.label is not None:
             files[truth, answer.label].append(answer.name)
@@ -76,7 +76,7 @@ def joined(
     return report | {"untrained_labels": sorted(untrained_labels), "errors": errors}
 
 
-def score_strangers(answers: Sequence[Answer]) -> dict[str, Any]:
+def score_strangers(answers: Sequence[Response]) -> dict[str, Any]:
     """Count the pictures of no taught class that are sure, and so wrong."""
     sure = [each for each in answers if each.status == "match"]
     files = [{"file": each.name, "given": each.label} for each in sure[:WORST_CONFUSIONS]]
@@ -84,7 +84,7 @@ def score_strangers(answers: Sequence[Answer]) -> dict[str, Any]:
     return {"total": len(answers), "sure": len(sure), "share": share, "files": files}
 
 
-def _suggested_limit(right: list[Answer], wrong: list[Answer]) -> dict[str, Any] | None:
+def _suggested_limit(right: list[Response], wrong: list[Response]) -> dict[str, Any] | None:
     good, bad = (
         sorted(each.distance for each in answers if each.distance is not None)
         for answers in (right, wrong)

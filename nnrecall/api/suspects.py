@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from nnrecall.api.scoring import Answer
+from nnrecall.api.scoring import Response
 
 MOST_LISTED = 20  # of each kind
 DUPLICATE = 0.002  # of the pixels
 
 
-def suspects(truths: Sequence[str], answers: Sequence[Answer]) -> list[dict[str, Any]]:
+def suspects(truths: Sequence[str], answers: Sequence[Response]) -> list[dict[str, Any]]:
     """Return the mislabelled examples, the surest first, and then the duplicates, a pair once.
 
     The only example of a class cannot be named rightly, so it is suspect only as a duplicate.

@@ -9,20 +9,20 @@ import numpy as np
 from nnrecall.api.classify import Classification
 from nnrecall.api.inspect import engine_summaries, engine_warnings, reports
 from nnrecall.api.plan import Plan, engines_of
-from nnrecall.api.scoring import Answer, folds_for, joined, method_of, score
+from nnrecall.api.scoring import Response, folds_for, joined, method_of, score
 from nnrecall.api.showing import ShowsItself
 from nnrecall.arrays import Array, spans
 from nnrecall.engines import engine_class
 from nnrecall.engines.base import Engine
+from nnrecall.engines.checks import as_rows
 from nnrecall.engines.memory import are_two_level
-from nnrecall.engines.samples import as_rows
 from nnrecall.engines.training import spelled
 from nnrecall.errors import FileError, NnrecallError
 from nnrecall.io.files import write_file
 from nnrecall.io.numbers import Samples, read_samples
+from nnrecall.match.verdict import verdict
 from nnrecall.model.storage import table_bytes
 from nnrecall.model.table import Rows, TrainedTable
-from nnrecall.recognition.verdict import verdict
 from nnrecall.running.labels import normal_label
 from nnrecall.running.records import sole
 from nnrecall.settings import DEFAULT_ENGINES, listed
@@ -70,7 +70,7 @@ class TableModel(TrainedTable, ShowsItself):
                 folds = folds_for(len(truths))
                 results, method = self._left_out(engine, folds), method_of(folds, len(truths))
             answers = [
-                Answer(r.input, r.status, r.label, None, r.margin, BY, None) for r in results
+                Response(r.input, r.status, r.label, None, r.margin, BY, None) for r in results
             ]
             scores[name] = score(truths, answers) | {"engine": name, "method": method}
         return joined(scores, {*truths} - {*self.classes}, errors=[])

@@ -13,6 +13,11 @@ from nnrecall.api.plan import Plan, check_effect, engines_of, settings_of
 from nnrecall.arrays import Array, size_text
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
+from nnrecall.image import colour
+from nnrecall.image.alignment import resized
+from nnrecall.image.levels import as_levels
+from nnrecall.image.shading import may_be_shaded
+from nnrecall.image.threshold import is_photograph, two_level
 from nnrecall.io.files import locked
 from nnrecall.io.inputs import Inputs
 from nnrecall.model.examples import Example, Examples
@@ -37,15 +42,10 @@ from nnrecall.settings import (
     listed,
     parse_numbers,
 )
-from nnrecall.vision import colour
-from nnrecall.vision.alignment import resized
-from nnrecall.vision.levels import as_levels
-from nnrecall.vision.threshold import is_photograph, two_level
-from nnrecall.vision.tones import may_be_shaded
 lazy from nnrecall.api.tables import TableModel, trained_on_table
 lazy from nnrecall.api.transcribing import Transcriber, transcript_of
-lazy from nnrecall.reading.font import font_of
-lazy from nnrecall.reading.teach import sheet_examples, strip_examples
+lazy from nnrecall.text.font import font_of
+lazy from nnrecall.text.teach import sheet_examples, strip_examples
 
 COLOURS_KEPT, THUMBNAIL = 512**2, 256  # a larger picture keeps its colours only as a thumbnail
 SMOOTHING_MATTERS = 256**2  # in a larger drawing, the grey of its edges tells nothing more

@@ -7,9 +7,9 @@ from nnrecall.errors import NnrecallError
 from nnrecall.io.inputs import TRANSCRIPT
 from nnrecall.io.text import read_text
 from nnrecall.model.examples import Example
-from nnrecall.reading.transcripts import Lesson, transcribed
 from nnrecall.running.batches import Item
 from nnrecall.running.labels import Origin, normal_label
+from nnrecall.text.transcripts import TranscribedLine, transcribed
 
 
 class Transcriber:
@@ -21,24 +21,24 @@ class Transcriber:
         self._threshold = threshold
         self.passed_over: list[str] = []
 
-    def __call__(self, items: list[Item]) -> list[tuple[Origin, Lesson]]:
-        lessons = []
+    def __call__(self, items: list[Item]) -> list[tuple[Origin, TranscribedLine]]:
+        lines = []
         for source, picture in items:
             if not (origin := Origin.of(source)).is_file or picture.part is not None:
                 raise NnrecallError("a transcript belongs to a file that holds one picture")
             path = transcript_of(source.name)
             text = normal_label(read_text(path)) if os.path.exists(path) else ""
-            lessons.append((origin, Lesson(picture.name, picture.pixels, text)))
-        return lessons
+            lines.append((origin, TranscribedLine(picture.name, picture.pixels, text)))
+        return lines
 
-    def examples(self, lines: list[tuple[Origin, Lesson]]) -> list[tuple[Origin, list[Example]]]:
-        found, results = [], transcribed([lesson for _, lesson in lines], self._threshold)
-        for (origin, lesson), result in zip(lines, results, strict=True):
+    def examples(
+        self, lines: list[tuple[Origin, TranscribedLine]]
+    ) -> list[tuple[Origin, list[Example]]]:
+        found, results = [], transcribed([line for _, line in lines], self._threshold)
+        for (origin, line), result in zip(lines, results, strict=True):
             if isinstance(result, str):
-                why = (
-                    result if lesson.labels else f"{transcript_of(lesson.name)} is missing or empty"
-                )
-                self.passed_over.append(f"{lesson.name} is passed over: {why}")
+                why = result if line.labels else f"{transcript_of(line.name)} is missing or empty"
+                self.passed_over.append(f"{line.name} is passed over: {why}")
             else:
                 found.append((origin, result))
         if lines and not found:

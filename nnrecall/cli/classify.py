@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from nnrecall.cli import options
-from nnrecall.cli.records import report
+from nnrecall.cli.printing import report
 from nnrecall.cli.terminal import write_picture
 lazy from nnrecall.api.classify import Classification, Classifier
 lazy from nnrecall.api.model import load_for_pictures, load_for_table

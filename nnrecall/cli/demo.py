@@ -7,7 +7,7 @@ lazy import shlex
 import click
 
 from nnrecall.cli import options
-from nnrecall.cli.records import Printer
+from nnrecall.cli.printing import Printer
 from nnrecall.cli.terminal import escaped, write
 lazy from nnrecall.api.demo import run_demo
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from nnrecall.cli import options
-from nnrecall.cli.records import report
+from nnrecall.cli.printing import report
 from nnrecall.cli.terminal import write_picture
 lazy from nnrecall.api.distort import Distorter, Distortion
 lazy from nnrecall.running.outputs import Outputs

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from nnrecall.cli import options
-from nnrecall.cli.records import as_json
+from nnrecall.cli.printing import as_json
 from nnrecall.cli.summaries import section
 from nnrecall.cli.terminal import complain, say, with_progress, write
 from nnrecall.settings import parse_share

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from nnrecall.cli import options
-from nnrecall.cli.records import report
+from nnrecall.cli.printing import report
 from nnrecall.cli.terminal import say, write_picture
 lazy from nnrecall.api.find import Find, Finds, Seeker
 lazy from nnrecall.api.model import load_for_pictures

@@ -3,7 +3,7 @@
 import click
 
 from nnrecall.cli import options
-from nnrecall.cli.records import Printer, as_json
+from nnrecall.cli.printing import Printer, as_json
 from nnrecall.cli.summaries import facts
 from nnrecall.cli.terminal import write
 lazy from nnrecall.api.model import load

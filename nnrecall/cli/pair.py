@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nnrecall.cli import options
-from nnrecall.cli.records import Printer, as_json
+from nnrecall.cli.printing import Printer, as_json
 from nnrecall.cli.terminal import complain, say, write
 lazy from nnrecall.api.pair import pair as best_pairs
 

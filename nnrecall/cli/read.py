@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TextIO
 import click
 
 from nnrecall.cli import options
-from nnrecall.cli.records import exit_code, report
+from nnrecall.cli.printing import exit_code, report
 from nnrecall.cli.terminal import complain, escaped, write, write_picture
 lazy from nnrecall.api.model import load_for_pictures
 lazy from nnrecall.api.read import Reader, Reading

@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 from nnrecall.cli import options
-from nnrecall.cli.records import report
+from nnrecall.cli.printing import report
 from nnrecall.cli.terminal import say, write_picture
 from nnrecall.settings import SCAN
 lazy from nnrecall.api.model import load_for_pictures

@@ -9,7 +9,7 @@ from nnrecall.cli import options
 from nnrecall.cli.terminal import complain, escaped, write
 lazy from nnrecall.api.patterns import pattern_batches
 lazy from nnrecall.arrays import Mask
-lazy from nnrecall.io.grids import format_grid, format_vector
+lazy from nnrecall.io.typed import format_grid, format_vector
 lazy from nnrecall.running.batches import Failure
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from nnrecall.cli.records import Printer
+from nnrecall.cli.printing import Printer
 from nnrecall.cli.terminal import write
 
 

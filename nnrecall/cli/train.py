@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from nnrecall.cli import options
-from nnrecall.cli.records import Printer, as_json
+from nnrecall.cli.printing import Printer, as_json
 from nnrecall.cli.summaries import facts
 from nnrecall.cli.terminal import escaped, say, showing_progress, with_progress, write
 from nnrecall.errors import NnrecallError

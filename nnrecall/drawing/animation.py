@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from nnrecall.arrays import Array, Mask, Shape, bipolar, pack
 from nnrecall.drawing.figures import as_drawn, new_figure
 from nnrecall.io.pictures import encode_animation
+from nnrecall.match.recogniser import MATCHING, Answer
+from nnrecall.match.render import painted
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.painting import painted
-from nnrecall.recognition.recogniser import MATCHING, Answer
 
 MOST_FRAMES = 48
 SIDE = 512  # a larger picture is thinned out

@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from nnrecall.arrays import Array
+from nnrecall.image.colour import on_paper
+from nnrecall.image.levels import as_levels
 from nnrecall.io.pictures import encode
-from nnrecall.vision.colour import on_paper
-from nnrecall.vision.levels import as_levels
 
 LEGIBLE, SHEET_WIDTH = 160, 1150  # pixels
 _LONGEST_CAPTION = 80

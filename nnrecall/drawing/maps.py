@@ -63,7 +63,7 @@ def of_pictures(model: TrainedModel, name: str) -> Figure:
 def _carried_back(model: TrainedModel, net: Any, thin: Any) -> Array:
     """A unit's weights are a mixture of stroke codes: return that mixture of the pictures."""
     index, which = model.index, model.examples.spread(MOST_EXAMPLES)
-    codes = model.lessons.plain("strokes", which)
+    codes = model.training_sets.plain("strokes", which)
     levels = np.array([index.levels(each).reshape(index.frame)[thin] for each in which[:, None]])
     matrix = ridge(codes, levels.reshape(len(which), -1), DAMPING)
     departures = (net.input_weights() - codes.mean(axis=0)) @ matrix

@@ -10,9 +10,9 @@ from nnrecall.arrays import Array
 from nnrecall.drawing.figures import SIGNED, legible, new_figure, tile_columns, tiled_size, tiles
 from nnrecall.engines.base import Engine
 from nnrecall.engines.memory import as_states
+from nnrecall.image.colour import on_paper
 from nnrecall.model.table import TrainedTable
 from nnrecall.model.trained import TrainedModel
-from nnrecall.vision.colour import on_paper
 
 MOST_TILES, BESIDE_A_MATRIX = 200, 16
 MOST_UNITS = 1500  # of more, only some are drawn

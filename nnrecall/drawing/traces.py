@@ -7,11 +7,11 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask, Shape
 from nnrecall.engines.hamming import run_network
-from nnrecall.engines.search import PatternIndex
+from nnrecall.engines.nearest import PatternIndex
 from nnrecall.engines.training import spelled
+from nnrecall.match.batch import Pictures
+from nnrecall.match.recogniser import MATCHING, Answer
 from nnrecall.model.trained import TrainedModel
-from nnrecall.recognition.pictures import Pictures
-from nnrecall.recognition.recogniser import MATCHING, Answer
 
 MOST_CLASSES = 12  # of more, only the most similar are printed
 EVERY_STEP_UNTIL = 40  # later steps are printed when a unit dies

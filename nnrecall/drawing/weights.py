@@ -5,9 +5,9 @@ from matplotlib.figure import Figure
 
 from nnrecall.arrays import Array, repeats
 from nnrecall.drawing.figures import SIGNED, legible, new_figure, tile_columns, tiled_size, tiles
-from nnrecall.model.lessons import POSED
+from nnrecall.image import strokes
 from nnrecall.model.trained import TrainedModel
-from nnrecall.vision import strokes
+from nnrecall.model.training_sets import POSED
 
 MOST_TILES, MOST_HIDDEN = 100, 40
 MOST_EXAMPLES = 1000
@@ -53,8 +53,8 @@ def _carried_back(model: TrainedModel, weights: Array) -> Array:
     squares = np.concatenate([shapes.squares(each) for _, each in shapes.pictures(which)])
     first = squares[repeats(model.index.targets[which]) < POSED]
     squares = np.concatenate([squares, *strokes.other_poses(first)])
-    samples = model.lessons.samples("strokes", strokes.codes(squares))
-    outputs = samples * ~model.lessons.of_views @ weights.T
+    samples = model.training_sets.samples("strokes", strokes.codes(squares))
+    outputs = samples * ~model.training_sets.of_views @ weights.T
     fields = ridge(squares.reshape(len(squares), -1), outputs, DAMPING)
     return fields.T.reshape(-1, *squares.shape[1:])
 

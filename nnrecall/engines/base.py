@@ -8,10 +8,10 @@ import numpy as np
 lazy from sklearn.utils import ClassifierTags, Tags, TargetTags
 
 from nnrecall.arrays import Array, ArrayLike, Mask, bipolar
+from nnrecall.engines.checks import as_labels, as_rows
 from nnrecall.engines.options import checked, declared_options
-from nnrecall.engines.samples import as_labels, as_rows
 from nnrecall.errors import NnrecallError
-lazy from nnrecall.engines.search import PatternIndex
+lazy from nnrecall.engines.nearest import PatternIndex
 
 
 class Recall(NamedTuple):

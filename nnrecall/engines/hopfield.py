@@ -10,7 +10,9 @@ import numpy as np
 from nnrecall.arrays import Array, ArrayLike, Mask, Words, bipolar, pack, softmax, spans, unpack
 from nnrecall.engines import hopfield_rules as rules
 from nnrecall.engines.base import Recall
+from nnrecall.engines.checks import as_rows
 from nnrecall.engines.memory import Memory, as_states, known_units, pack_rows
+from nnrecall.engines.nearest import PatternIndex
 from nnrecall.engines.options import (
     number,
     one_of,
@@ -21,9 +23,7 @@ from nnrecall.engines.options import (
     whole_number,
     zero_or_more,
 )
-from nnrecall.engines.samples import as_rows
-from nnrecall.engines.search import PatternIndex
-from nnrecall.engines.settling import Heat, Net, Sweep, settled, unit_by_unit
+from nnrecall.engines.settling import Heat, Recurrent, Sweep, settled, unit_by_unit
 from nnrecall.engines.training import require_room, spelled
 from nnrecall.errors import NnrecallError
 
@@ -307,7 +307,7 @@ class Hopfield(Memory):
         return rule(self.patterns_.astype(np.float64))
 
     @cached_property
-    def _net(self) -> Net:
+    def _net(self) -> Recurrent:
         if self.rule == "dense":
             kind = rules.Modern if self.in_greys else rules.Dense
             return kind(self.patterns_.astype(np.float64), self._beta)

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, ArrayLike
 from nnrecall.engines.base import Engine
-from nnrecall.engines.samples import as_labels, as_rows
+from nnrecall.engines.checks import as_labels, as_rows
 from nnrecall.errors import NnrecallError
 
 STEPS_TRACED = 40  # one by one; later, ever fewer are shown

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, ArrayLike, Mask, Words, bipolar, pack, unpack
 from nnrecall.engines.base import Engine
-from nnrecall.engines.search import PatternIndex
+from nnrecall.engines.nearest import PatternIndex
 from nnrecall.errors import NnrecallError
 
 

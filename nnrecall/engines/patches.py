@@ -22,7 +22,7 @@ from nnrecall.compiled.arithmetic import block_distances, least_of
 from nnrecall.engines.base import Engine, Mended
 from nnrecall.engines.options import option, whole_number
 from nnrecall.errors import NnrecallError
-from nnrecall.vision.flips import MOST_FLIPS, FlipRate
+from nnrecall.image.flips import MOST_FLIPS, FlipRate
 
 HEIGHT, WIDTH = 12, 10  # of a patch: six rows to a word
 UNITS, BITS = HEIGHT * WIDTH, 128
@@ -91,7 +91,7 @@ class Patches(Engine):
         rate = FlipRate.of(ink, known).local
         if rate > MOST_FLIPS:
             return Mended(light, math.inf)
-        memory = _Memory(self.patches_, self.counts_, rate)
+        memory = _Blocks(self.patches_, self.counts_, rate)
         if known is not None:
             for _ in range(FILLS):
                 ink = np.where(known, ink, memory.votes(ink)[0] >= LEVELS // 2)
@@ -104,7 +104,7 @@ class Patches(Engine):
 
     def cleaned(self, ink: Mask, rate: float) -> Mask:
         """Return ink without its flips, where their rate is known."""
-        votes = _Memory(self.patches_, self.counts_, rate).votes(ink)[0]
+        votes = _Blocks(self.patches_, self.counts_, rate).votes(ink)[0]
         return _decided(ink, votes, rate, None)
 
     def report(self) -> dict[str, Any]:
@@ -117,7 +117,7 @@ def _are_scattered(flips: Mask, rate: float) -> bool:
     return bool(np.count_nonzero(flips[:, 1:] & flips[:, :-1]) >= expected / 2 - 20)
 
 
-class _Memory:
+class _Blocks:
     """The patches in blocks, weighted for one rate of flips."""
 
     def __init__(self, patches: Words, counts: Array, rate: float) -> None:

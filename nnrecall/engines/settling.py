@@ -13,7 +13,7 @@ from nnrecall.engines.base import Recall
 AT_REST = 1e-3  # a sweep that moves no unit further than this has changed nothing
 
 
-class Net(Protocol):
+class Recurrent(Protocol):
     def sweep(self, s: Array, order: Array | None, noise: Array) -> Array:
         """Update all units at once, or in the order given. `noise` adds to the fields."""
 
@@ -53,7 +53,7 @@ class Sweep(NamedTuple):
 
 
 def settled(
-    net: Net,
+    net: Recurrent,
     start: Array,
     orders: Iterable[Array | None],
     heat: Heat,

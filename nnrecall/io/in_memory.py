@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.errors import NnrecallError
-from nnrecall.io.colours import array_colours
 from nnrecall.io.grey import array_grey, is_colour
 from nnrecall.io.pictures import Picture
 from nnrecall.io.pixels import Pixels
 from nnrecall.io.repairs import reopened
+from nnrecall.io.rgb import array_colours
 
 
 def as_items(images: Any) -> list[Any]:

@@ -17,7 +17,7 @@ from nnrecall.io.pixels import Pixels
 from nnrecall.io.repairs import open_repaired, undimmed
 lazy from nnrecall.io import pdf, tiff
 lazy from nnrecall.io.books import pdf_page
-lazy from nnrecall.io.grids import Typed, format_grid, looks_like_grid, parse_grids
+lazy from nnrecall.io.typed import Typed, format_grid, looks_like_grid, parse_grids
 
 type _Typed = Typed  # a named tuple evaluates its annotations, which would import it
 

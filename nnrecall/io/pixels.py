@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from nnrecall.arrays import Array, Grey
-from nnrecall.io.colours import image_colours, without_idle_alpha
 from nnrecall.io.grey import array_grey, image_grey, is_deep
+from nnrecall.io.rgb import image_colours, without_idle_alpha
 
 type Box = tuple[int, int, int, int]
 """Left, top, width and height."""

@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, Shape, median, unpack
-from nnrecall.engines.search import PatternIndex
+from nnrecall.engines.nearest import PatternIndex
+from nnrecall.image.alignment import ShiftFinder
+from nnrecall.image.boxes import Boxes, ink_boxes
+from nnrecall.image.despeckling import despeckle
+from nnrecall.image.marks import stroke_widths, widest_pen
+from nnrecall.image.paper import has_dark_paper, in_the_dark
+from nnrecall.image.pose import Pose
+from nnrecall.image.shading import may_be_shaded
+from nnrecall.image.threshold import divided, is_photograph
 from nnrecall.model.examples import Examples
-from nnrecall.vision.alignment import ShiftFinder
-from nnrecall.vision.boxes import Boxes, ink_boxes
-from nnrecall.vision.ink import despeckle
-from nnrecall.vision.marks import stroke_widths, widest_pen
-from nnrecall.vision.paper import has_dark_paper, in_the_dark
-from nnrecall.vision.pose import Pose
-from nnrecall.vision.threshold import divided, is_photograph
-from nnrecall.vision.tones import may_be_shaded
 
 MIN_UNITS = 64  # a smaller frame is too small for statistics
 MAX_PROBES = 128  # stored patterns that are slid over a picture to find its shift

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from nnrecall.arrays import Grey, Mask, pack
+from nnrecall.image.alignment import stretched
+from nnrecall.image.levels import as_levels
+from nnrecall.image.threshold import two_level
 from nnrecall.model.index import Index
 from nnrecall.model.trained import TrainedModel
-from nnrecall.vision.alignment import stretched
-from nnrecall.vision.levels import as_levels
-from nnrecall.vision.threshold import two_level
 
 
 def hidden(greys: Grey, known: Mask) -> Grey:

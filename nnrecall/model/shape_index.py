@@ -8,18 +8,18 @@ import numpy as np
 
 from nnrecall.arrays import Array, Grey, Mask, Words, grouped, pack, spans, unpack
 from nnrecall.compiled import across_threads
-from nnrecall.engines.search import PatternIndex
+from nnrecall.engines.nearest import PatternIndex
+from nnrecall.image import strokes, turns
+from nnrecall.image.despeckling import despeckle, shaded
+from nnrecall.image.elastic import elastic_distances
+from nnrecall.image.paper import has_dark_paper
+from nnrecall.image.pose import Pose
+from nnrecall.image.turns import Turns
 from nnrecall.model.index import SAMPLE, Index
-from nnrecall.vision import strokes, turns
-from nnrecall.vision.elastic import elastic_distances
-from nnrecall.vision.ink import despeckle, shaded
-from nnrecall.vision.paper import has_dark_paper
-from nnrecall.vision.pose import Pose
-from nnrecall.vision.turns import Turns
-lazy from nnrecall.model.views import Lesson, Opinions, View
-lazy from nnrecall.vision import framing
-lazy from nnrecall.vision.descriptors import descriptor
-lazy from nnrecall.vision.framing import Framing
+lazy from nnrecall.image import framing
+lazy from nnrecall.image.descriptors import descriptor
+lazy from nnrecall.image.framing import Framing
+lazy from nnrecall.model.views import Basis, Opinions, View
 
 CODE_WORDS = -(-strokes.CODE_BITS // 64)
 CODE_SHAPE = len(strokes.THERMOMETER), strokes.DIRECTIONS, strokes.COARSE, strokes.COARSE
@@ -36,15 +36,15 @@ UNIT = 1000  # an ordinary elastic distance
 TILT = 60  # degrees
 
 type Views = Sequence[View]
-type Learned = Lesson | None
+type Learned = Basis | None
 
 
-class Weights(NamedTuple):
+class Mixture(NamedTuple):
     """What the elastic distance counts for, and the views beside it."""
 
     strokes: float = SHARP
     views: Views = ()
-    lesson: Learned = None
+    basis: Learned = None
     slack: float = 1
     """By so much a shape may exceed the limit of its strokes, if the other views fit."""
 
@@ -106,7 +106,7 @@ class ShapeIndex:
         self._scarcity = min(VOTERS * len(self._examples.classes) / len(index), 1)
         """From 0 to 1: how far other poses of a shape must stand in for more examples."""
         self.upright, self._turns = not any(poses), Turns.of(*poses, self._scarcity)
-        self.weights = Weights()
+        self.weights = Mixture()
 
     @property
     def codes(self) -> Words:
@@ -295,10 +295,10 @@ class ShapeIndex:
         self, pictures: Array, greys: Grey, examples: Array, skip: Array
     ) -> tuple[Array, Array, Array]:
         """Add an example of each class that the views favour, and say what they make of all."""
-        _, views, lesson, _ = self.weights
-        assert lesson is not None
+        _, views, basis, _ = self.weights
+        assert basis is not None
         vectors = [self.described(view.name, pictures, greys) for view in views]
-        opinions = Opinions.of(views, vectors, lesson, self._examples.targets, skip)
+        opinions = Opinions.of(views, vectors, basis, self._examples.targets, skip)
         favoured = np.argsort(-opinions.scores @ self.weights.all[1:], axis=1, kind="stable")
         more = np.take_along_axis(opinions.examples, favoured[:, :NOMINATED], axis=1)
         more[(more[:, :, None] == examples[:, None]).any(axis=2)] = -1

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, grouped
+from nnrecall.image.boxes import Boxes, ink_boxes
+from nnrecall.image.windows import TILE
 from nnrecall.model.index import Index
-from nnrecall.vision.boxes import Boxes, ink_boxes
-from nnrecall.vision.windows import TILE
 
 RIM = 1  # pixels of paper around the ink
 FAINTEST, HALF = 40, 128  # coverage; no threshold makes ink of less than the first

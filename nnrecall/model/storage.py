@@ -16,7 +16,7 @@ from nnrecall.model.examples import Examples
 from nnrecall.model.index import Index
 from nnrecall.model.limits import ShapeLimits, Trial
 from nnrecall.model.migration import migrated
-from nnrecall.model.shape_index import ShapeIndex, Weights
+from nnrecall.model.shape_index import Mixture, ShapeIndex
 from nnrecall.model.trained import Settings, TrainedModel
 from nnrecall.model.validation import (
     check_content,
@@ -26,7 +26,7 @@ from nnrecall.model.validation import (
     check_views,
 )
 lazy from nnrecall.model.table import Rows, TrainedTable
-lazy from nnrecall.model.views import Lesson, View
+lazy from nnrecall.model.views import Basis, View
 
 _LISTS = ("classes", "names", "metrics")
 _PARTS, _NUMBERS = ("stored", "scales", "duals"), ("weight", "share", "reach")
@@ -40,9 +40,9 @@ def model_bytes(model: TrainedModel) -> bytes:
     if model.compares_shapes:
         arrays |= model.shapes.arrays()
     limits = model.limits._asdict() if model.compares_shapes else None
-    strokes, views, lesson, slack = model.shapes.weights
+    strokes, views, basis, slack = model.shapes.weights
     arrays |= {f"{view.name}.{part}": getattr(view, part) for view in views for part in _PARTS}
-    arrays |= {"lesson": lesson.examples} if lesson else {}
+    arrays |= {"lesson": basis.examples} if basis else {}
     weights = {view.name: {key: getattr(view, key) for key in _NUMBERS} for view in views}
     engines = []
     for i, (name, engine) in enumerate(model.engines.items()):
@@ -60,7 +60,7 @@ def model_bytes(model: TrainedModel) -> bytes:
         "strokes": strokes,
         "views": weights,
         "slack": slack,
-        "networks_see_views": model.lessons.with_views,
+        "networks_see_views": model.training_sets.with_views,
         "trial": model.trial and model.trial._asdict(),
         "engines": engines,
     }
@@ -127,7 +127,7 @@ def _model[M: TrainedModel](saved: dict[str, Any], arrays: dict[str, Array], kin
     if saved["limits"] is not None:
         model.limits = ShapeLimits(**saved["limits"])
     model.shapes.weights = _weights(saved, arrays, model.shapes)
-    model.lessons.with_views = saved["networks_see_views"]
+    model.training_sets.with_views = saved["networks_see_views"]
     model.trial = saved["trial"] and Trial(**saved["trial"])
     for each in saved["engines"]:
         name = each["name"]
@@ -137,22 +137,24 @@ def _model[M: TrainedModel](saved: dict[str, Any], arrays: dict[str, Array], kin
             if features == "glyphs" or network.any_size:
                 check_network(network, units=None, classes=None)
             else:
-                check_network(network, model.lessons.units(features), len(model.classes) or None)
+                check_network(
+                    network, model.training_sets.units(features), len(model.classes) or None
+                )
         if not model.can_wait(engine):
             model.engines[name] = model.network(name)
     return model
 
 
-def _weights(saved: dict[str, Any], arrays: dict[str, Array], shapes: ShapeIndex) -> Weights:
+def _weights(saved: dict[str, Any], arrays: dict[str, Array], shapes: ShapeIndex) -> Mixture:
     if not saved["views"]:
-        return Weights(saved["strokes"])
+        return Mixture(saved["strokes"])
     views = [
         View(name, **({part: arrays[f"{name}.{part}"] for part in _PARTS} | numbers))
         for name, numbers in saved["views"].items()
     ]
-    lesson = Lesson(arrays["lesson"], len(views[0].stored) // max(len(arrays["lesson"]), 1))
-    check_views(views, lesson, shapes)
-    return Weights(saved["strokes"], views, lesson, saved["slack"])
+    basis = Basis(arrays["lesson"], len(views[0].stored) // max(len(arrays["lesson"]), 1))
+    check_views(views, basis, shapes)
+    return Mixture(saved["strokes"], views, basis, saved["slack"])
 
 
 def _state(engine: Engine, prefix: str, arrays: dict[str, Array]) -> dict[str, Any]:

@@ -12,17 +12,17 @@ from nnrecall.arrays import Array, Grey, Shape
 from nnrecall.engines import engine_class
 from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
+from nnrecall.image.alignment import resized
+from nnrecall.image.levels import standardised
 from nnrecall.io.model_file import FORMAT_VERSION
 from nnrecall.model.examples import Examples
 from nnrecall.model.index import MIN_UNITS, Index
-from nnrecall.model.lessons import Features, Lesson, Lessons, pupil
 from nnrecall.model.limits import ShapeLimits, Trial
 from nnrecall.model.reduction import Reduction, is_oversized
-from nnrecall.model.shape_index import ShapeIndex, Weights
+from nnrecall.model.shape_index import Mixture, ShapeIndex
+from nnrecall.model.training_sets import Features, TrainingSet, TrainingSets, pupil
 from nnrecall.settings import MATCHES, check_choice, parse_threshold
-from nnrecall.vision.alignment import resized
-from nnrecall.vision.levels import standardised
-lazy from nnrecall.model.looks import Looks
+lazy from nnrecall.model.appearance import Appearance
 lazy from nnrecall.model.stencils import Stencils
 lazy from nnrecall.model.weighing import weighed
 
@@ -71,7 +71,7 @@ class TrainedModel:
         )
         poses = settings.turn, settings.mirror
         self.shapes = ShapeIndex(self.reduction.index if self.reduction else index, poses, saved)
-        self.lessons = Lessons(index, self.shapes)
+        self.training_sets = TrainingSets(index, self.shapes)
         self.networks: dict[tuple[str, Features], Engine] = {}
         self.format_version = FORMAT_VERSION
         """That of the file that it came from."""
@@ -96,8 +96,8 @@ class TrainedModel:
             )
 
     @cached_property
-    def looks(self) -> Looks:
-        return Looks(self.index, self.settings.grey)
+    def appearance(self) -> Appearance:
+        return Appearance(self.index, self.settings.grey)
 
     @cached_property
     def stencils(self) -> Stencils | None:
@@ -111,7 +111,7 @@ class TrainedModel:
     @property
     def has_tones(self) -> bool:
         """Whether its examples are photographs or in colour, so that two levels would lose much."""
-        return self.index.of_photographs or (self.has_colours and self.looks.in_colour)
+        return self.index.of_photographs or (self.has_colours and self.appearance.in_colour)
 
     @property
     def compares_shapes(self) -> bool:
@@ -127,7 +127,7 @@ class TrainedModel:
         return ShapeLimits.learned(self.shapes.index, self.shapes)
 
     @property
-    def weights(self) -> Weights:
+    def weights(self) -> Mixture:
         """What the views count for. They are weighed with the limits."""
         return self.limits and self.shapes.weights
 
@@ -165,15 +165,15 @@ class TrainedModel:
         if self.classes:
             return self.index.targets
         network, everything = self.network(name), np.arange(len(self.index))
-        return network.predict(self.lessons.plain(self.features(name)[0], everything))
+        return network.predict(self.training_sets.plain(self.features(name)[0], everything))
 
     def network(
-        self, name: str, features: Features | None = None, lesson: Lesson | None = None
+        self, name: str, features: Features | None = None, given: TrainingSet | None = None
     ) -> Engine:
-        """Return the engine fitted on these features: from the examples, or from a `lesson`."""
+        """Return the engine fitted on these features: from the examples, or from a `given`."""
         features = features or self.features(name)[0]
         if (name, features) not in self.networks:
-            self.networks[name, features] = self._fitted(name, features, lesson)
+            self.networks[name, features] = self._fitted(name, features, given)
         return self.networks[name, features]
 
     def fit(self, trace: Trace | None = None) -> None:
@@ -211,7 +211,7 @@ class TrainedModel:
         self,
         name: str,
         features: Features,
-        lesson: Lesson | None = None,
+        given: TrainingSet | None = None,
         trace: Trace | None = None,
     ) -> Engine:
         engine = self.engine(name)
@@ -229,10 +229,10 @@ class TrainedModel:
         if engine.any_size:
             return engine.fit([self.examples.patterns(np.array([i]))[0] for i in self._taught])
         if features == "damage":
-            return engine.fit(*self.lessons.damaged(self._taught, self.groups(name)))
+            return engine.fit(*self.training_sets.damaged(self._taught, self.groups(name)))
         if features == "strokes":
             _ = self.weights  # which say what the network sees
-        samples, targets = lesson or self.lessons.lesson(engine, features, self._taught)
+        samples, targets = given or self.training_sets.of(engine, features, self._taught)
         labels = targets if self.classes else None
         if trace is None:
             return engine.fit(samples, labels)

@@ -11,9 +11,9 @@ from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
 from nnrecall.model.shape_index import CODE_WORDS, PLANES_SHAPE, ShapeIndex
 from nnrecall.settings import LABEL_SOURCES, MATCHES, MAX_PATTERN_BITS, MAX_SIDE
-lazy from nnrecall.model.views import Lesson, View
-lazy from nnrecall.vision.descriptors import descriptor, names
-lazy from nnrecall.vision.framing import SIDE
+lazy from nnrecall.image.descriptors import descriptor, names
+lazy from nnrecall.image.framing import SIDE
+lazy from nnrecall.model.views import Basis, View
 
 METRICS = 6  # numbers that say how a glyph sits in its line
 _ARRAYS = {"targets": np.int32, "shapes": np.int32, "has_tones": np.bool_}
@@ -68,10 +68,10 @@ def check_table(saved: dict[str, Any], arrays: dict[str, Array]) -> None:
     _require("engines", _texts([each["name"] for each in saved["engines"]]) and saved["engines"])
 
 
-def check_views(views: list[View], lesson: Lesson, shapes: ShapeIndex) -> None:
-    index, rows = shapes.index, len(lesson.examples) * lesson.rows
-    _require("lesson", lesson.examples.ndim == 1 and lesson.examples.dtype.kind == "i" and rows)
-    classes = index.targets[lesson.examples]
+def check_views(views: list[View], basis: Basis, shapes: ShapeIndex) -> None:
+    index, rows = shapes.index, len(basis.examples) * basis.rows
+    _require("lesson", basis.examples.ndim == 1 and basis.examples.dtype.kind == "i" and rows)
+    classes = index.targets[basis.examples]
     _require("lesson", (np.diff(classes) >= 0).all() and np.bincount(classes).all())
     for view in views:
         _require("views", view.name in names() and 0 < view.weight < 1e3 and 0 <= view.share <= 1)

@@ -4,10 +4,10 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.arrays import Array, Grey
-from nnrecall.vision.boxes import ink_boxes
-from nnrecall.vision.filters import local_range
-from nnrecall.vision.marks import stroke_widths
-from nnrecall.vision.pose import Pose
+from nnrecall.image.boxes import ink_boxes
+from nnrecall.image.filters import local_range
+from nnrecall.image.marks import stroke_widths
+from nnrecall.image.pose import Pose
 
 SHIFT, ZOOM, TURN = 0.035, 0.05, 2.5  # standard deviations: of the side, of the size, in degrees
 LEAN, OFF_CENTRE, SHARPEST, SOFTEST = 0.6, 0.4, 0.05, 0.4  # of the edge of a shadow

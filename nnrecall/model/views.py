@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Mask
-from nnrecall.vision.descriptors import descriptor
+from nnrecall.image.descriptors import descriptor
 
 RIDGE = 0.015
 MEAN_APART = 0.5  # the mean squared distance between rows
 
 
-class Lesson(NamedTuple):
+class Basis(NamedTuple):
     """The examples that views learn from. Each gives so many rows: itself, then its variants."""
 
     examples: Array
@@ -25,7 +25,7 @@ class Lesson(NamedTuple):
 class View:
     name: str
     stored: Array
-    """The lesson's vectors, in their `scales`: (rows, length), in half precision."""
+    """The basis's vectors, in their `scales`: (rows, length), in half precision."""
     scales: Array
     """They bring the vectors to the size that the kernel wants."""
     duals: Array
@@ -110,23 +110,23 @@ class Opinions(NamedTuple):
         cls,
         views: Sequence[View],
         vectors: Sequence[Array],
-        lesson: Lesson,
+        basis: Basis,
         targets: Array,
         skip: Array,
     ) -> Opinions:
         """Take each view's vectors of the pictures, and for each picture an example to ignore."""
-        skipped = skip[:, None] == lesson.examples
-        own = lesson.rows * skipped.argmax(axis=1)[:, None] + np.arange(lesson.rows)
+        skipped = skip[:, None] == basis.examples
+        own = basis.rows * skipped.argmax(axis=1)[:, None] + np.arange(basis.rows)
         own[~skipped.any(axis=1)] = -1
         apart = [view.distances(each) for view, each in zip(views, vectors, strict=True)]
         scores = np.dstack(
             [view.scores(each, own) for view, each in zip(views, apart, strict=True)]
         )
-        by_example = np.array([x.reshape(len(skip), -1, lesson.rows).min(axis=2) for x in apart])
+        by_example = np.array([x.reshape(len(skip), -1, basis.rows).min(axis=2) for x in apart])
         by_example[:, skipped] = np.inf
-        starts = np.searchsorted(classes := targets[lesson.examples], np.arange(scores.shape[1]))
+        starts = np.searchsorted(classes := targets[basis.examples], np.arange(scores.shape[1]))
         together = np.average(by_example, axis=0, weights=[view.weight + 1e-3 for view in views])
-        ranked = lesson.examples[np.lexsort([together, np.broadcast_to(classes, together.shape)])]
+        ranked = basis.examples[np.lexsort([together, np.broadcast_to(classes, together.shape)])]
         examples = np.where(ranked[:, starts] == skip[:, None], -1, ranked[:, starts])
         nearest = np.minimum.reduceat(by_example, starts, axis=2)
         return cls(scores, np.moveaxis(nearest, 0, 2), examples)

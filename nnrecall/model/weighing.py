@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, Grey, Mask, median, softmax
+from nnrecall.image import descriptors
+from nnrecall.image.threshold import two_level
 from nnrecall.model import variants
 from nnrecall.model.limits import Trial
-from nnrecall.model.shape_index import LEAD, SHARP, ShapeIndex, Shortlist, Weights
-from nnrecall.model.views import Lesson, View
-from nnrecall.vision import descriptors
-from nnrecall.vision.threshold import two_level
+from nnrecall.model.shape_index import LEAD, SHARP, Mixture, ShapeIndex, Shortlist
+from nnrecall.model.views import Basis, View
 
 MOST_ROWS, MOST_VARIANTS, MOST_ASKED = 2048, 3, 1000
 GLANCED_AT = 32  # examples, to see what kind they are
@@ -32,20 +32,20 @@ NEWTON_STEPS = 12
 MOST_CONFUSED, CONFUSED, TOLD_APART = 5, 0.25, 0.75  # pairs; shares of a pair, and of all
 
 
-def weighed(shapes: ShapeIndex) -> tuple[Weights, Trial | None]:
+def weighed(shapes: ShapeIndex) -> tuple[Mixture, Trial | None]:
     """Return what each view counts for, and the trial, if any class has two examples."""
     index, counts = shapes.index, np.bincount(shapes.index.targets)
     labelled = index.examples.classes != [""]
     if labelled and not 1 < len(counts) <= MOST_ROWS:
-        return Weights(), None
-    lesson = _lesson(index.targets, index.examples.ranks, MOST_VARIANTS * labelled)
-    asked = lesson.examples[counts[index.targets[lesson.examples]] * labelled > 1]
+        return Mixture(), None
+    basis = _basis(index.targets, index.examples.ranks, MOST_VARIANTS * labelled)
+    asked = basis.examples[counts[index.targets[basis.examples]] * labelled > 1]
     asked = np.sort(asked[np.argsort(index.examples.ranks[asked], kind="stable")[:MOST_ASKED]])
     if len(index) > MOST_ROWS and len(asked):
-        shapes.weights = Weights()
-        trial = _Answers.of(shapes, [_originals(shapes, asked)]).trial(np.array([SHARP]))
+        shapes.weights = Mixture()
+        trial = _LeftOut.of(shapes, [_originals(shapes, asked)]).trial(np.array([SHARP]))
         if trial.right >= EASY:
-            return Weights(), trial
+            return Mixture(), trial
     solid, shaded = _kind(shapes)
     priors = {
         name: each.prior(solid, shaded)
@@ -65,14 +65,14 @@ def weighed(shapes: ShapeIndex) -> tuple[Weights, Trial | None]:
         ]
     )
     if not priors and not len(asked):
-        return Weights(), None
-    taken = [_originals(shapes, lesson.examples)]
-    taken += [_varied(shapes, taken[0], i, shaded) for i in range(1, lesson.rows)]
+        return Mixture(), None
+    taken = [_originals(shapes, basis.examples)]
+    taken += [_varied(shapes, taken[0], i, shaded) for i in range(1, basis.rows)]
     views = [_fitted(shapes, name, taken) for name in priors]
-    shapes.weights = Weights(SHARP, views, lesson)
+    shapes.weights = Mixture(SHARP, views, basis)
     if not len(asked):
         return _chosen(shapes.weights, prior * np.interp(shaded, (0, 1), UNTRIED), None), None
-    answers = _Answers.of(shapes, [[x.only(asked) for x in each] for each in taken[:2]])
+    answers = _LeftOut.of(shapes, [[x.only(asked) for x in each] for each in taken[:2]])
     weights = answers.tempered(answers.best_weights(prior))
     trial, alone = answers.trial(weights), answers.trial(SHARP * np.eye(len(weights))[0])
     slack = LEAST_SLACK + SLACK * max(trial.right - alone.right, 0)
@@ -90,7 +90,7 @@ class _Batch(NamedTuple):
         return _Batch(*(each[np.isin(self.examples, examples)] for each in self))
 
 
-class _Answers(NamedTuple):
+class _LeftOut(NamedTuple):
     """For each picture that was asked, the classes on its shortlist: (pictures, places)."""
 
     own: Array
@@ -103,7 +103,7 @@ class _Answers(NamedTuple):
     nearest: Array
 
     @classmethod
-    def of(cls, shapes: ShapeIndex, taken: list[list[_Batch]]) -> _Answers:
+    def of(cls, shapes: ShapeIndex, taken: list[list[_Batch]]) -> _LeftOut:
         targets, parts = shapes.index.targets, []
         for which, prepared, greys in (x for each in taken for x in each if len(x.examples)):
             found: Shortlist = shapes.looked_again(shapes.shortlist(prepared, 1, which, greys))
@@ -184,11 +184,11 @@ def _leads(odds: Array) -> Mask:
     return np.asarray(odds.max(axis=1) - rivals > -SHARP * np.log(1 - LEAD))
 
 
-def _lesson(targets: Array, ranks: Array, variants: int) -> Lesson:
+def _basis(targets: Array, ranks: Array, variants: int) -> Basis:
     """Take the first few of each class, with as many variants as can be afforded."""
     examples = np.argsort(ranks, kind="stable")[:MOST_ROWS]
     examples = examples[np.argsort(targets[examples], kind="stable")]
-    return Lesson(examples, min(MOST_ROWS // len(examples), variants + 1))
+    return Basis(examples, min(MOST_ROWS // len(examples), variants + 1))
 
 
 def _kind(shapes: ShapeIndex) -> tuple[float, float]:
@@ -222,7 +222,7 @@ def _fitted(shapes: ShapeIndex, name: str, taken: list[list[_Batch]]) -> View:
     return View.fitted(name, rows, targets[which[order]].repeat(len(taken)), targets.max() + 1)
 
 
-def _chosen(tried: Weights, weights: Array, answers: _Answers | None) -> Weights:
+def _chosen(tried: Mixture, weights: Array, answers: _LeftOut | None) -> Mixture:
     """Keep the views that count. A share is a weight times the usual spread of its evidence."""
     says = weights * np.array([0.5, *[1] * len(tried.views)])
     views = []
@@ -236,4 +236,4 @@ def _chosen(tried: Weights, weights: Array, answers: _Answers | None) -> Weights
                     view, weight=float(weights[i + 1]), share=share, reach=max(reach, LEAST_REACH)
                 )
             )
-    return Weights(float(weights[0]), views, tried.lesson if views else None, UNTRIED_SLACK)
+    return Mixture(float(weights[0]), views, tried.basis if views else None, UNTRIED_SLACK)

@@ -12,13 +12,13 @@ lazy from threadpoolctl import threadpool_limits
 from nnrecall.arrays import Array, Grey, Mask, grouped, in_groups
 from nnrecall.compiled import Threads
 from nnrecall.errors import FileError, NnrecallError
+from nnrecall.image.colour import on_paper
+from nnrecall.image.levels import as_levels
+from nnrecall.image.threshold import two_level
 from nnrecall.io.inputs import Inputs, Source
 from nnrecall.io.pictures import Picture
 from nnrecall.io.pixels import Pixels
 from nnrecall.running.regions import Regions
-from nnrecall.vision.colour import on_paper
-from nnrecall.vision.levels import as_levels
-from nnrecall.vision.threshold import two_level
 lazy from nnrecall.running.workers import Pool
 
 CHUNK_SOURCES = 768

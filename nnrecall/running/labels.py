@@ -12,7 +12,7 @@ from nnrecall.io.files import identity
 from nnrecall.io.inputs import STDIN, Inputs, Source
 from nnrecall.running.class_folders import label_of_folder
 from nnrecall.settings import LABEL_SOURCES, check_choice
-lazy from nnrecall.io.tables import read_labels
+lazy from nnrecall.io.lists import read_labels
 
 _SPACES = 0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F
 _UNSEEN = (

@@ -10,7 +10,7 @@ from nnrecall.errors import NnrecallError
 from nnrecall.io.pictures import Picture
 from nnrecall.io.pixels import Box, Pixels
 from nnrecall.settings import parse_numbers
-lazy from nnrecall.vision.grid import cell_spans
+lazy from nnrecall.image.grid import cell_spans
 
 type Names = tuple[str, ...]
 

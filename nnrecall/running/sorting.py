@@ -4,11 +4,11 @@ import os
 
 from PIL import Image
 
+from nnrecall.image.levels import as_levels
 from nnrecall.io.pictures import encode, lossless_extension, read_file
 from nnrecall.running.batches import Item
 from nnrecall.running.outputs import Outputs, Packer, Parcel, own_stem
 from nnrecall.running.records import Named
-from nnrecall.vision.levels import as_levels
 
 
 def sorter(outputs: Outputs, folder: str) -> Packer[Named]:

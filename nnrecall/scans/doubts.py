@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nnrecall.arrays import Array, Mask
+from nnrecall.image.boxes import Boxes
+from nnrecall.image.components import Components
+from nnrecall.image.filters import dilated
 from nnrecall.scans.net import CELL
 from nnrecall.scans.scan import CHANCES, STEPS, Scan, stroke_width
-from nnrecall.vision.boxes import Boxes
-from nnrecall.vision.components import Components
-from nnrecall.vision.filters import dilated
 
 FAINT = -1.75 * STEPS  # a dropped pixel with a chance above 15% is worth a look
 RIM = 2  # pixels around the kept ink, where doubt is only about a stroke's width

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.arrays import Array, median
+from nnrecall.image.filters import box_means, closed, running
 from nnrecall.nets.convolution import Layer, Net
-from nnrecall.vision.filters import box_means, closed, running
 
 CELL = 3  # pixels a side, which become the channels of one place
 BLOCK = 8 * CELL  # the net halves a page three times

@@ -10,6 +10,10 @@ from PIL import Image
 from nnrecall.arrays import Array, Grey, Mask, Shape, median
 from nnrecall.compiled import across_threads
 from nnrecall.engines.training import repeatable_arithmetic
+from nnrecall.image.boxes import Boxes
+from nnrecall.image.components import Components
+from nnrecall.image.filters import box_means, closed, dilated, opened
+from nnrecall.image.levels import histograms
 from nnrecall.scans.net import (
     BLOCK,
     CELL,
@@ -21,10 +25,6 @@ from nnrecall.scans.net import (
     cell_means,
     in_cells,
 )
-from nnrecall.vision.boxes import Boxes
-from nnrecall.vision.components import Components
-from nnrecall.vision.filters import box_means, closed, dilated, opened
-from nnrecall.vision.levels import histograms
 
 STEPS = 8  # to a nat, in which log odds fit a byte
 CHANCES = np.roll(1 / (1 + np.exp(-np.arange(-128, 128, dtype=float) / STEPS)), 128)

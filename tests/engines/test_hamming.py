@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from nnrecall import NnrecallError
 from nnrecall.arrays import pack
-from nnrecall.engines import Hamming, search
+from nnrecall.engines import Hamming, nearest
 from nnrecall.engines.hamming import run_network
-from nnrecall.engines.search import FAR, PatternIndex
+from nnrecall.engines.nearest import FAR, PatternIndex
 
 
 def test_the_worked_example():
@@ -57,8 +57,8 @@ def test_the_compiled_search_equals_its_twin(units, grouping, monkeypatch):
     extras = {"bias": random.integers(-9, 9, 900), "skip": random.integers(-1, 900, 300)}
     for options in ({}, extras, {"within": 0}, extras | {"within": 3}):
         found = []
-        for form in (search.SEARCH.plain, search.SEARCH.compiled):
-            monkeypatch.setattr(search.SEARCH, "choose", lambda seconds, form=form: form)
+        for form in (nearest.SEARCH.plain, nearest.SEARCH.compiled):
+            monkeypatch.setattr(nearest.SEARCH, "choose", lambda seconds, form=form: form)
             found.append(index.nearest(queries, 5, **options))
         assert np.array_equal(*found)
 

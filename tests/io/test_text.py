@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnrecall import NnrecallError
+from nnrecall.io.lists import read_labels, read_points
 from nnrecall.io.pictures import decode
-from nnrecall.io.tables import read_labels, read_points
 
 
 def grids(text, encoding="utf-8"):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from nnrecall.reading.display_net import CELL, LABELS, NET, REACH, cell_middles, contrasts
+from nnrecall.text.display.net import CELL, LABELS, NET, REACH, cell_middles, contrasts
 from training.chance import Chance
 from training.displays.framing import Glyph
 from training.displays.photos import photo

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from nnrecall.reading.display_net import OTHER
+from nnrecall.text.display.net import OTHER
 from training.chance import Chance
 from training.displays.panels import HEIGHT, Panel
 

@@ -9,7 +9,7 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from nnrecall.reading.display_net import HIGH_POINT, OTHER
+from nnrecall.text.display.net import HIGH_POINT, OTHER
 from training.chance import Chance
 from training.displays.segments import FORMS, LETTERS, NAMES, SPELLS, TURNED, Design
 

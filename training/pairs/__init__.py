@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from nnrecall.judge.alignment import bent
-from nnrecall.judge.net import NET, Pair
+from nnrecall.match.judge.net import NET, Pair
+from nnrecall.match.judge.registration import bent
 from training.chance import Chance
 from training.loop import Batch, Course, replayed
 from training.pairs.making import SIDE, pair

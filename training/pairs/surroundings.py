@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import cv2
 import numpy as np
 
-from nnrecall.judge.net import AROUND, MARGIN
+from nnrecall.match.judge.net import AROUND, MARGIN
 from training.chance import Chance
 from training.pairs.things import FINE, SIDE, Thing
 

@@ -1,0 +1,56 @@
+"""What templates with transparency would look like on the backgrounds under them."""
+
+import numpy as np
+
+from nnrecall.arrays import Array
+from nnrecall.image.colour import PLAIN
+from nnrecall.image.filters import dilated, running
+from nnrecall.image.templates import RING, VISIBLE, Template
+from nnrecall.match.judge.net import mean
+
+SHADE = 45  # levels by which paper may be another
+
+
+def rendered(templates: Template, paint: Array, seen: Array, weights: Array) -> tuple[Array, Array]:
+    """Return the templates on plain backgrounds, and what is seen less the rest of those.
+
+    All are (templates, channels, height, width), and the weights are those of a `Pair`.
+
+    Text and panels may show through, if their colours go on around the template. Beside a
+    shape of one ink, nothing counts as background that could be more of that ink.
+    """
+    if templates.opaque:
+        return paint, seen
+    alpha, around = templates.alpha[:, None], weights[:, None] < 0
+    bare = np.float32(1) * (around | (alpha < VISIBLE / 4) & (weights[:, None] > 0))
+    ground = _commonest(seen, bare)
+    if templates.any_ink:
+        ink = ground + mean(seen - ground, alpha**3) / mean(alpha, alpha**3)
+        paint = alpha * ink
+    further = ~dilated(weights > 0, RING)[:, None]  # than a part that only sticks out
+    outside = np.where(further, seen, ground)
+    least, most = outside.min(axis=(2, 3), keepdims=True), outside.max(axis=(2, 3), keepdims=True)
+    behind = np.clip((seen - paint) / np.maximum(1 - alpha, 1e-3), least, most)
+    if templates.one_ink:
+        inwards = mean(paint, alpha) / mean(alpha, alpha) - ground
+        inked = ((behind - ground) * inwards).sum(axis=1, keepdims=True) > 0
+        behind = np.where(inked, ground, behind)
+    return paint + (1 - alpha) * ground, seen - (1 - alpha) * (behind - ground)
+
+
+def on_seen_paper(expected: Array, seen: Array, weights: Array) -> Array:
+    """Return the templates with their paper in the shade that is seen, as on a striped row."""
+    paper = _commonest(expected, np.float32(1) * (weights[:, None] < 0))  # its border, repeated
+    apart = np.abs(expected - paper).max(axis=1)
+    bare = (1 - apart / (running(np.maximum, apart, 3) + PLAIN))[:, None]
+    shade = _commonest(seen - expected, bare**4 * (weights[:, None] > 0))
+    shaded: Array = expected + bare * shade.clip(-SHADE, SHADE)
+    return shaded
+
+
+def _commonest(colours: Array, weights: Array) -> Array:
+    """Return a robust mean, which follows the colour that most pixels have."""
+    usual = mean(colours, weights)
+    for _ in range(2):
+        usual = mean(colours, weights / (4 + np.square(colours - usual).sum(axis=1, keepdims=True)))
+    return usual

@@ -1,0 +1,75 @@
+"""Whether a picture shows its examples in about their own colours and contrast."""
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask
+from nnrecall.image.colour import luma
+from nnrecall.image.filters import box_means, local_range
+from nnrecall.image.observation import SMOOTH
+from nnrecall.match.judge.net import mean
+from nnrecall.match.judge.overlay import Overlay
+from nnrecall.match.judge.registration import slopes
+
+# What is allowed on a screen, and under a lamp. Other hinting and other scales move the contrast
+# by up to a sixth; a disabled control has two thirds of its own, or less.
+CONTRAST = np.log([1.3, 2.6])
+LOCAL_CONTRAST = np.log([1.6, 8])
+SHADE = np.array([30, 255])  # levels
+TINT = 30  # levels, and twice that under a lamp, or where `spots` has a closer look
+GRAINY = 0.3  # of the small steps
+WORD = 15  # pixels
+MARKED = 0.6  # of the busiest such window's slopes: a thin border may be drawn otherwise
+NOTICED, EDGE = 12, 20  # levels
+SOFTEST, UNEVEN = 0.07, 4.5
+
+
+def is_grainy(overlay: Overlay) -> Mask:
+    """Tell the places where few of the small steps, across and down, are 0."""
+    levels = luma(overlay.seen)
+    steps = [np.abs(np.diff(levels, axis=axis)) for axis in (1, 2)]
+    shares: Array = np.min([mean(1.0 * (x > 0.75), 1.0 * (x <= SMOOTH)).ravel() for x in steps], 0)
+    return shares > GRAINY
+
+
+def change(overlay: Overlay, by_lamp: Mask) -> Array:
+    """Return how far each one's colours have changed, as a share of what is allowed."""
+    pair, kind = overlay.pair, by_lamp.astype(int)
+    own, trust = pair.own * overlay.templates.alpha, pair.trust
+    expected, seen = (box_means(luma(each), 3) for each in (overlay.shaded, overlay.seen))
+    x, y = (each - mean(each, trust) for each in (expected, seen))
+    gain = np.sqrt((mean(y * y, trust) + 1) / (mean(x * x, trust) + 1)) * np.sign(pair.gain)
+    drawn, shown = (box_means(np.abs(slopes(each)).sum(axis=0) * own, WORD) for each in (x, y))
+    marked = drawn > MARKED * drawn.max(axis=(1, 2), keepdims=True)
+    faded = np.where(marked, drawn / (shown + 0.1), 1).max(axis=(1, 2))
+    hues = [
+        box_means((x - luma(x)[:, None]) * own[:, None], 5) for x in (overlay.shaded, overlay.seen)
+    ]
+    # A colour's edge may slide by a pixel, and compression blurs it.
+    tint = np.abs(hues[0] - hues[1]) - np.maximum(*map(local_range, hues)) / 2
+    shares = (
+        np.abs(np.log(np.maximum(gain.ravel(), 1e-3))) / CONTRAST[kind],
+        np.log(np.maximum(faded, 1)) / LOCAL_CONTRAST[kind],
+        np.abs(mean(seen - expected, trust * own)).ravel() / SHADE[kind],
+        tint.max(axis=(1, 2, 3)) / (TINT * (1 + (by_lamp | overlay.templates.is_bitmap))),
+    )
+    # On a screen, grey means disabled. Elsewhere, an opaque glyph is a silhouette to go by.
+    exempt = overlay.templates.any_ink & (by_lamp | (not overlay.templates.opaque))
+    worst: Array = np.max(shares, axis=0) * ~exempt
+    return worst
+
+
+def spots(overlay: Overlay) -> Array:
+    """Return how far each pixel is off, as a share of what resampling and compression explain.
+
+    An icon of several colours is a bitmap. A screen does not draw it anew, so its copy is off
+    evenly, in step with its edges, and a spot that is off by far more is another icon's.
+    """
+    solid = overlay.pair.own * overlay.templates.alpha**2
+    apart = overlay.seen - overlay.expected
+    off = np.maximum(np.abs(luma(apart)), np.abs(box_means(apart, 3)).max(axis=1) / 2)
+    edges = local_range(overlay.expected).max(axis=1) + EDGE
+    usual = np.minimum(mean(off, solid) / mean(edges, solid), SOFTEST)
+    shares: Array = box_means(off * overlay.pair.own, 3) / (
+        NOTICED + UNEVEN * usual * box_means(edges, 3)
+    )
+    return shares

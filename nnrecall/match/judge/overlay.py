@@ -1,0 +1,206 @@
+"""Examples laid over a picture, to a fraction of a pixel, and the places where they differ."""
+
+import math
+from copy import copy
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask
+from nnrecall.image.boxes import Boxes, ink_boxes
+from nnrecall.image.colour import luma
+from nnrecall.image.components import Components
+from nnrecall.image.filters import box_means, dilated
+from nnrecall.image.pose import Pose
+from nnrecall.image.templates import Template
+from nnrecall.match.judge.compositing import on_seen_paper, rendered
+from nnrecall.match.judge.net import AROUND, MARGIN, NET, Pair, mean
+from nnrecall.match.judge.registration import bent, gauss_newton, slopes
+from nnrecall.match.judge.sampling import Window
+
+STEPS = 4  # of alignment
+SETTLED = 0.06  # pixels
+ASTRAY = 1.05  # times the least error so far: such steps are taken back
+NOTHING = 0.1  # of the example's range: the net never learned to mind less
+LIKELY = 0  # the log odds from which a pixel differs
+ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the net has learned
+UNSHOWN = 1.5  # so that an error with a third of the signal's power leaves half the likeness
+AXES = 0.2
+FAINT = 10  # levels of detail, which even a plain icon is granted
+FREEDOM = 4  # about so many pixels can be made to fit by the choice of a pose
+SOFT = 0.05  # of that range: a lower edge counts for little
+
+
+class Overlay:
+    """Takes a batch of templates, each with a `MARGIN`, and bytes of grey or RGB.
+
+    The poses are the examples' in the picture, good to about a pixel of the templates. They are
+    compared at the templates' size. `known` says which of the picture's pixels count, and `free`
+    whether alignment may change the scale and the angle.
+    """
+
+    def __init__(
+        self,
+        templates: Template,
+        picture: Array,
+        poses: Pose,
+        known: Mask | None = None,
+        steps: int = STEPS,
+        free: tuple[bool, bool] = (True, True),
+    ) -> None:
+        self.templates, self._frames = templates, poses @ templates.pose
+        self._size = picture.shape[:2]
+        self._windows = [
+            Window(picture, known, each, templates.shape) for each in self._frames.matrix
+        ]
+        shown = np.ones(templates.alpha.shape, bool)
+        for row, (window, frame) in enumerate(zip(self._windows, self._frames.matrix, strict=True)):
+            shown[row] = window.shown(frame)
+        own = templates.extent > 0
+        self._weights = np.where(own, np.float32(1), np.float32(AROUND) * dilated(own, MARGIN))
+        self._weights *= shown
+        self._align(steps, free)
+        seen = np.array(list(map(Window.colours, self._windows, self._frames.matrix)), np.float32)
+        self.expected, self.seen = rendered(templates, templates.paint, seen, self._weights)
+        """RGB, of shape (templates, 3, height, width)."""
+        if not templates.opaque:  # `rendered` has taken away all that may lie around them
+            left, top, right, bottom = (int(x[0]) for x in ink_boxes(own.any(axis=0)[None]))
+            self._crop(left, top, np.s_[..., top:bottom, left:right])
+
+    @property
+    def poses(self) -> Pose:
+        return self._frames @ self.templates.pose.inverse
+
+    @cached_property
+    def pair(self) -> Pair:
+        return Pair.of(luma(self.expected), luma(self.seen), self._weights)
+
+    @cached_property
+    def shaded(self) -> Array:
+        """What is `expected`, on the paper that is seen."""
+        if self.templates.opaque:
+            return on_seen_paper(self.expected, self.seen, self._weights)
+        return self.expected
+
+    @property
+    def apart(self) -> Array:
+        """By how many levels each pixel differs, in RGB or, where the ink may be any, in grey."""
+        if self.templates.any_ink:
+            return np.expand_dims(255 * (self.pair.seen - self.pair.expected), 1)
+        return np.subtract(self.seen, self.shaded)
+
+    @cached_property
+    def likeness(self) -> Array:
+        """The share of each example's edges that the picture has, whatever else it may have."""
+        expected, seen = slopes(self.pair.expected), slopes(self.pair.seen)
+        power = np.square(expected).sum(axis=0)
+        alike = 2 * (expected * seen).sum(axis=0) / (power + np.square(seen).sum(axis=0) + 1e-6)
+        edges = (np.sqrt(power) - SOFT).clip(0, 4 * SOFT) * self.templates.outline
+        # A dash must have its ends, so neither axis may be far behind.
+        shares = np.square(expected) / (power + 1e-6) * edges
+        axes = ((alike * self.pair.own * shares).sum(axis=(2, 3)) + SOFT) / (
+            shares.sum(axis=(2, 3)) + SOFT
+        )
+        likeness: Array = np.minimum(
+            mean(alike * self.pair.own, edges).ravel(), axes.min(axis=0) + AXES
+        )
+        likeness -= (luck := FREEDOM / (self.pair.own.sum(axis=(1, 2)) + 1))
+        if self.templates.opaque or self.templates.any_ink:
+            return likeness
+        # Somewhere, a faint speck's outline is bound to fit. Its colours must show as well.
+        solid, ground = self.templates.alpha[:, None], self.expected[..., :1, :1]
+        errors, signal = (
+            mean(np.square(self.expected - other), solid).sum(axis=1).ravel()
+            for other in (self.seen, ground)
+        )
+        # And so must its inner detail, or any dark stroke of a text would pass for a dark icon.
+        drawn, solid = luma(self.expected), self.templates.alpha
+        off, detail = (
+            mean(np.square(drawn - other), solid).ravel()
+            for other in (luma(self.seen), mean(drawn, solid))
+        )
+        shares = np.maximum(errors / (signal + 1), off / np.square(np.sqrt(detail) + FAINT))
+        return likeness.clip(max=1 - UNSHOWN * shares - 2 * luck)
+
+    def odds(self, benefits: Array | float = 0, plain: Array | None = None) -> tuple[Pair, Array]:
+        """Return the pairs, bent to fit, and each pixel's log odds of a difference that matters.
+
+        The net is spared the pairs that hardly differ, and those with `plain` odds above 0.
+        `benefits` are taken off the net's odds.
+        """
+        pairs = self.pair._replace(seen=self.pair.seen.copy())
+        odds = np.full(pairs.seen.shape, -np.inf, np.float32) if plain is None else plain
+        errors = np.abs(box_means((pairs.seen - pairs.expected) * pairs.own, 3)).max(axis=(1, 2))
+        if len(open_ := np.flatnonzero((errors > NOTHING) & (odds.max(axis=(1, 2)) <= LIKELY))):
+            pairs.seen[open_] = bent(pairs.take(open_)).seen
+        benefits = np.broadcast_to(benefits, len(odds))
+        for row in open_.tolist():
+            pair = pairs.take(row)
+            height, width = pair.seen.shape
+            seen = NET(pair.planes())[:height, :width, 0] - benefits[row]
+            np.copyto(odds[row], seen, where=pair.weights > 0)
+        return pairs, odds
+
+    @property
+    def roughness(self) -> float:
+        """The benefit of the doubt for a press or a camera. A large picture has more errors."""
+        return ROUGH + max(math.log(math.prod(self.templates.shape) / LEARNED), 0) / 2
+
+    def take(self, rows: Array) -> Overlay:
+        part = copy(self)
+        part.templates, part._frames = self.templates.take(rows), self._frames[rows]
+        part.expected, part.seen, part.pair = (
+            self.expected[rows],
+            self.seen[rows],
+            self.pair.take(rows),
+        )
+        part.likeness, part.shaded = self.likeness[rows], self.shaded[rows]
+        return part
+
+    def in_picture(self, row: int, boxes: Boxes) -> Boxes:
+        """Return where boxes of one template lie in the picture."""
+        left, top, right, bottom = self._frames[row].around(boxes)
+        return Boxes(left, top, right.clip(max=self._size[1]), bottom.clip(max=self._size[0]))
+
+    def _crop(self, left: int, top: int, part: Any) -> None:
+        shift = Pose.upright((left, top))
+        paint, alpha, extent = (each[part] for each in self.templates[:3])
+        self.templates = Template(
+            paint, alpha, extent, self.templates.pose @ shift, *self.templates.kind
+        )
+        self.expected, self.seen, self._frames = (
+            self.expected[part],
+            self.seen[part],
+            self._frames @ shift,
+        )
+        self._weights = self._weights[part].clip(0)
+
+    def _align(self, steps: int, free: tuple[bool, bool]) -> None:
+        moving, paint = np.arange(len(self._windows)), luma(self.templates.paint)[:, None]
+        least, best = np.full(len(moving), np.inf), self._frames.matrix.copy()
+        for _ in range(steps):
+            views = (self._windows[row].levels(self._frames.matrix[row]) for row in moving.tolist())
+            seen, weights = np.array([*views], np.float32)[:, None], self._weights[moving]
+            expected, seen = rendered(self.templates.take(moving), paint[moving], seen, weights)
+            step, length, errors = gauss_newton(Pair.of(expected[:, 0], seen[:, 0], weights), *free)
+            # What sticks out passes for background, so steps may shrink a blurred copy for ever.
+            worse, better = errors > ASTRAY * least[moving], moving[errors < least[moving]]
+            best[better] = self._frames.matrix[better]
+            least[moving] = np.minimum(least[moving], errors)
+            self._frames.matrix[moving] @= step.matrix
+            self._frames.matrix[moving[worse]] = best[moving[worse]]
+            if not len(moving := moving[(length > SETTLED) & ~worse]):
+                break
+
+
+def places(odds: Array) -> Components:
+    """Return the parts of one pair that differ, each with a pixel's margin."""
+    return Components(dilated(odds[None] > LIKELY, 1)[0])
+
+
+def worst(odds: Array, parts: Components) -> Array:
+    """Return the highest log odds in each of the `places`, in bits."""
+    bits = np.full(len(parts.area) + 1, -np.inf)
+    np.maximum.at(bits, parts.paint(np.arange(1, len(bits))).ravel(), odds.ravel() / math.log(2))
+    return bits[1:]

@@ -1,0 +1,203 @@
+"""Copies of the examples anywhere in a picture: proposed, aligned, and given to the judge."""
+
+import math
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask, grouped, repeats, spans
+from nnrecall.image.boxes import Boxes
+from nnrecall.image.filters import dilated
+from nnrecall.image.observation import Making, Observation
+from nnrecall.image.pose import Pose
+from nnrecall.image.templates import Template
+from nnrecall.match.judge import light
+from nnrecall.match.judge.net import BLOCK, MARGIN, mean
+from nnrecall.match.judge.overlay import LIKELY, STEPS, Overlay, places, worst
+from nnrecall.match.propose.sliding.proposer import Proposer
+from nnrecall.match.propose.sliding.sweeps import Poses, Proposals
+from nnrecall.match.verdict import CLEAR, Evidence, excess
+from nnrecall.model.appearance import Appearance
+from nnrecall.model.trained import TrainedModel
+
+KEPT_LOCATORS = 8
+BEHIND = 7  # pixels around a transparent example, which text that runs behind it must cross
+ROUND = 24  # proposals of each example
+COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough is aligned twice
+ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
+PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
+STRICTER = 1.5  # log odds, where a screen has drawn all the rest just as it was cut
+SAME_SIZE, SAME_LOOK = 0.05, 0.9
+MISFIT = 0.35  # two thirds of the example's edges must be there
+LAMP = 0.7  # of a misfit counts under a lamp
+VISIBLE, SAME = 40, 0.6  # levels; and the share of its pixels that must be so near
+
+
+class Account(NamedTuple):
+    """An example at a place."""
+
+    example: int
+    pose: Pose
+    """Of the model's frame."""
+    area: float
+    error: float
+    """The mean squared difference, in levels."""
+    misfit: float
+    """One less the likeness."""
+    evidence: Evidence
+    differences: Boxes | None = None
+    notable: bool = True
+    """It is enough like the example to be reported."""
+
+
+class Locator:
+    def __init__(self, templates: list[Template], poses: Poses, grey: bool) -> None:
+        self.templates, self._poses, self._grey = templates, poses, grey
+        self.proposer = Proposer(templates, poses)
+        self._drawn, self.edges = cache(self._draw), cache(self._edges)
+
+    @classmethod
+    def of(cls, model: TrainedModel, poses: Poses) -> Locator:
+        """Return the model's locator for these poses. It keeps the last few."""
+        known = _LOCATORS.setdefault(model.appearance, {})
+        if poses not in known:
+            if len(known) >= KEPT_LOCATORS:
+                known.clear()
+            every = range(len(model.index))
+            known[poses] = cls(
+                [model.appearance.template(i, poses.turn > 0) for i in every],
+                poses,
+                model.appearance.grey,
+            )
+        return known[poses]
+
+    def __call__(self, seen: Observation) -> list[Account]:
+        """Return the notable accounts.
+
+        Each example's proposals are judged from the best down, until a round of them gives none.
+        """
+        accounts: list[Account] = []
+        done = 0
+        found = self.proposer(seen.pixels, seen.making.lossless and self._poses == Poses())
+        ranks = repeats(found.example)
+        while len(rows := np.flatnonzero((ranks >= done) & (ranks < 2 * done + ROUND))):
+            new = [each for each in self._accounts(seen, found.take(rows), False) if each.notable]
+            ranks[~np.isin(found.example, [each.example for each in new])] = -1
+            accounts, done = accounts + new, 2 * done + ROUND
+        return accounts
+
+    def nearest(self, seen: Observation, count: int, wanted: Mask) -> list[Account]:
+        """Return the best accounts by the examples that are `wanted`, however poor."""
+        found = self.proposer.nearest(seen.pixels, count, wanted)
+        return list(self._accounts(seen, found, True))
+
+    def _accounts(self, seen: Observation, found: Proposals, all_: bool) -> Iterator[Account]:
+        pixels, making = seen.pixels, seen.making
+        for row in np.flatnonzero(found.settled).tolist():
+            example = int(found.example[row])
+            yield Account(example, found.pose[row], self._areas[example], 0, 0, CLEAR)
+        if not len((found := found.take(np.flatnonzero(~found.settled))).example):
+            return
+        scales = found.pose.scale[:, 0]
+        zooms = np.where(found.zoom, np.maximum(self._finest[found.example], 1 / scales), 1)
+        least, most, turn, _ = self._poses
+        free = (
+            least < most or not making.rendered,
+            turn > 0 or not making.rendered,
+        )  # no hand holds a screen
+        rough = np.flatnonzero(found.zoom / scales > COARSER * zooms)
+        for rows, overlay in self._overlays(pixels, found, rough, found.zoom / scales, free):
+            found.pose.matrix[rows] = overlay.poses.matrix
+        for rows, overlay in self._overlays(pixels, found, np.arange(len(zooms)), zooms, free):
+            yield from self._judged(overlay, found.take(rows), making, all_)
+
+    def _judged(
+        self, overlay: Overlay, found: Proposals, making: Making, all_: bool
+    ) -> Iterator[Account]:
+        by_lamp = light.is_grainy(overlay) if making.grainy else np.zeros(len(found.example), bool)
+        own, likeness = overlay.pair.own * overlay.templates.alpha, overlay.likeness
+        apart, misfits = overlay.apart, (1 - likeness) * np.where(by_lamp, LAMP, 1)
+        same = mean(np.float32(1) * (np.abs(apart).max(axis=1) < VISIBLE), own).ravel()
+        notable = (likeness >= ALIKE) & (same >= SAME) | by_lamp & (found.promise >= PROMISING)
+        if not len(rows := np.flatnonzero(notable | (likeness >= RECOLOURED) | all_)):
+            return
+        overlay, examples = overlay.take(rows), found.example[rows]
+        errors = mean(np.square(apart[rows]).mean(axis=1), overlay.pair.own).ravel()
+        in_own_colours = self._grey or not found.zoom.any()
+        changes = 0 * errors if in_own_colours else light.change(overlay, by_lamp[rows])
+        poses = self._allowed(examples, overlay.poses)
+        areas = self._areas[examples] * poses.scale.prod(axis=1)
+        spots = light.spots(overlay) - 1 if overlay.templates.is_bitmap else None
+        as_cut = (abs(overlay.poses.scale[:, 0] - 1) < SAME_SIZE) & (overlay.likeness > SAME_LOOK)
+        benefits = np.where(by_lamp[rows] | making.two_level, overlay.roughness, -STRICTER * as_cut)
+        pairs, odds = overlay.odds(benefits, spots)
+        for i, row in enumerate(rows.tolist()):
+            evidence, boxes = (
+                Evidence(recoloured=excess(changes[i], 1), misfit=excess(misfits[row], MISFIT)),
+                None,
+            )
+            if odds[i].max() > LIKELY:
+                parts = places(odds[i])
+                boxes = overlay.in_picture(i, parts.boxes)
+                evidence |= Evidence.of_places(worst(odds[i], parts), pairs.take(i).lacking(parts))
+            worth = bool(notable[row] or (boxes is None and likeness[row] >= RECOLOURED))
+            yield Account(
+                int(examples[i]),
+                poses[i],
+                areas[i],
+                errors[i],
+                misfits[row],
+                evidence,
+                boxes,
+                worth,
+            )
+
+    def _allowed(self, example: Array, pose: Pose) -> Pose:
+        """Return the nearest poses that were asked for. The judge allows a little more."""
+        middles = np.array([self.templates[i].middle for i in example.tolist()])
+        scales = pose.scale[:, :1].clip(self._poses.least_scale, self._poses.most_scale)
+        angles = pose.angle.clip(-self._poses.turn, self._poses.turn)
+        moved = Pose.upright(pose.apply(middles), scales) @ Pose.turned(angles, pose.mirrored)
+        return moved @ Pose.upright(-middles)
+
+    def _overlays(
+        self, pixels: Array, found: Proposals, rows: Array, zooms: Array, free: tuple[bool, bool]
+    ) -> Iterator[tuple[Array, Overlay]]:
+        """Shrink each example by its zoom. Yield the rows that can be compared together."""
+        quarters = np.rint(4 * np.log2(zooms[rows].clip(1))).astype(int)
+        drawn = list(map(self._drawn, found.example[rows].tolist(), quarters.tolist()))
+        shapes = [(h + -h % BLOCK, w + -w % BLOCK) for h, w in (each.shape for each in drawn)]
+        steps = np.where(found.zoom[rows], STEPS, 0).tolist()
+        for group in grouped(zip(shapes, (each.kind for each in drawn), steps, strict=True)):
+            shape, first = shapes[group[0]], group[0]
+            for some in (group[span] for span in spans(len(group), math.prod(shape), 1 << 15)):
+                stack = Template.stack([drawn[i] for i in some], shape)
+                yield (
+                    rows[some],
+                    Overlay(stack, pixels, found.pose[rows[some]], None, steps[first], free),
+                )
+
+    def _draw(self, example: int, quarter_octaves: int) -> Template:
+        drawn = self.templates[example].scaled(2 ** (-quarter_octaves / 4))
+        return drawn.padded(MARGIN if drawn.opaque else BEHIND)
+
+    def _edges(self, example: int) -> tuple[Array, Mask]:
+        """Return some points of its edges, in the model's frame, and its pixels near any edge."""
+        template = self.templates[example]
+        points = np.argwhere(template.edges)[:, ::-1] + 0.5
+        near = dilated(template.edges[None], max(2, min(template.shape) // 25))[0]
+        return template.pose.apply(points[:: len(points) // 64 + 1]), near
+
+    @cached_property
+    def _finest(self) -> Array:
+        return np.array([each.shrinkable() for each in self.templates])
+
+    @cached_property
+    def _areas(self) -> Array:
+        return np.array([np.vdot(each.alpha, each.extent) for each in self.templates], float)
+
+
+_LOCATORS: WeakKeyDictionary[Appearance, dict[Poses, Locator]] = WeakKeyDictionary()

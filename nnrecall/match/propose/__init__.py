@@ -1,0 +1,1 @@
+"""Saying which example may lie where: in place, anywhere, or drawn anew."""

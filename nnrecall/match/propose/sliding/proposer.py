@@ -1,0 +1,106 @@
+"""All the places at which some templates may lie, less those that others plainly beat."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import compress, product
+
+import numpy as np
+
+from nnrecall.arrays import Array, Mask, spans
+from nnrecall.errors import NnrecallError
+from nnrecall.image.boxes import Boxes
+from nnrecall.image.pose import Pose
+from nnrecall.image.templates import Template
+from nnrecall.match.propose.sliding.exact import ExactSearch
+from nnrecall.match.propose.sliding.scene import Scene
+from nnrecall.match.propose.sliding.sweeps import Poses, Proposals
+from nnrecall.match.propose.sliding.voters import REMOTE, Voter
+
+BEHIND, FAR_BEHIND = 0.05, 0.15  # in promise: another pose of one example, and another example
+SECTOR = 20  # degrees; within one, only the best pose at a place is kept
+PART = 1.2  # times another's area: only what is no larger can be beaten by it
+MOST_EXACT = 50_000
+
+
+class Proposer:
+    def __init__(self, templates: list[Template], poses: Poses) -> None:
+        self._voters = [Voter(example, each, poses) for example, each in enumerate(templates)]
+        as_taught = poses.least_scale <= 1 <= poses.most_scale
+        searches = enumerate(map(ExactSearch, templates)) if as_taught else ()
+        self._exact = {example: each for example, each in searches if each.possible}
+        self._within = Pose.join(each.pose for each in templates)
+        self._boxes = Boxes.join(each.box for each in templates)
+        self._reach = max(each.reach for each in self._voters)
+
+    def __call__(self, pixels: Array, lossless: bool) -> Proposals:
+        """Take bytes of grey or RGB, and return the likely places, best first."""
+        scene = Scene(pixels, self._reach, lossless)
+        voted = (each(scene) for each in self._voters)
+        found = Proposals.join([*self._exact_copies(scene), *voted])
+        found = self._peaks(found.take(np.argsort(-found.promise, kind="stable")))
+        return found.take(np.flatnonzero(~self._beaten(found)))
+
+    def nearest(self, pixels: Array, count: int, wanted: Mask) -> Proposals:
+        """Return the best places of the templates that are `wanted`, however unlikely."""
+        scene = Scene(pixels, self._reach)
+        found = Proposals.join(each(scene, REMOTE) for each in compress(self._voters, wanted))
+        found = self._peaks(found.take(np.argsort(-found.promise, kind="stable")[: 100 * count]))
+        return found.take(np.arange(len(found.example))[:count])
+
+    def boxes(self, example: Array, pose: Pose) -> Boxes:
+        """Return the boxes around the examples' own pixels, where the model's frame has a pose."""
+        return (pose @ self._within[example]).around(self._boxes.take(example))
+
+    def _exact_copies(self, scene: Scene) -> Iterator[Proposals]:
+        for example, search in self._exact.items():
+            if len(corners := search(scene)) > MOST_EXACT:
+                raise NnrecallError(
+                    "a pattern matches nearly everywhere: take one with more detail"
+                )
+            if len(corners):
+                every = np.ones(len(corners), int)
+                poses = Pose.upright(corners - self._within[example].corner)
+                yield Proposals(
+                    example * every,
+                    poses,
+                    every + FAR_BEHIND,
+                    0 * every,
+                    search.is_alone(scene, corners),
+                )
+
+    def _peaks(self, found: Proposals) -> Proposals:
+        """Keep each example's best pose at a place, and at other angles those nearly as good."""
+        boxes, kept = self._boxes.take(found.example), []
+        middles = (found.pose @ self._within[found.example]).apply(boxes.middle)
+        reaches = np.maximum(boxes.size.min(axis=1) * found.pose.scale[:, 0] / 3, 2)
+        cells = middles // (2 * reaches.max(initial=1))
+        angles = found.pose.angle + 1000j * found.pose.mirrored
+        columns = found.example, cells, middles @ (1, 1j), reaches, angles, found.promise
+        taken: dict[tuple[int, float, float], list[tuple[complex, complex, float]]]
+        taken = defaultdict(list)
+        for row, (example, (x, y), middle, reach, angle, promise) in enumerate(
+            zip(*(each.tolist() for each in columns), strict=True)
+        ):
+            for other, turn, better in taken.get((example, x, y), ()):
+                alike = not SECTOR < abs(turn - angle) < 360 - SECTOR and turn.imag == angle.imag
+                if abs(other - middle) < reach and (alike or better > promise + BEHIND):
+                    break
+            else:
+                kept.append(row)
+                for i, j in product((-1, 0, 1), repeat=2):
+                    taken[example, x + i, y + j].append((middle, angle, promise))
+        return found.take(np.array(kept, int))
+
+    def _beaten(self, found: Proposals) -> Mask:
+        """Tell those that lie within a far better one, which comes before them."""
+        boxes, beaten = self.boxes(found.example, found.pose), np.zeros(len(found.example), bool)
+        areas = boxes.width * boxes.height
+        for rows in spans(len(areas), len(areas), 1 << 16):
+            count = np.count_nonzero(found.promise > found.promise[rows.stop - 1] + FAR_BEHIND)
+            own, leaders = boxes.take(np.r_[rows][:, None]), boxes.take(np.arange(count))
+            within = leaders.shared_area(own) * PART**2 >= areas[rows, None]
+            better = found.promise[:count] > found.promise[rows, None] + FAR_BEHIND
+            beaten[rows] = (within & better & (PART * areas[:count] >= areas[rows, None])).any(
+                axis=1
+            )
+        return beaten

@@ -1,0 +1,1 @@
+"""Reading seven-segment displays, with no model."""
