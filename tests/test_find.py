@@ -8,6 +8,7 @@ from conftest import SAMPLES, opened
 from PIL import Image, ImageDraw, ImageFont
 
 import nnrecall
+from benchmarks import data
 from benchmarks.finding import found_in, noisy_pages
 from nnrecall.match.propose.sliding.votes import Edges
 
@@ -293,3 +294,14 @@ def test_an_icon_with_a_thin_rim_keeps_its_scale():
     page = screen([rimmed] * 6)
     found = nnrecall.find([page.resize((525, 75), Image.BILINEAR)], [rimmed], scale="1:2")
     assert [(x.status, x.scale) for x in found] == [("match", pytest.approx(1.25, abs=0.03))] * 6
+
+
+def test_a_panel_in_an_icon_s_own_colour_is_not_that_icon():
+    letter = np.full((32, 32, 4), (80, 150, 220, 0), np.uint8)
+    letter[..., 3] = 255 - data.glyph("A", "DejaVuSans-Bold.ttf", 1)
+    letter[..., 0] += np.arange(32, dtype=np.uint8)[:, None] * 2
+    screen = Image.new("RGB", (300, 200), (230, 225, 240))
+    screen.paste((110, 150, 220), (40, 40, 140, 120))
+    screen.paste(icon := Image.fromarray(letter), (220, 100), icon)
+    found = nnrecall.find([screen], pattern=icon, scale="0.5:1", top=8)
+    assert [each.centre for each in found if each.status == "match"] == [[236, 116]]

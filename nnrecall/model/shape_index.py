@@ -1,7 +1,7 @@
 """A model's examples as shapes: a shortlist by stroke code, then an elastic comparison."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from nnrecall.image.pose import Pose
 from nnrecall.image.turns import Turns
 from nnrecall.model.index import SAMPLE, Index
 lazy from nnrecall.image import framing
-lazy from nnrecall.image.descriptors import descriptor
+lazy from nnrecall.image.descriptors import Shown, descriptor
 lazy from nnrecall.image.framing import Framing
 lazy from nnrecall.model.views import Basis, Opinions, View
 
@@ -165,12 +165,13 @@ class ShapeIndex:
         """Bring prepared pictures into the standard square, posed as the examples are."""
         return self._turned_squares(pictures, np.zeros(1))[0][:, 0]
 
-    def described(self, name: str, pictures: Array, greys: Grey) -> Array:
-        """Return a descriptor's vectors. Pictures of another size get the examples' margins."""
-        if not descriptor(name).OF_INK:
-            pictures = framing.squared(self._framed(greys))
-        parts = spans(len(pictures), pictures[0].size, 1 << 17)
-        return np.concatenate([descriptor(name).describe(pictures[part]) for part in parts])
+    def described(self, names: Sequence[str], pictures: Array, greys: Grey) -> list[Array]:
+        """Return each descriptor's vectors. Pictures of another size get the examples' margins."""
+        parts = []
+        for some in spans(len(pictures), max(pictures[0].size, framing.SIDE**2), 1 << 17):
+            shown = Shown(pictures[some], partial(self._framed, greys[some]))
+            parts.append([descriptor(name).describe(shown) for name in names])
+        return [np.concatenate(each) for each in zip(*parts, strict=True)]
 
     def shortlist(
         self, pictures: Array, classes: int, skip: Array, greys: Grey | None = None
@@ -297,7 +298,7 @@ class ShapeIndex:
         """Add an example of each class that the views favour, and say what they make of all."""
         _, views, basis, _ = self.weights
         assert basis is not None
-        vectors = [self.described(view.name, pictures, greys) for view in views]
+        vectors = self.described([view.name for view in views], pictures, greys)
         opinions = Opinions.of(views, vectors, basis, self._examples.targets, skip)
         favoured = np.argsort(-opinions.scores @ self.weights.all[1:], axis=1, kind="stable")
         more = np.take_along_axis(opinions.examples, favoured[:, :NOMINATED], axis=1)

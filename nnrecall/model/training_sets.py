@@ -63,11 +63,10 @@ class TrainingSets:
 
     def view_bits(self, pictures: Array, greys: Grey) -> Array:
         """Return those units for `prepared` pictures."""
-        views, described = self._shapes.weights.views, self._shapes.described
-        parts = zip(views, self._bit_counts, strict=True)
-        return bipolar(
-            np.hstack([x.bits(described(x.name, pictures, greys), n) for x, n in parts if n])
-        )
+        views = self._shapes.weights.views
+        vectors = self._shapes.described([view.name for view in views], pictures, greys)
+        parts = zip(views, vectors, self._bit_counts, strict=True)
+        return bipolar(np.hstack([view.bits(each, count) for view, each, count in parts if count]))
 
     @property
     def _bit_counts(self) -> list[int]:

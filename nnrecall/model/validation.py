@@ -11,7 +11,7 @@ from nnrecall.engines.base import Engine
 from nnrecall.errors import NnrecallError
 from nnrecall.model.shape_index import CODE_WORDS, PLANES_SHAPE, ShapeIndex
 from nnrecall.settings import LABEL_SOURCES, MATCHES, MAX_PATTERN_BITS, MAX_SIDE
-lazy from nnrecall.image.descriptors import descriptor, names
+lazy from nnrecall.image.descriptors import Shown, descriptor, names
 lazy from nnrecall.image.framing import SIDE
 lazy from nnrecall.model.views import Basis, View
 
@@ -73,6 +73,7 @@ def check_views(views: list[View], basis: Basis, shapes: ShapeIndex) -> None:
     _require("lesson", basis.examples.ndim == 1 and basis.examples.dtype.kind == "i" and rows)
     classes = index.targets[basis.examples]
     _require("lesson", (np.diff(classes) >= 0).all() and np.bincount(classes).all())
+    trial = np.eye(SIDE, dtype="f4")[None]
     for view in views:
         _require("views", view.name in names() and 0 < view.weight < 1e3 and 0 <= view.share <= 1)
         _require("views", 0 < view.reach < math.inf)
@@ -81,7 +82,7 @@ def check_views(views: list[View], basis: Basis, shapes: ShapeIndex) -> None:
         _require("views", view.stored.shape == (rows, *view.scales.shape))
         _require(
             "views",
-            descriptor(view.name).describe(np.eye(SIDE, dtype="f4")[None]).shape
+            descriptor(view.name).describe(Shown(trial, lambda: trial)).shape
             == (1, len(view.scales)),
         )
 

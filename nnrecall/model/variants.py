@@ -6,20 +6,24 @@ from PIL import Image
 from nnrecall.arrays import Array, Grey
 from nnrecall.image.boxes import ink_boxes
 from nnrecall.image.filters import local_range
+from nnrecall.image.framing import SIDE, squared
 from nnrecall.image.marks import stroke_widths
 from nnrecall.image.pose import Pose
+from nnrecall.image.strokes import grid_weights
 
 SHIFT, ZOOM, TURN = 0.035, 0.05, 2.5  # standard deviations: of the side, of the size, in degrees
-LEAN, OFF_CENTRE, SHARPEST, SOFTEST = 0.6, 0.4, 0.05, 0.4  # of the edge of a shadow
-SHALLOWEST, DEEPEST = 0.2, 0.48  # half of the light that a shadow takes
+LEAN, OFF_CENTRE, SHARPEST, SOFTEST = 0.6, 0.4, 0.02, 0.2  # of the edge of a shadow
+SHALLOWEST, DEEPEST = 0.35, 0.5  # half of the light that a shadow takes
 STILL, WHITE = 0.7, 245  # how much less a relit picture moves; a level
+UNLIT = 2  # the variant that is only moved
+OPPOSED = 0.12, 0.3  # from the first share of their correlations to the second, polarity is mixed
 SOLID = 0.14, 0.2  # of its length: from the first thickness to the second, a shape is a silhouette
 SHADED = 0.05, 0.25  # the same for the share of middle greys that lie on no steep edge
 
 
 def variant(greys: Grey, number: int, shaded: float) -> Grey:
-    """Return the pictures moved a little or, in turn and as far as they are `shaded`, relit."""
-    random, lit = np.random.default_rng(number), shaded * (number % 2)
+    """Return the pictures moved a little and, as far as they are `shaded`, relit."""
+    random, lit = np.random.default_rng(number), shaded * (number != UNLIT)
     greys = _moved(greys, 1 - STILL * lit, random)
     # A lamp may shade the thing alone, and leave the wall behind it white.
     return np.where((greys > WHITE) & (number == 1), greys, _lit_from_the_side(greys, lit, random))
@@ -72,3 +76,16 @@ def shading(greys: Grey) -> Array:
     steps = local_range(levels)
     soft = (np.abs(levels - 0.5) < 0.35) & (steps < 0.25) & (steps > 0)
     return np.interp(soft.sum(axis=(1, 2)) / ((steps > 0).sum(axis=(1, 2)) + 1), SHADED, (0, 1))
+
+
+def polarities(greys: list[Grey]) -> float:
+    """Say from 0 to 1 how far some pictures are like the negatives of the others, in the middle."""
+    squares = squared(greys)
+    fine, coarse = (grid_weights(SIDE, 16, width) for width in (0.7, 3))
+    detail = (fine @ squares @ fine.T - coarse @ squares @ coarse.T)[:, 3:-3, 3:-3].reshape(
+        len(greys), -1
+    )
+    detail /= np.linalg.norm(detail, axis=1, keepdims=True) + 1e-6
+    alike = np.triu(detail @ detail.T, 1)
+    opposed = np.square(alike.clip(max=0)).sum() / (np.square(alike).sum() + 1)
+    return float(np.interp(opposed, OPPOSED, (0, 1)))

@@ -4,6 +4,7 @@ A class's log odds are the views' scores and its elastic distance, each times a 
 are those under which the examples' own classes are likeliest, given a prior for few examples.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,17 +12,20 @@ import numpy as np
 
 from nnrecall.arrays import Array, Grey, Mask, median, softmax
 from nnrecall.image import descriptors
+from nnrecall.image.descriptors import Kind
 from nnrecall.image.threshold import two_level
 from nnrecall.model import variants
 from nnrecall.model.limits import Trial
 from nnrecall.model.shape_index import LEAD, SHARP, Mixture, ShapeIndex, Shortlist
 from nnrecall.model.views import Basis, View
 
-MOST_ROWS, MOST_VARIANTS, MOST_ASKED = 2048, 3, 1000
+MOST_ROWS, MOST_ASKED = 2048, 1000
+VARIANTS, RELIT = 3, 2  # of each example, and further ones where light may change
 GLANCED_AT = 32  # examples, to see what kind they are
 DOUBT = 3.0  # log odds: the prior's standard deviation of a weight
 GAIN, LEAST_GAIN = 0.04, 2  # of the loss, and in nats: a view must save both to repay its time
-UNTRIED = 0.75, 0.22  # of the prior weights count without a trial: of drawings, of photographs
+UNTRIED = 0.75, 0.33  # of the prior weights count without a trial: of drawings, of photographs
+NEGLIGIBLE = 0.3  # a prior weight that is not worth its time, unless a trial can raise it
 LEAST_SLACK, UNTRIED_SLACK = 1.06, 2
 SLACK = 5  # for each share of the examples that only the views name rightly
 EASY = 0.985  # of many examples: if strokes alone name so many, no view is tried
@@ -38,7 +42,9 @@ def weighed(shapes: ShapeIndex) -> tuple[Mixture, Trial | None]:
     labelled = index.examples.classes != [""]
     if labelled and not 1 < len(counts) <= MOST_ROWS:
         return Mixture(), None
-    basis = _basis(index.targets, index.examples.ranks, MOST_VARIANTS * labelled)
+    kind = _kind(shapes)
+    wanted = (VARIANTS + round(RELIT * kind.shaded * kind.signed)) * labelled
+    basis = _basis(index.targets, index.examples.ranks, wanted)
     asked = basis.examples[counts[index.targets[basis.examples]] * labelled > 1]
     asked = np.sort(asked[np.argsort(index.examples.ranks[asked], kind="stable")[:MOST_ASKED]])
     if len(index) > MOST_ROWS and len(asked):
@@ -46,9 +52,9 @@ def weighed(shapes: ShapeIndex) -> tuple[Mixture, Trial | None]:
         trial = _LeftOut.of(shapes, [_originals(shapes, asked)]).trial(np.array([SHARP]))
         if trial.right >= EASY:
             return Mixture(), trial
-    solid, shaded = _kind(shapes)
+    solid, shaded, signed = kind
     priors = {
-        name: each.prior(solid, shaded)
+        name: each.prior(kind)
         for name in descriptors.names()
         if ((each := descriptors.descriptor(name)).ANY_POSE or shapes.upright)
         and not (each.OF_INK and index.of_photographs)
@@ -56,7 +62,7 @@ def weighed(shapes: ShapeIndex) -> tuple[Mixture, Trial | None]:
     priors = {
         name: weight
         for name, weight in priors.items()
-        if weight > 0 or (weight == 0 and len(asked))
+        if weight >= (0 if len(asked) else NEGLIGIBLE)
     }
     prior = np.array(
         [
@@ -67,8 +73,8 @@ def weighed(shapes: ShapeIndex) -> tuple[Mixture, Trial | None]:
     if not priors and not len(asked):
         return Mixture(), None
     taken = [_originals(shapes, basis.examples)]
-    taken += [_varied(shapes, taken[0], i, shaded) for i in range(1, basis.rows)]
-    views = [_fitted(shapes, name, taken) for name in priors]
+    taken += [_varied(shapes, taken[0], i, shaded * signed) for i in range(1, basis.rows)]
+    views = [*_fitted(shapes, [*priors], taken)]
     shapes.weights = Mixture(SHARP, views, basis)
     if not len(asked):
         return _chosen(shapes.weights, prior * np.interp(shaded, (0, 1), UNTRIED), None), None
@@ -191,14 +197,14 @@ def _basis(targets: Array, ranks: Array, variants: int) -> Basis:
     return Basis(examples, min(MOST_ROWS // len(examples), variants + 1))
 
 
-def _kind(shapes: ShapeIndex) -> tuple[float, float]:
-    """Return how far the examples are silhouettes, and how far they have continuous tones."""
+def _kind(shapes: ShapeIndex) -> Kind:
     some = _originals(shapes, shapes.index.examples.spread(GLANCED_AT))
     shaded = median(np.concatenate([variants.shading(each.greys) for each in some]))
+    signed = 1 - shaded * variants.polarities([grey for each in some for grey in each.greys])
     if shapes.index.of_photographs:
-        return 0, shaded
+        return Kind(0, shaded, signed)
     solid = median(np.concatenate([variants.solidity(each.prepared) for each in some]))
-    return solid * (1 - shaded), shaded
+    return Kind(solid * (1 - shaded), shaded, signed)
 
 
 def _originals(shapes: ShapeIndex, which: Array) -> list[_Batch]:
@@ -212,14 +218,16 @@ def _varied(
     return [_Batch(which, shapes.prepared_from(two_level(x), x), x) for which, x in greys]
 
 
-def _fitted(shapes: ShapeIndex, name: str, taken: list[list[_Batch]]) -> View:
-    targets, which = shapes.index.targets, np.concatenate([each.examples for each in taken[0]])
-    order = np.lexsort([shapes.index.examples.ranks[which], targets[which]])
-    vectors = [
-        np.concatenate([shapes.described(name, *x[1:]) for x in each])[order] for each in taken
-    ]
-    rows = np.stack(vectors, axis=1).reshape(len(which) * len(taken), -1)
-    return View.fitted(name, rows, targets[which[order]].repeat(len(taken)), targets.max() + 1)
+def _fitted(shapes: ShapeIndex, names: list[str], taken: list[list[_Batch]]) -> Iterator[View]:
+    """Each example gives a row for each way in which it was `taken`."""
+    batches = [batch for each in taken for batch in each]
+    order = np.argsort(which := np.concatenate([each.examples for each in batches]), kind="stable")
+    targets = shapes.index.targets
+    parts = [shapes.described(names, *batch[1:]) for batch in batches]
+    for name, vectors in zip(names, zip(*parts, strict=True), strict=True):
+        yield View.fitted(
+            name, np.concatenate(vectors)[order], targets[which[order]], targets.max() + 1
+        )
 
 
 def _chosen(tried: Mixture, weights: Array, answers: _LeftOut | None) -> Mixture:

@@ -2,13 +2,15 @@
 
 from nnrecall.arrays import Array
 from nnrecall.image import strokes
+from nnrecall.image.descriptors import Kind, Shown
 
 OF_INK, ANY_POSE, MIXED_UNITS = True, False, False
 
 
-def prior(solid: float, shaded: float) -> float:
+def prior(kind: Kind) -> float:
     return 0  # until it has learned how a class varies, the elastic comparison does better
 
 
-def describe(ink: Array) -> Array:
-    return strokes.coarse(strokes.directions(strokes.standard_drawings(ink))).reshape(len(ink), -1)
+def describe(shown: Shown) -> Array:
+    squares = strokes.standard_drawings(shown.ink)
+    return strokes.coarse(strokes.directions(squares)).reshape(len(squares), -1)

@@ -4,6 +4,7 @@ import numpy as np
 
 from nnrecall.arrays import Array
 from nnrecall.image import strokes
+from nnrecall.image.descriptors import Kind, Shown
 from nnrecall.image.strokes import grid_weights
 
 OF_INK = ANY_POSE = MIXED_UNITS = False
@@ -12,17 +13,12 @@ CELLS = 7
 FLOOR = 0.3  # of the mean contrast, lest plain places be raised to noise
 
 
-def prior(solid: float, shaded: float) -> float:
-    return solid + 3 * shaded
+def prior(kind: Kind) -> float:
+    return kind.solid + 3 * kind.shaded * kind.signed
 
 
-def describe(greys: Array) -> Array:
-    return pooled(directions(greys))
-
-
-def directions(greys: Array) -> Array:
-    halving = grid_weights(greys.shape[1], strokes.SIDE, 0.5)
-    return strokes.directions(halving @ greys @ halving.T)
+def describe(shown: Shown) -> Array:
+    return pooled(shown.gradients).reshape(len(shown.gradients), -1)
 
 
 def pooled(planes: Array) -> Array:
@@ -31,5 +27,5 @@ def pooled(planes: Array) -> Array:
     cells = pool @ planes @ pool.T
     contrast = around @ cells.sum(axis=1, keepdims=True) @ around.T
     cells /= contrast + FLOOR * contrast.mean(axis=(2, 3), keepdims=True) + 1e-3
-    vectors: Array = np.sqrt(cells).reshape(len(planes), -1)
-    return vectors
+    strengths: Array = np.sqrt(cells)
+    return strengths

@@ -5,6 +5,7 @@ import numpy as np
 from nnrecall.arrays import Array, Mask
 from nnrecall.compiled import Kernel
 from nnrecall.image.components import Components
+from nnrecall.image.descriptors import Kind, Shown
 
 OF_INK, ANY_POSE, MIXED_UNITS = True, True, True
 
@@ -17,12 +18,12 @@ BANDS = 10, 16, 24, 36, 54, 80, 129  # of the higher harmonics, which hold teeth
 _AROUND = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
 
 
-def prior(solid: float, shaded: float) -> float:
-    return 5 * solid
+def prior(kind: Kind) -> float:
+    return 5 * kind.solid
 
 
-def describe(ink: Array) -> Array:
-    contours = np.array([_resampled(_contour(each > 0.5)) for each in ink])
+def describe(shown: Shown) -> Array:
+    contours = np.array([_resampled(_contour(each > 0.5)) for each in shown.ink])
     contours -= contours.mean(axis=1, keepdims=True)
     contours /= np.sqrt(np.mean(abs(contours) ** 2, axis=1, keepdims=True)) + 1e-9
     signals, perimeter = [abs(contours)], abs(np.diff(contours)).sum(axis=1, keepdims=True)

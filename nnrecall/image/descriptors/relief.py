@@ -7,6 +7,7 @@ of Gaussians is brought to one contrast everywhere (after Tan and Triggs, 2010).
 import numpy as np
 
 from nnrecall.arrays import Array
+from nnrecall.image.descriptors import Kind, Shown
 from nnrecall.image.framing import SIDE
 from nnrecall.image.strokes import grid_weights
 
@@ -20,12 +21,12 @@ FLOOR = 0.2  # of the mean contrast, lest plain places be raised to noise
 POOLING = 0.45  # cells
 
 
-def prior(solid: float, shaded: float) -> float:
-    return 10 * shaded - 1
+def prior(kind: Kind) -> float:
+    return (10 * kind.shaded - 1) * kind.signed
 
 
-def describe(greys: Array) -> Array:
-    logs = np.log(greys + BLACK)
+def describe(shown: Shown) -> Array:
+    logs = np.log(shown.greys + BLACK)
     detail = _blurred(logs, FINE) - _blurred(logs, COARSE)
     contrast = _blurred(abs(detail), NEARBY)
     relief = np.tanh(detail / (contrast + FLOOR * contrast.mean(axis=(1, 2), keepdims=True) + 1e-6))
@@ -35,7 +36,7 @@ def describe(greys: Array) -> Array:
     )
     pool = grid_weights(SIDE, CELLS, POOLING)
     pooled = np.sqrt(pool @ np.concatenate([planes, -planes], axis=1).clip(0) @ pool.T)
-    return np.asarray(pooled.reshape(len(greys), -1))
+    return np.asarray(pooled.reshape(len(logs), -1))
 
 
 def _blurred(pictures: Array, width: float) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nnrecall.arrays import Array
+from nnrecall.image.descriptors import Kind, Shown
 from nnrecall.image.framing import SIDE
 from nnrecall.image.strokes import grid_weights
 
@@ -11,13 +12,13 @@ OF_INK = ANY_POSE = MIXED_UNITS = False
 SHADES, ROWS, COLUMNS = 8, 5, 3
 
 
-def prior(solid: float, shaded: float) -> float:
-    return min(shaded - 0.1, 0)  # only fellows can show that the light stays the same
+def prior(kind: Kind) -> float:
+    return min(kind.shaded - 0.1, 0)  # only fellows can show that the light stays the same
 
 
-def describe(greys: Array) -> Array:
+def describe(shown: Shown) -> Array:
     shades = np.linspace(0, 255, SHADES, dtype=np.float32)[:, None, None]
-    shares = (1 - np.abs(greys[:, None] - shades) / shades[1]).clip(0)
+    shares = (1 - np.abs(shown.greys[:, None] - shades) / shades[1]).clip(0)
     places = grid_weights(SIDE, ROWS, 0.5) @ shares @ grid_weights(SIDE, COLUMNS, 0.5).T
-    vectors: Array = np.sqrt(places).reshape(len(greys), -1)
+    vectors: Array = np.sqrt(places).reshape(len(places), -1)
     return vectors

@@ -14,7 +14,7 @@ from nnrecall.image.components import Components
 from nnrecall.image.filters import box_means, dilated
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import Template
-from nnrecall.match.judge.compositing import on_seen_paper, rendered
+from nnrecall.match.judge.compositing import on_seen_paper, painted_over, rendered
 from nnrecall.match.judge.net import AROUND, MARGIN, NET, Pair, mean
 from nnrecall.match.judge.registration import bent, gauss_newton, slopes
 from nnrecall.match.judge.sampling import Window
@@ -66,7 +66,8 @@ class Overlay:
         """RGB, of shape (templates, 3, height, width)."""
         if not templates.opaque:  # `rendered` has taken away all that may lie around them
             left, top, right, bottom = (int(x[0]) for x in ink_boxes(own.any(axis=0)[None]))
-            self._crop(left, top, np.s_[..., top:bottom, left:right])
+            self._crop(left, top, part := np.s_[..., top:bottom, left:right])
+            self._with_background = seen[part]
 
     @property
     def poses(self) -> Pose:
@@ -108,8 +109,9 @@ class Overlay:
         likeness -= (luck := FREEDOM / (self.pair.own.sum(axis=(1, 2)) + 1))
         if self.templates.opaque or self.templates.any_ink:
             return likeness
-        # Somewhere, a faint speck's outline is bound to fit. Its colours must show as well.
-        solid, ground = self.templates.alpha[:, None], self.expected[..., :1, :1]
+        # Any panel fits an icon of its own colour, so that must stand out from what is beside it.
+        solid = self.templates.alpha[:, None]
+        ground = painted_over(self._with_background, solid, self.expected[..., :1, :1])
         errors, signal = (
             mean(np.square(self.expected - other), solid).sum(axis=1).ravel()
             for other in (self.seen, ground)
