@@ -1,5 +1,7 @@
 """Finding the pose in which a frame lies on a picture."""
 
+import math
+
 import numpy as np
 from PIL import Image
 
@@ -56,14 +58,21 @@ def resized(grey: Grey, frame: Shape) -> Grey:
 
 
 class ShiftFinder:
-    """Finds where some stored frames fit best in pictures of one size, over all shifts at once."""
+    """Finds where some stored frames fit best in pictures of one size, over all shifts at once.
 
-    def __init__(self, frames: Mask, picture: Shape) -> None:
+    It looks at blocks of `step` x `step` pixels, and is off by up to half of one.
+    """
+
+    def __init__(self, frames: Mask, picture: Shape, step: int = 1) -> None:
+        self.step, frames = step, _blocks(frames, step)
+        picture = -(-picture[0] // step), -(-picture[1] // step)
         # The correlation wraps around, which is harmless while the ink is inside the picture.
         self._size = (max(frames.shape[1], picture[0]), max(frames.shape[2], picture[1]))
-        self._middles = ink_boxes(frames).middle.astype(int)
-        ink = np.count_nonzero(frames, axis=(1, 2))
-        spread = np.sqrt(ink * (1 - ink / np.prod(self._size)) + 1).astype(np.float32)
+        self._middles = ink_boxes(frames > 0).middle.astype(int)
+        power = np.square(frames).sum(axis=(1, 2)) - frames.sum(axis=(1, 2)) ** 2 / math.prod(
+            self._size
+        )
+        spread = np.sqrt(power + 1)
         self._spectra = np.fft.rfft2(frames / spread[:, None, None], self._size).conj()
         self._spectra[:, 0, 0] = 0
 
@@ -79,10 +88,18 @@ class ShiftFinder:
         return self._corners(np.array(peaks), self._middles[[best[0], *best]])
 
     def _fits(self, ink: Mask) -> Array:
-        spectrum = np.fft.rfft2(ink.astype(np.float32), self._size)
+        spectrum = np.fft.rfft2(_blocks(ink[None], self.step)[0], self._size)
         return np.fft.irfft2(self._spectra * spectrum, self._size).reshape(len(self._spectra), -1)
 
     def _corners(self, peaks: Array, middles: Array) -> Array:
         wrapped = np.stack(np.unravel_index(peaks, self._size)[::-1], axis=1)
         corners: Array = (wrapped + middles) % self._size[::-1] - middles
-        return corners
+        return corners * self.step
+
+
+def _blocks(ink: Mask, step: int) -> Array:
+    """Return the share of ink in each block."""
+    shares: Array = ink.astype(np.float32)
+    for axis in (1, 2) if step > 1 else ():
+        shares = np.add.reduceat(shares, np.arange(0, ink.shape[axis], step), axis) / step
+    return shares

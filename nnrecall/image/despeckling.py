@@ -37,6 +37,11 @@ def without_specks(ink: Mask) -> tuple[Mask, Mask]:
     return clean, speckled
 
 
+def lone_pixels(ink: Mask) -> Array:
+    counts: Array = np.count_nonzero(ink & (window_counts(ink, 3) == 1), axis=(1, 2))
+    return counts
+
+
 def shaded(clean: Mask, ink: Mask, greys: Grey) -> Array:
     """Return how much of each pixel is ink, reading the grey of the shape's smoothed edges."""
     levels = greys.astype(np.float32)

@@ -54,6 +54,8 @@ def as_bytes(channels: Array) -> Array:
 
 
 def _levels(values: Array) -> Grey:
+    if values.dtype == np.bool:
+        return values * np.uint8(255)
     finite = values[np.isfinite(values)] if values.dtype.kind == "f" else values
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
     if values.dtype == np.uint8 and high > 1:

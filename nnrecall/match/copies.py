@@ -74,6 +74,13 @@ class Copies:
             ).against(Evidence(left_over=left))
         return matches
 
+    @property
+    def flipped(self) -> Array:
+        """The pictures whose cheapest account is plain flips."""
+        best = self._cheapest(self._bits)[0]
+        pictures: Array = self._picture[best[self._flip_bits[best] <= self._bits[best]]]
+        return pictures
+
     def _cheapest(self, bits: Array) -> tuple[Array, list[Array]]:
         """Return each picture's cheapest guess, and all its guesses from the cheapest up."""
         order = np.lexsort((bits, self._picture))

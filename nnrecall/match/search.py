@@ -7,6 +7,7 @@ unknown. `aligned` and `strokes` are the same search with one of the accounts ru
 """
 
 import math
+from collections.abc import Container
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from nnrecall.errors import NnrecallError
 from nnrecall.image.alignment import stretched
 from nnrecall.image.boxes import ink_boxes
 from nnrecall.image.description_length import own_bits
-from nnrecall.image.despeckling import despeckle
+from nnrecall.image.despeckling import despeckle, lone_pixels
+from nnrecall.image.flips import NOISY
 from nnrecall.image.levels import as_levels
 from nnrecall.image.paper import has_dark_paper, surrounds
 from nnrecall.image.pose import IN_PLACE, Pose
@@ -24,10 +26,10 @@ from nnrecall.image.threshold import is_plain
 from nnrecall.match import copies, residuals
 from nnrecall.match.batch import Aligned, Inks, Pictures
 from nnrecall.match.candidates import NO_MATCH, Match, Ranking, by_distance
-from nnrecall.match.propose.aligned import guess_placements
+from nnrecall.match.propose.aligned import guess_placements, guess_shifts
 from nnrecall.match.propose.shapes import Shapes
 from nnrecall.match.verdict import BEATEN, CLEAR, LEFT_OVER, Evidence
-from nnrecall.model.index import MIN_UNITS
+from nnrecall.model.index import MAX_PROBES, MIN_UNITS
 from nnrecall.model.trained import TrainedModel
 lazy from nnrecall.image.observation import Observation
 
@@ -47,6 +49,7 @@ class Search:
         if self._match == "pixels":
             return self._textbook(pictures)
         matches, nearest = self._evident(pictures)
+        matches |= self._flipped(pictures, nearest, matches)
         rows = np.array([row for row in range(len(nearest)) if row not in matches], dtype=np.intp)
         if math.prod(pictures.shape) > self._working_pixels:
             matches |= {row[0]: self._close_up(pictures.take(row)) for row in rows[:, None]}
@@ -146,6 +149,40 @@ class Search:
             picture = picture._replace(light=np.full_like(picture.light, light))
         (ranking,) = self._in_place(picture._replace(known=None), over_all)
         return _exact(ranking) if ranking.winners and not ranking.best.distance else NO_MATCH
+
+    def _flipped(
+        self, pictures: Pictures, nearest: Array, done: Container[int]
+    ) -> dict[int, Match]:
+        """Match the noisy pictures that are surely an example plus flips, without their strokes.
+
+        That needs so few examples that all can be slid over a picture.
+        """
+        index = self._index
+        rows = np.array(
+            [i for i in np.flatnonzero(nearest[:, 0] >= 0).tolist() if i not in done], int
+        )
+        if (
+            pictures.known is not None
+            or len(index) > MAX_PROBES
+            or index.of_photographs
+            or not len(rows)
+        ):
+            return {}
+        if not len(
+            rows := rows[lone_pixels(index.to_ink(pictures.light[rows])) > NOISY * index.units + 2]
+        ):
+            return {}
+        inks = Inks.of(index, pictures.take(rows), negatives=False)
+        costs = copies.Copies(index, inks, guess_shifts(index, inks, nearest[rows]))
+        none = np.zeros(len(rows), bool)
+        copied = costs.matches(np.minimum(*own_bits(inks.ink)), none, none, self._top)
+        return {
+            int(rows[i]): copy
+            for i in costs.flipped.tolist()
+            if (copy := copied.get(i))
+            and not copy.doubt
+            and not self._is_in_question(copy, pictures.greys[rows[i]])
+        }
 
     def _weighed(self, pictures: Pictures, nearest: Array) -> list[Match]:
         index, inks = self._index, Inks.of(self._index, pictures)

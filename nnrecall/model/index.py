@@ -1,5 +1,6 @@
 """A model's examples in one frame, ready to be searched pixel by pixel."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 
@@ -19,6 +20,7 @@ from nnrecall.model.examples import Examples
 
 MIN_UNITS = 64  # a smaller frame is too small for statistics
 MAX_PROBES = 128  # stored patterns that are slid over a picture to find its shift
+SLID_SIDE = 32  # pixels; a frame of twice that side or more is slid shrunk
 SAMPLE = 64  # examples that stand for all, where only their kind matters
 SAMPLE_PIXELS = 1 << 23
 
@@ -150,5 +152,6 @@ class Index:
         if (known := self._finder) is None or known[0] != picture:
             affordable = SAMPLE_PIXELS // int(np.maximum(picture, self.frame).prod())
             probes = self.examples.spread(min(MAX_PROBES, affordable))
-            self._finder = known = picture, probes, ShiftFinder(self.ink(probes), picture)
+            step = max(math.isqrt(self.units) // SLID_SIDE, 1)
+            self._finder = known = picture, probes, ShiftFinder(self.ink(probes), picture, step)
         return known[1:]

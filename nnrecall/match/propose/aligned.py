@@ -47,8 +47,7 @@ class Guesses(NamedTuple):
 
 def guess_placements(index: Index, inks: Inks, shapes: Shapes, nearest: Array) -> Guesses:
     """Guess the `nearest` examples in place, the best shape over the ink, and search for more."""
-    in_place = IN_PLACE.repeated(len(nearest))
-    guesses = [Guesses(np.arange(len(nearest)), examples, in_place) for examples in nearest.T]
+    guesses = _in_place(nearest)
     on_shape: list[Guesses] = []
     if len(shapes.rows):
         stored = index.ink_boxes(shapes.best)
@@ -60,17 +59,24 @@ def guess_placements(index: Index, inks: Inks, shapes: Shapes, nearest: Array) -
     if len(index) > FEW_EXAMPLES and inks.shape == index.frame and inks.known is None:
         searched[shapes.rows] = inks.speckled[shapes.rows]
     if searched.any():
-        rows = np.flatnonzero(searched)
-        for poses in _likely_poses(index, inks, rows):
-            guesses += (found := list(_nearest_examples(index, inks, rows, poses)))
-        if len(index) > MAX_PROBES:  # so far, the shifts were those of other patterns
-            guesses += _slid(index, inks, rows, Guesses.join([found[0], *on_shape[:1]]))
+        guesses += _searched(index, inks, np.flatnonzero(searched), on_shape[:1])
     if inks.known is not None:  # a mask may hide most of an example, which then never leads
-        probes, finder = index.shift_finder(inks.shape)
+        probes = index.shift_finder(inks.shape)[0]
+        finder = alignment.ShiftFinder(index.ink(probes), inks.shape)
         for row, ink in enumerate(inks.ink):
             poses = Pose.upright(finder.each_corner(ink))
             guesses.append(Guesses(np.full(len(probes), row), probes, poses))
     return Guesses.join(guesses + on_shape)
+
+
+def guess_shifts(index: Index, inks: Inks, nearest: Array) -> Guesses:
+    """Guess the `nearest` examples in place and the best at any shift, with no look at shapes."""
+    return Guesses.join([*_in_place(nearest), *_searched(index, inks, np.arange(len(nearest)), [])])
+
+
+def _in_place(nearest: Array) -> list[Guesses]:
+    poses = IN_PLACE.repeated(len(nearest))
+    return [Guesses(np.arange(len(nearest)), examples, poses) for examples in nearest.T]
 
 
 def pose_bits(frame: Shape, picture: Shape, poses: Pose) -> Array:
@@ -81,6 +87,16 @@ def pose_bits(frame: Shape, picture: Shape, poses: Pose) -> Array:
     scaled = np.where(fitted, FITTED_BITS, SCALED_BITS + box_bits(picture))
     turned = (poses.angle != 0) | poses.mirrored
     return np.where((poses.scale == 1).all(axis=1) & ~turned, moved, scaled + TURNED_BITS * turned)
+
+
+def _searched(index: Index, inks: Inks, rows: Array, leading: list[Guesses]) -> list[Guesses]:
+    """Return the best few examples at likely shifts, of which the best are then slid again."""
+    guesses: list[Guesses] = []
+    for poses in _likely_poses(index, inks, rows):
+        guesses += (found := list(_nearest_examples(index, inks, rows, poses)))
+    if len(index) > MAX_PROBES or index.shift_finder(inks.shape)[1].step > 1:
+        guesses += _slid(index, inks, rows, Guesses.join([found[0], *leading]))
+    return guesses
 
 
 def _likely_poses(index: Index, inks: Inks, rows: Array) -> Iterator[Pose]:
