@@ -117,11 +117,15 @@ def cheques() -> Iterator[Row]:
                 Path(shutil.copy(path, folder)).with_suffix(".gt.txt").write_text(text)
             model = nnrecall.train(folder, transcripts=True)
         others = [place for place in range(len(paths)) if place % 6 != first]
-        seconds, read = best_of(1, lambda m=model, o=others: m.read([paths[i] for i in o]))
+        with cores(1):
+            seconds, read = best_of(2, lambda m=model, o=others: m.read([paths[i] for i in o]))
         answers = [(each.text, each.status == "match") for each in read]
         yield _row(
             f"from line {first + 1}", "nnrecall", [truth[i] for i in others], answers, seconds
         )
+    seconds, answers = best_of(2, lambda: _rapidocr(paths, "0123456789"))
+    digits = ["".join(filter(str.isdigit, each)) for each in truth]
+    yield _row("all, digits alone", "RapidOCR", digits, answers, seconds)
 
 
 def displays(count: int = 100) -> Iterator[Row]:

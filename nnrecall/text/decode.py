@@ -12,7 +12,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask, pack
 from nnrecall.image.components import ranges
-from nnrecall.text.font import MARK_HEIGHT, QUIET_BITS, RISE_BITS, Font, Typesetting
+from nnrecall.text.font import GOOD, MARK_HEIGHT, QUIET_BITS, RISE_BITS, Font, Typesetting
 from nnrecall.text.lines import Line, similar_batches
 from nnrecall.text.paths import cheapest_path, linked
 from nnrecall.text.pieces import Pieces, Runs
@@ -20,7 +20,6 @@ from nnrecall.text.typesetting import likely_settings
 
 # A misfit is a Hamming distance as a share of the bits that glyph and form set between them.
 CLOSE = 0.06  # a glyph that fits so well is not worth cutting
-GOOD = 0.09  # a line that fits so well is not worth another setting or polarity
 SMALL_TEXT = 12  # pixels in a capital, below which a point can join its neighbour unnoticed
 
 # Costs are in bits.
@@ -108,7 +107,7 @@ def decode(font: Font, lines: Sequence[Line]) -> list[Decoding]:
     upright = {
         index: straight
         for index, line in enumerate(lines)
-        if best[index].cost > CLOSE and (straight := line.upright())
+        if best[index].cost > font.good - (GOOD - CLOSE) and (straight := line.upright())
     }
     for index, found in zip(upright, _decode_upright(font, [*upright.values()]), strict=True):
         best[index] = min(best[index], found, key=lambda each: each.cost)
@@ -137,7 +136,7 @@ def _best_of(font: Font, pieces: Pieces, attempts: Iterable[Typesetting]) -> lis
             continue
         for line, each in _decodings(font, pieces, settings, wanted):
             if each.cost < best[line].cost:
-                best[line], unsettled[line] = each, each.cost > GOOD
+                best[line], unsettled[line] = each, each.cost > font.good
         if not unsettled.any():
             break
     return best

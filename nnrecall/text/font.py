@@ -25,6 +25,7 @@ CELLS = 12  # of a frame, in the height of a capital
 LEVELS = 5  # bits for the coverage of one cell
 RISE_BITS = 128  # for heights from half a capital below the baseline to one and a half above
 QUIET_BITS = 40  # keep the misfit of a point from swinging on a few bits
+GOOD = 0.09  # a line with no more misfit is not worth another setting or polarity
 ROUGH_SLACK = 0.07  # of misfit, for a form whose edges are a guess
 MARK_HEIGHT = 0.4  # of a capital; points and dashes are lower
 BAR, TILES = 4, 0.8  # a form so flat, and so wide beside its cell, joins its like into a bar
@@ -181,6 +182,11 @@ class Font:
         return float(np.quantile(misfits, WORN)), float(np.quantile(blemishes, WORN))
 
     @property
+    def good(self) -> float:
+        """The misfit of a line that fits well. Worn print has more."""
+        return max(GOOD, self.wear[0] / 2)
+
+    @property
     def stems(self) -> set[str | None]:
         """The labels of forms that overlap others, so that two levels cannot tell them."""
         return set(self.labels[[bool(each) for each in self.overlapping]].tolist())
@@ -188,10 +194,11 @@ class Font:
     def could_be(self, width: Array, height: Array, mass: Array, slack: Array) -> Mask:
         """Tell which of these sizes some form has, give or take `slack`. All are in units."""
         alike = np.empty(len(width), dtype=bool)
-        for some in spans(len(width), len(self.width), 1 << 16):
-            fits = abs(width[some, None] - self.width) < slack[some, None]
-            fits &= abs(height[some, None] - self.height) < slack[some, None]
-            fits &= abs(mass[some, None] - self.mass) < INK_SLACK * self.mass + LEAST_INK_SLACK
+        widths, heights, masses = np.array([self.width, self.height, self.mass], np.float32)
+        width, height, mass, slack = np.array([width, height, mass, slack], np.float32)[..., None]
+        for some in spans(len(width), len(widths), 1 << 16):
+            fits = np.maximum(abs(width[some] - widths), abs(height[some] - heights)) < slack[some]
+            fits &= abs(mass[some] - masses) < INK_SLACK * masses + LEAST_INK_SLACK
             alike[some] = fits.any(axis=1)
         return alike
 
@@ -215,11 +222,10 @@ class Font:
     def worn_distances(self, code: Mask, lost: float) -> Array:
         """Return each form's least distance at any sideways shift, with lost ink counting less."""
         planes, rise = code[:-RISE_BITS].reshape(-1, self._frame[1]), code[-RISE_BITS:]
-        shifted = [
-            np.append(np.roll(planes, each, axis=1), rise)
-            for each in range(-CELLS // 3, CELLS // 3 + 1)
-        ]
-        apart, surplus = distances(pack(np.array(shifted)), self.words), self.bits - planes.sum()
+        shifts = np.arange(-CELLS // 3, CELLS // 3 + 1)[:, None]
+        shifted = planes[:, (np.arange(self._frame[1]) - shifts) % self._frame[1]].swapaxes(0, 1)
+        codes = np.hstack([shifted.reshape(len(shifts), -1), np.tile(rise, (len(shifts), 1))])
+        apart, surplus = distances(pack(codes), self.words), self.bits - planes.sum()
         return (apart * (1 + lost) / 2 - surplus * (1 - lost) / 2).min(axis=0)
 
     def tied_labels(self, code: Mask) -> list[str]:

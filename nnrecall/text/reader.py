@@ -1,4 +1,4 @@
-"""Reading pages in a taught font: each guess at the ink is read until one gives a sure text."""
+"""Reading pages in a taught font: each guess at the ink is read until one fits."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,11 +11,11 @@ import numpy as np
 from nnrecall.arrays import Array, in_groups
 from nnrecall.image.observation import Observation
 from nnrecall.io.pixels import Pixels
-from nnrecall.match.verdict import LEFT_OVER, POOR_FIT
+from nnrecall.match.verdict import LEFT_OVER, POOR_FIT, RIVAL
 from nnrecall.model.stencils import HALF
 from nnrecall.model.trained import TrainedModel
-from nnrecall.text.decode import GOOD, Decoding, decode
-from nnrecall.text.font import Font, font_of
+from nnrecall.text.decode import Decoding, decode
+from nnrecall.text.font import GOOD, Font, font_of
 from nnrecall.text.glyphs import Text
 from nnrecall.text.layers import InkLayer, layers
 from nnrecall.text.lines import Line, split_lines
@@ -148,10 +148,9 @@ def _judged(attempt: _Attempt, lines: list[Decoding]) -> _Outcome:
     sizes = np.array([len(each.glyphs) for each in lines])
     cost = sizes @ [each.cost for each in lines] / sizes.sum()
     cost += 2 * GOOD * all(each.mere_marks for each in lines)
-    sure, cost = (
-        text.status == "match" and cost <= GOOD,
-        cost + GOOD / sizes.sum(),
-    )  # one may fit by luck
+    doubts = {text.doubt, *(each.doubt for each in text.glyphs)}
+    fits = cost <= attempt.font.good and doubts <= {None, RIVAL}
+    cost += GOOD / sizes.sum()  # one glyph may fit by luck
     if dropped := left_over(attempt.layer, text.glyphs, lines[sizes.argmax()].unit, attempt.font):
         return _Outcome(cost + GOOD + dropped, text.doubted(LEFT_OVER), attempt.layer)
-    return _Outcome(0 if sure else cost, text, attempt.layer)
+    return _Outcome(0 if fits else cost, text, attempt.layer)

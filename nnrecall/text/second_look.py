@@ -10,6 +10,7 @@ from nnrecall.text.weigh import KNOWN
 
 LOST = 0.3  # what lost ink counts for beside added ink: worn print breaks up
 CLEAR = 0.5  # the share by which a glyph must cost less than the next class, to outweigh other cuts
+CLASSES = 3  # the nearest by their strokes, which are compared closely
 WORN = 0.4  # the misfit up to which a glyph is still named
 # What fits nothing is dirt if so light beside the lightest form, or so many capitals off the line.
 CRUMB, OFF_LINE = 0.6, 0.3
@@ -22,7 +23,7 @@ def looked_at_again(model: TrainedModel, line: Decoding) -> Decoding:
     font, inks = line.font, [line.glyphs[place].ink() / np.float32(255) for place in loose]
     height, width = np.max([each.shape for each in inks], axis=0)
     padded = [np.pad(each, ((0, height - len(each)), (0, width - each.shape[1]))) for each in inks]
-    found = model.shapes.shortlist(np.array(padded), len(model.classes), np.full(len(loose), -1))
+    found = model.shapes.shortlist(np.array(padded), CLASSES, np.full(len(loose), -1))
     by_strokes = np.full((len(loose), len(model.classes)), np.inf)
     places = np.arange(len(loose))[:, None], model.index.targets[found.examples]
     np.minimum.at(by_strokes, places, found.distances)

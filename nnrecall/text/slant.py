@@ -9,10 +9,12 @@ from nnrecall.image.pose import Pose
 STEEPEST = 0.22  # a little over 12 degrees
 CLEARER = 1.15  # times as sharp as they are when taken for level, the edges of tilted lines are
 LONG = 2  # times its height: a shorter line shows no tilt
+POINTS = 1 << 14  # of ink, at about the most
 SAMPLE = 1 << 19  # pixels
 
 ITALIC = 0.4  # columns a row: the steepest slant of letters
 EDGE = 0.15  # of the highest step
+_BELL, _NARROW_BELL = np.hanning(17), np.hanning(13)
 
 
 def slant_of(ink: Array, steepest: float = ITALIC) -> float:
@@ -29,7 +31,7 @@ def slant_of(ink: Array, steepest: float = ITALIC) -> float:
     def sharpness(shear: float) -> float:
         # Fine bins, smoothed, so that a shear of 0 gains nothing from the pixel grid.
         bins = np.rint(4 * (columns - shear * rows + steepest * len(ink) * 2)).astype(np.intp)
-        piles = np.convolve(np.bincount(bins, steps), np.hanning(13))
+        piles = np.convolve(np.bincount(bins, steps), _NARROW_BELL)
         return float(piles @ piles) * (1 - 0.15 * abs(shear) / steepest)  # if in doubt, upright
 
     rough = max(np.linspace(-steepest, steepest, 21), key=sharpness)
@@ -41,11 +43,12 @@ def tilt_of(ink: Array) -> float:
     rows, columns = np.nonzero(ink[:, :: (step := 1 + ink.size // SAMPLE)] > 127)
     if len(rows) < 2 or (length := step * np.ptp(columns)) < LONG * min(int(np.ptp(rows)), 24):
         return 0.0
-    x = step * (columns - columns.mean())
+    some = slice(None, None, len(rows) // POINTS | 1)
+    rows, x = rows[some], step * (columns[some] - columns.mean())
 
     def sharpness(tilt: float) -> float:
-        places = np.rint(4 * (rows - tilt * x + STEEPEST * 2 * length)).astype(np.intp)
-        edges = np.diff(np.convolve(np.bincount(places), np.hanning(17)))
+        places = np.rint(4 * (rows - tilt * x)).astype(np.intp)
+        edges = np.diff(np.convolve(np.bincount(places - places.min()), _BELL))
         return float(edges @ edges)
 
     tilt, reach = 0.0, STEEPEST
