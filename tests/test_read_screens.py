@@ -263,3 +263,18 @@ def test_a_point_in_tiny_text_is_never_lost_in_silence():
     strip = "0 1 2 3 4 5 6 7 8 9 A B C D E F . , - _ ' +"
     text, status = said(nnrecall.train([drawn(strip)], text=strip), drawn("926.12"))
     assert text == "926.12" or status != "match"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [(MONO, "Ref 4? 25"), ("NotoSerif-Regular.ttf", "Ref złoty 25")]
+)
+def test_the_judge_sees_an_untaught_glyph_that_is_near_a_taught_one(name, text):
+    def drawn(line):
+        picture = Image.new("L", (60 * len(line) + 112, 112), 255)
+        ImageDraw.Draw(picture).text((56, 18), line, 0, font(name, 56))
+        return picture.reduce(4)
+
+    strip = " ".join(string.ascii_letters + string.digits + ".,-:")
+    model = nnrecall.train([drawn(strip)], text=strip)
+    assert said(model, drawn("Ref 47 zloty")) == ("Ref 47 zloty", "match")
+    assert said(model, drawn(text))[1] == "unsure"

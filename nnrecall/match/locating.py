@@ -16,7 +16,7 @@ from nnrecall.image.pose import Pose
 from nnrecall.image.templates import Template
 from nnrecall.match.judge import light
 from nnrecall.match.judge.net import BLOCK, MARGIN, mean
-from nnrecall.match.judge.overlay import LIKELY, STEPS, Overlay, places, worst
+from nnrecall.match.judge.overlay import AS_CUT, LIKELY, STEPS, Overlay, places, worst
 from nnrecall.match.propose.sliding.proposer import Proposer
 from nnrecall.match.propose.sliding.sweeps import Poses, Proposals
 from nnrecall.match.verdict import CLEAR, Evidence, excess
@@ -29,7 +29,6 @@ ROUND = 24  # proposals of each example
 COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough is aligned twice
 ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
 PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
-STRICTER = 1.5  # log odds, where a screen has drawn all the rest just as it was cut
 SAME_SIZE, SAME_LOOK = 0.05, 0.9
 MISFIT = 0.35  # two thirds of the example's edges must be there
 LAMP = 0.7  # of a misfit counts under a lamp
@@ -132,7 +131,7 @@ class Locator:
         areas = self._areas[examples] * poses.scale.prod(axis=1)
         spots = light.spots(overlay) - 1 if overlay.templates.is_bitmap else None
         as_cut = (abs(overlay.poses.scale[:, 0] - 1) < SAME_SIZE) & (overlay.likeness > SAME_LOOK)
-        benefits = np.where(by_lamp[rows] | making.two_level, overlay.roughness, -STRICTER * as_cut)
+        benefits = np.where(by_lamp[rows] | making.two_level, overlay.roughness, AS_CUT * as_cut)
         pairs, odds = overlay.odds(benefits, spots)
         for i, row in enumerate(rows.tolist()):
             evidence, boxes = (

@@ -6,6 +6,7 @@ from nnrecall.match.verdict import Evidence, excess, verdict
 from nnrecall.text.decode import Decoding, Found
 from nnrecall.text.glyphs import Glyph
 from nnrecall.text.writing import GlyphRow
+lazy from nnrecall.text.judging import differences
 
 SAME_ZOOM = 0.25
 WITNESSES = 2  # other shapes that show a line to be text
@@ -17,6 +18,7 @@ ALONE, IN_TEXT = 0.05, 0.075  # allowed without other glyphs that show the line 
 NEVER_SURE, KNOWN = 0.17, 0.25
 BLEMISH = 0.003
 
+ODD, LEAST_ODD = 2.2, 0.05  # times its line's usual misfit, and at least: the judge is then asked
 UNSEEN = 2  # times the wear of the taught lines
 DAMAGE = 2.5  # times the line's usual misfit
 DAMAGE_BLEMISH = 0.2  # the same, for a blemish
@@ -44,6 +46,10 @@ def named(line: Decoding) -> GlyphRow:
             misfit=excess(found.misfit, misfit),
             rival=excess(LEAST_LEAD, found.lead * alone),
         )
+        form = found.forms[0]
+        odd = found.misfit > max(ODD * usual, LEAST_ODD, font.wear[0]) + font.slack[form]
+        if odd and not verdict(winners, evidence).doubt:
+            evidence |= differences(font.forms[form], found.ink(), line.unit)
         (status, doubt), (left, top, width, height) = verdict(winners, evidence), found.box
         label = labels[0] if winners == 1 else None
         glyphs.append(Glyph(label, labels, status, (left, top, width, height), doubt))

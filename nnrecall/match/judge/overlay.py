@@ -24,6 +24,7 @@ SETTLED = 0.06  # pixels
 ASTRAY = 1.05  # times the least error so far: such steps are taken back
 NOTHING = 0.1  # of the example's range: the net never learned to mind less
 LIKELY = 0  # the log odds from which a pixel differs
+AS_CUT = -1.5  # log odds, the benefit where a screen has drawn all the rest just as it was cut
 ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the net has learned
 UNSHOWN = 1.5  # so that an error with a third of the signal's power leaves half the likeness
 AXES = 0.2
