@@ -11,7 +11,7 @@ import pytest
 from numpy._core._multiarray_umath import __cpu_features__
 
 from nnrecall.compiled import cache, jit
-from nnrecall.compiled.arithmetic import LANES, block_distances
+from nnrecall.compiled.arithmetic import LANES, any_reaches, block_distances
 
 
 def test_numba_keeps_its_blas_for_the_host():
@@ -55,6 +55,16 @@ def test_both_compiled_forms_count_bits_as_numpy_does(form):
             query, block, start, expected
         )
         assert np.array_equal(found, expected)
+
+
+def test_sliced_sums_are_those_of_numpy():
+    compiled, random = numba.njit(lambda *given: any_reaches(*given)), np.random.default_rng(0)
+    planes = random.integers(1 << 64, size=(300, 4), dtype=np.uint64)
+    planes[9:12] = 0
+    rows = random.integers(12, 300, 208).astype(np.uint16)
+    answers = [any_reaches(planes, rows, least) for least in range(-5, 700, 3)]
+    assert answers == [compiled(planes, rows, least) for least in range(-5, 700, 3)]
+    assert answers[0] and not answers[-1]
 
 
 @pytest.mark.parametrize("release", [(0, 99), (1, 0)])

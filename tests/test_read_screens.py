@@ -271,7 +271,7 @@ def test_a_point_in_tiny_text_is_never_lost_in_silence():
 def test_the_judge_sees_an_untaught_glyph_that_is_near_a_taught_one(name, text):
     def drawn(line):
         picture = Image.new("L", (60 * len(line) + 112, 112), 255)
-        ImageDraw.Draw(picture).text((56, 18), line, 0, font(name, 56))
+        ImageDraw.Draw(picture).text((56 + (line != strip), 18), line, 0, font(name, 56))
         return picture.reduce(4)
 
     strip = " ".join(string.ascii_letters + string.digits + ".,-:")

@@ -7,6 +7,7 @@ import numpy as np
 from nnrecall.arrays import Array
 
 LANES = 32  # patterns compared at once
+SIEVED, ADDENDS, DIGITS = 256, 16, 12  # columns of a plane; planes added at once; bits of a sum
 
 
 def dot(a: Array, b: Array) -> Any:
@@ -58,3 +59,13 @@ def block_distances(query: Array, block: Array, start: Array, sums: Array) -> An
     """
     sums[:] = start + np.bitwise_count(block ^ query[:, None]).sum(axis=0, dtype=np.int64)
     return sums.min()
+
+
+def any_reaches(planes: Array, rows: Array, least: int) -> bool:
+    """Say whether some column of bits sums to `least` or more over these rows of `planes`.
+
+    The first `DIGITS` planes hold what each sum starts from. The rows are a multiple of `ADDENDS`.
+    A form of this may say yes where it is not so, but never no.
+    """
+    bits = np.unpackbits(planes.view(np.uint8), axis=1).astype(np.int64)
+    return bool(((1 << np.arange(DIGITS)) @ bits[:DIGITS] + bits[rows].sum(axis=0)).max() >= least)

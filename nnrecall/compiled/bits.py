@@ -11,11 +11,12 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from nnrecall.compiled.arithmetic import LANES
+from nnrecall.compiled.arithmetic import ADDENDS, DIGITS, LANES, SIEVED
 
 _WORD = ir.IntType(64)
 _LANES = ir.VectorType(_WORD, LANES)
 _BYTES = ir.VectorType(ir.IntType(8), 8 * LANES)
+_PLANE = ir.VectorType(_WORD, SIEVED // 64)
 _AVX2_BYTES = 32
 _ROWS_A_BYTE = 31  # whose counts, of 8 at most, a byte can add up
 
@@ -65,6 +66,48 @@ def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _call(builder, f"vector.reduce.smin.{_suffix(_LANES)}", _WORD, builder.load(least))
 
 
+def _typed_sums(typing_context: Any, planes: Any, rows: Any, least: Any) -> Any:
+    contiguous = planes.layout == rows.layout == "C"
+    return (types.boolean(planes, rows, types.int64), _emit_sums) if contiguous else None
+
+
+def _emit_sums(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Add planes by a tree of carry-save adders (Harley and Seal), each digit in a register."""
+    planes, rows = (
+        context.make_array(kind)(context, builder, value)
+        for kind, value in zip(signature.args[:2], arguments, strict=False)
+    )
+
+    def plane(row: Any) -> Any:
+        words = builder.gep(planes.data, [builder.mul(row, _WORD(_PLANE.count))])
+        return builder.load(builder.bitcast(words, _PLANE.as_pointer()), align=8)
+
+    def carried(digit: int, first: Any, offset: int) -> Any:
+        """Add 2 ** (digit + 1) planes into the digits up to this one, and return the carry."""
+        if digit < 0:
+            row = builder.load(builder.gep(rows.data, [builder.add(first, _WORD(offset))]))
+            return plane(builder.zext(row, _WORD))
+        a, b = (carried(digit - 1, first, offset + (i << digit)) for i in (0, 1))
+        old, either = builder.load(digits[digit]), builder.xor(a, b)
+        builder.store(builder.xor(old, either), digits[digit])
+        return builder.or_(builder.and_(a, b), builder.and_(old, either))
+
+    digits = [cgutils.alloca_once_value(builder, plane(_WORD(i))) for i in range(DIGITS)]
+    levels = ADDENDS.bit_length() - 1
+    with cgutils.for_range_slice(builder, _WORD(0), rows.nitems, _WORD(ADDENDS)) as (first, _):
+        carry = carried(levels - 1, first, 0)
+        for digit in digits[levels:]:
+            builder.store(builder.xor(old := builder.load(digit), carry), digit)
+            carry = builder.and_(old, carry)
+    least = _call(builder, "smax.i64", _WORD, arguments[2], _WORD(0))
+    reached = ir.Constant(_PLANE, [-1] * _PLANE.count)
+    for i, digit in enumerate(map(builder.load, digits)):
+        wanted = builder.trunc(builder.lshr(least, _WORD(i)), ir.IntType(1))
+        reached = builder.select(wanted, builder.and_(reached, digit), builder.or_(reached, digit))
+    some = _call(builder, f"vector.reduce.or.{_suffix(_PLANE)}", _WORD, reached)
+    return builder.icmp_unsigned("!=", some, _WORD(0))
+
+
 def _joined(builder: Any, counts: Any) -> Any:
     """Add up each eight bytes into a word."""
     parts = []
@@ -94,4 +137,4 @@ def _suffix(vector: Any) -> str:
     return f"v{vector.count}{vector.element}"
 
 
-lane_distances = intrinsic(_typed)
+lane_distances, sliced_sums = intrinsic(_typed), intrinsic(_typed_sums)

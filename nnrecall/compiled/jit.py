@@ -9,6 +9,7 @@ from numpy import empty, int64, result_type, uint64
 from nnrecall.compiled.arithmetic import (
     add_outer,
     add_scaled,
+    any_reaches,
     block_distances,
     dot,
     dots,
@@ -114,6 +115,18 @@ def _block_distances(query: Any, block: Any, start: Any, sums: Any) -> Any:
     return loop
 
 
+def _any_reaches(planes: Any, rows: Any, least: Any) -> Any:
+    sliced_sums = bits.sliced_sums if is_tested() else None
+
+    def loop(planes: Any, rows: Any, least: Any) -> Any:
+        return sliced_sums(planes, rows, least)  # type: ignore[misc]
+
+    def hopeful(planes: Any, rows: Any, least: Any) -> Any:
+        return True
+
+    return loop if sliced_sums else hopeful
+
+
 def _plain_block_distances(query: Any, block: Any, start: Any, sums: Any) -> Any:
     for column in range(len(sums)):
         sums[column] = start[column]
@@ -140,3 +153,4 @@ overload(squared_distances, jit_options=_REORDER)(_squared_distances)
 overload(move_towards, jit_options=_REORDER)(_move_towards)
 overload(least_of)(_least_of)
 overload(block_distances)(_block_distances)
+overload(any_reaches)(_any_reaches)

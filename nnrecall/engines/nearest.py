@@ -7,7 +7,15 @@ import numpy as np
 
 from nnrecall.arrays import Array, Words, grouped, spans
 from nnrecall.compiled import Kernel, across_threads
-from nnrecall.compiled.arithmetic import LANES, block_distances, least_of
+from nnrecall.compiled.arithmetic import (
+    ADDENDS,
+    LANES,
+    SIEVED,
+    any_reaches,
+    block_distances,
+    least_of,
+)
+from nnrecall.engines.sieve import FEWEST_PATTERNS, FEWEST_QUERIES, MOST_WORDS, Sieve
 
 BLOCK_WORDS = 3072  # patterns lie side by side, so that loops vectorise, in blocks of 24 KB
 TILE = 256  # queries that share a block while it is in the cache
@@ -72,12 +80,15 @@ class PatternIndex:
         words = len(self.patterns) * (queries.shape[1] + 25)  # sorting costs as much as 25 words
         search = SEARCH.choose(len(queries) * words * 1.5e-9)
 
+        sifts = search is not SEARCH.plain and bias is None and len(queries) >= FEWEST_QUERIES
+        usual, planes = self._sieve if sifts and self._is_large else Sieve.none()
+
         def search_span(span: slice) -> None:
             blocks, (distance, index) = self._blocks, (each[span] for each in found)
             sums, groups = np.empty(blocks.shape[2], dtype=np.int64), self.groups
-            search(
-                queries[span], skipped[span], within, blocks, start, groups, distance, index, sums
-            )
+            units = np.empty((TILE, 64 * len(usual) + ADDENDS + 1), np.uint16)
+            asked, sieve = (queries[span], skipped[span], within), (usual, planes, units)
+            search(*asked, blocks, start, groups, sieve, distance, index, sums)
 
         across_threads(search_span, len(queries), grain=20_000_000 // words)
         empty = (found.distance >= FAR // 2) | (found.distance > found.distance[:, :1] + within)
@@ -125,11 +136,20 @@ class PatternIndex:
             )
         return found
 
+    @property
+    def _is_large(self) -> bool:
+        return len(self.patterns) >= FEWEST_PATTERNS and self.patterns.shape[1] <= MOST_WORDS
+
+    @cached_property
+    def _sieve(self) -> Sieve:
+        return Sieve.of(self.patterns, self._blocks)
+
     @cached_property
     def _blocks(self) -> Array:
         """The patterns in shape (blocks, words, width), starting on a cache line."""
         count, words = self.patterns.shape
         width = LANES * min(-(-count // LANES), max(1, BLOCK_WORDS // words // LANES), 8)
+        width = SIEVED if self._is_large else width
         whole, rest = divmod(count, width)
         size = (whole + bool(rest)) * width * words
         memory = np.zeros(size + 8, dtype=np.uint64)
@@ -152,33 +172,43 @@ def _search_loop(
     blocks: Array,
     start: Array,
     groups: Array,
+    sieve: tuple[Words, Words, Array],
     distance: Array,
     index: Array,
     sums: Array,
 ) -> None:
-    """`sums` is room for one block. A loop that makes no array starts sooner."""
+    """`units` and `sums` are room to work in. A loop that makes no array starts sooner."""
+    usual, planes, units = sieve
     width, last = blocks.shape[2], distance.shape[1] - 1
     for tile in range(0, len(queries), TILE):
+        for q in range(tile, min(tile + TILE, len(queries))):
+            own, count = units[q - tile], 0  # the planes to add, then blank ones; last, their count
+            for unit in range(64 * len(usual)):
+                own[count] = 64 + unit
+                count += (queries[q, unit >> 6] ^ usual[unit >> 6]) >> np.uint64(unit & 63) & 1 > 0
+            own[count : count + ADDENDS], own[-1] = 63, count
         for b in range(len(blocks)):
             block, first = blocks[b], start[b * width : (b + 1) * width]
             one_group = True
             for group in groups[b * width : (b + 1) * width]:
                 one_group &= group == groups[b * width]
             for q in range(tile, min(tile + TILE, len(queries))):
+                bound = min(distance[q, last], distance[q, 0] + within + 1)
+                for slot in range(last if one_group else 0):  # it must beat its group's best
+                    if index[q, slot] >= 0 and groups[index[q, slot]] == groups[b * width]:
+                        bound = min(bound, distance[q, slot])
+                if len(usual):
+                    count = int(units[q - tile, -1])
+                    rows = units[q - tile, : count + -count % ADDENDS]
+                    if not any_reaches(planes[b], rows, (64 * len(usual) + count - bound) // 2 + 1):
+                        continue
                 least = block_distances(queries[q], block, first, sums)
                 if 0 <= skip[q] - b * width < width:
                     sums[skip[q] - b * width] = FAR
                     least = least_of(sums)
-                bound = min(distance[q, last], min(distance[q, 0], least) + within + 1)
                 if least >= bound:
                     continue
-                if one_group:  # only its best can count, and only if the group has none better
-                    for slot in range(last):
-                        if index[q, slot] >= 0 and groups[index[q, slot]] == groups[b * width]:
-                            bound = min(bound, distance[q, slot])
-                    if least >= bound:
-                        continue
-                    bound = least + 1
+                bound = min(bound, least + 1 + (0 if one_group else within))
                 for j in range(width):
                     if sums[j] >= bound:
                         continue
@@ -207,6 +237,7 @@ def _search_twin(
     blocks: Array,
     start: Array,
     groups: Array,
+    sieve: tuple[Words, Words, Array],
     distance: Array,
     index: Array,
     sums: Array,

@@ -47,9 +47,13 @@ def test_ties_match_brute_force_and_the_real_network_in_any_order(seed, count, u
 
 @pytest.mark.parametrize("units", [7, 64, 300, 1100])
 @pytest.mark.parametrize("grouping", ["each", "mixed", "sorted"])
-def test_the_compiled_search_equals_its_twin(units, grouping, monkeypatch):
+@pytest.mark.parametrize("sieved", [False, True])
+def test_the_compiled_search_equals_its_twin(units, grouping, sieved, monkeypatch):
+    monkeypatch.setattr(nearest, "FEWEST_PATTERNS", 900 if sieved else 901)
     random = np.random.default_rng(units)
-    patterns, queries = (pack(random.random((count, units)) < 0.5) for count in (900, 300))
+    patterns, queries = (
+        pack(random.random((n, units)) < random.random((n, 1))) for n in (900, 300)
+    )
     groups = random.integers(0, 3 if grouping == "sorted" else 20, 900)
     index = PatternIndex(
         patterns, {"each": None, "mixed": groups, "sorted": np.sort(groups)}[grouping]
