@@ -11,7 +11,7 @@ import pytest
 from numpy._core._multiarray_umath import __cpu_features__
 
 from nnrecall.compiled import cache, jit
-from nnrecall.compiled.arithmetic import LANES, any_reaches, block_distances
+from nnrecall.compiled.arithmetic import LANES, block_distances, marked_distances, reaching
 
 
 def test_numba_keeps_its_blas_for_the_host():
@@ -57,14 +57,21 @@ def test_both_compiled_forms_count_bits_as_numpy_does(form):
         assert np.array_equal(found, expected)
 
 
-def test_sliced_sums_are_those_of_numpy():
-    compiled, random = numba.njit(lambda *given: any_reaches(*given)), np.random.default_rng(0)
-    planes = random.integers(1 << 64, size=(300, 4), dtype=np.uint64)
+def sifted(planes, rows, least, query, block):
+    marks, sums = np.zeros(4, np.uint64), np.zeros(256, np.int64)
+    count = reaching(planes, rows, least, marks)
+    return count, marked_distances(query, block, marks, sums), list(sums)
+
+
+def test_the_compiled_sieve_passes_what_numpy_s_does():
+    compiled, random = numba.njit(sifted), np.random.default_rng(0)
+    planes, block = (random.integers(1 << 64, size=x, dtype="u8") for x in [(300, 4), (3, 256)])
     planes[9:12] = 0
     rows = random.integers(12, 300, 208).astype(np.uint16)
-    answers = [any_reaches(planes, rows, least) for least in range(-5, 700, 3)]
-    assert answers == [compiled(planes, rows, least) for least in range(-5, 700, 3)]
-    assert answers[0] and not answers[-1]
+    given = [(planes, rows, least, planes[0, :3], block) for least in range(-5, 700, 3)]
+    answers = [sifted(*each) for each in given]
+    assert answers == [compiled(*each) for each in given]
+    assert (answers[0][0], answers[-1][0]) == (256, 0)
 
 
 @pytest.mark.parametrize("release", [(0, 99), (1, 0)])

@@ -61,11 +61,22 @@ def block_distances(query: Array, block: Array, start: Array, sums: Array) -> An
     return sums.min()
 
 
-def any_reaches(planes: Array, rows: Array, least: int) -> bool:
-    """Say whether some column of bits sums to `least` or more over these rows of `planes`.
+def reaching(planes: Array, rows: Array, least: int, marks: Array) -> int:
+    """Mark and count the columns of bits that sum to `least` or more over these rows of `planes`.
 
     The first `DIGITS` planes hold what each sum starts from. The rows are a multiple of `ADDENDS`.
-    A form of this may say yes where it is not so, but never no.
     """
     bits = np.unpackbits(planes.view(np.uint8), axis=1).astype(np.int64)
-    return bool(((1 << np.arange(DIGITS)) @ bits[:DIGITS] + bits[rows].sum(axis=0)).max() >= least)
+    reached = (1 << np.arange(DIGITS)) @ bits[:DIGITS] + bits[rows].sum(axis=0) >= least
+    marks[:] = np.packbits(reached).view(np.uint64)
+    return int(reached.sum())
+
+
+def marked_distances(query: Array, block: Array, marks: Array, sums: Array) -> Any:
+    """Set `sums` to the bits in which the marked columns differ from `query`, and leave the rest.
+
+    Return the least of those. Bit i of word j marks column i · len(marks) + j.
+    """
+    marked = np.flatnonzero(marks >> np.arange(64, dtype=np.uint64)[:, None] & np.uint64(1))
+    sums[marked] = np.bitwise_count(block[:, marked] ^ query[:, None]).sum(axis=0)
+    return sums[marked].min(initial=1 << 62)

@@ -66,16 +66,15 @@ def _emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _call(builder, f"vector.reduce.smin.{_suffix(_LANES)}", _WORD, builder.load(least))
 
 
-def _typed_sums(typing_context: Any, planes: Any, rows: Any, least: Any) -> Any:
-    contiguous = planes.layout == rows.layout == "C"
-    return (types.boolean(planes, rows, types.int64), _emit_sums) if contiguous else None
+def _typed_sums(typing_context: Any, planes: Any, rows: Any, least: Any, marks: Any) -> Any:
+    contiguous = planes.layout == rows.layout == marks.layout == "C"
+    return (types.int64(planes, rows, types.int64, marks), _emit_sums) if contiguous else None
 
 
 def _emit_sums(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Add planes by a tree of carry-save adders (Harley and Seal), each digit in a register."""
-    planes, rows = (
-        context.make_array(kind)(context, builder, value)
-        for kind, value in zip(signature.args[:2], arguments, strict=False)
+    planes, rows, marks = (
+        context.make_array(signature.args[i])(context, builder, arguments[i]) for i in (0, 1, 3)
     )
 
     def plane(row: Any) -> Any:
@@ -104,8 +103,9 @@ def _emit_sums(context: Any, builder: Any, signature: Any, arguments: Any) -> An
     for i, digit in enumerate(map(builder.load, digits)):
         wanted = builder.trunc(builder.lshr(least, _WORD(i)), ir.IntType(1))
         reached = builder.select(wanted, builder.and_(reached, digit), builder.or_(reached, digit))
-    some = _call(builder, f"vector.reduce.or.{_suffix(_PLANE)}", _WORD, reached)
-    return builder.icmp_unsigned("!=", some, _WORD(0))
+    builder.store(reached, builder.bitcast(marks.data, _PLANE.as_pointer()), align=8)
+    counts = _call(builder, f"ctpop.{_suffix(_PLANE)}", _PLANE, reached)
+    return _call(builder, f"vector.reduce.add.{_suffix(_PLANE)}", _WORD, counts)
 
 
 def _joined(builder: Any, counts: Any) -> Any:

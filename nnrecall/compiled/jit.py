@@ -9,12 +9,13 @@ from numpy import empty, int64, result_type, uint64
 from nnrecall.compiled.arithmetic import (
     add_outer,
     add_scaled,
-    any_reaches,
     block_distances,
     dot,
     dots,
     least_of,
+    marked_distances,
     move_towards,
+    reaching,
     squared_distances,
 )
 from nnrecall.compiled.cache import CachedLoop, is_tested
@@ -115,16 +116,32 @@ def _block_distances(query: Any, block: Any, start: Any, sums: Any) -> Any:
     return loop
 
 
-def _any_reaches(planes: Any, rows: Any, least: Any) -> Any:
-    sliced_sums = bits.sliced_sums if is_tested() else None
+def _reaching(planes: Any, rows: Any, least: Any, marks: Any) -> Any:
+    sliced_sums: Any = bits.sliced_sums if is_tested() else None
 
-    def loop(planes: Any, rows: Any, least: Any) -> Any:
-        return sliced_sums(planes, rows, least)  # type: ignore[misc]
+    def loop(planes: Any, rows: Any, least: Any, marks: Any) -> Any:
+        return sliced_sums(planes, rows, least, marks)
 
-    def hopeful(planes: Any, rows: Any, least: Any) -> Any:
-        return True
+    def too_many_to_mark(planes: Any, rows: Any, least: Any, marks: Any) -> Any:
+        return 64 * len(marks)
 
-    return loop if sliced_sums else hopeful
+    return loop if sliced_sums else too_many_to_mark
+
+
+def _marked_distances(query: Any, block: Any, marks: Any, sums: Any) -> Any:
+    def loop(query: Any, block: Any, marks: Any, sums: Any) -> Any:
+        least = 1 << 62
+        for lane in range(len(marks)):
+            left = marks[lane]
+            while left:
+                column = _count_bits(~left & (left - uint64(1))) * len(marks) + lane
+                total, left = 0, left & (left - uint64(1))
+                for row in range(len(query)):
+                    total += _count_bits(query[row] ^ block[row, column])
+                sums[column], least = total, min(least, total)
+        return least
+
+    return loop
 
 
 def _plain_block_distances(query: Any, block: Any, start: Any, sums: Any) -> Any:
@@ -153,4 +170,5 @@ overload(squared_distances, jit_options=_REORDER)(_squared_distances)
 overload(move_towards, jit_options=_REORDER)(_move_towards)
 overload(least_of)(_least_of)
 overload(block_distances)(_block_distances)
-overload(any_reaches)(_any_reaches)
+overload(reaching)(_reaching)
+overload(marked_distances)(_marked_distances)

@@ -11,14 +11,16 @@ from nnrecall.compiled.arithmetic import (
     ADDENDS,
     LANES,
     SIEVED,
-    any_reaches,
     block_distances,
     least_of,
+    marked_distances,
+    reaching,
 )
 from nnrecall.engines.sieve import FEWEST_PATTERNS, FEWEST_QUERIES, MOST_WORDS, Sieve
 
 BLOCK_WORDS = 3072  # patterns lie side by side, so that loops vectorise, in blocks of 24 KB
 TILE = 256  # queries that share a block while it is in the cache
+FEW = 24  # patterns of a block that pass the sieve, which are then compared one by one
 FAR = 1 << 30
 
 
@@ -87,7 +89,10 @@ class PatternIndex:
             blocks, (distance, index) = self._blocks, (each[span] for each in found)
             sums, groups = np.empty(blocks.shape[2], dtype=np.int64), self.groups
             units = np.empty((TILE, 64 * len(usual) + ADDENDS + 1), np.uint16)
-            asked, sieve = (queries[span], skipped[span], within), (usual, planes, units)
+            asked, sieve = (
+                (queries[span], skipped[span], within),
+                (usual, planes, units, np.empty(SIEVED // 64, np.uint64)),
+            )
             search(*asked, blocks, start, groups, sieve, distance, index, sums)
 
         across_threads(search_span, len(queries), grain=20_000_000 // words)
@@ -172,13 +177,13 @@ def _search_loop(
     blocks: Array,
     start: Array,
     groups: Array,
-    sieve: tuple[Words, Words, Array],
+    sieve: tuple[Words, Words, Array, Words],
     distance: Array,
     index: Array,
     sums: Array,
 ) -> None:
-    """`units` and `sums` are room to work in. A loop that makes no array starts sooner."""
-    usual, planes, units = sieve
+    """`units`, `marks` and `sums` are room to work in. A loop that makes no array starts sooner."""
+    usual, planes, units, marks = sieve
     width, last = blocks.shape[2], distance.shape[1] - 1
     for tile in range(0, len(queries), TILE):
         for q in range(tile, min(tile + TILE, len(queries))):
@@ -197,12 +202,19 @@ def _search_loop(
                 for slot in range(last if one_group else 0):  # it must beat its group's best
                     if index[q, slot] >= 0 and groups[index[q, slot]] == groups[b * width]:
                         bound = min(bound, distance[q, slot])
+                passed = SIEVED
                 if len(usual):
                     count = int(units[q - tile, -1])
                     rows = units[q - tile, : count + -count % ADDENDS]
-                    if not any_reaches(planes[b], rows, (64 * len(usual) + count - bound) // 2 + 1):
-                        continue
-                least = block_distances(queries[q], block, first, sums)
+                    needed = (64 * len(usual) + count - bound) // 2 + 1
+                    passed = reaching(planes[b], rows, needed, marks)
+                if not passed:
+                    continue
+                if passed <= FEW and b < len(blocks) - 1:  # the last has empty places
+                    sums[:] = FAR
+                    least = marked_distances(queries[q], block, marks, sums)
+                else:
+                    least = block_distances(queries[q], block, first, sums)
                 if 0 <= skip[q] - b * width < width:
                     sums[skip[q] - b * width] = FAR
                     least = least_of(sums)
@@ -237,7 +249,7 @@ def _search_twin(
     blocks: Array,
     start: Array,
     groups: Array,
-    sieve: tuple[Words, Words, Array],
+    sieve: tuple[Words, Words, Array, Words],
     distance: Array,
     index: Array,
     sums: Array,
