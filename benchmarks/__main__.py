@@ -38,7 +38,12 @@ TABLES = {
     ],
     "learners": ["learners.perceptron", "learners.mlp", "learners.kohonen"],
     "growth": ["learners.growth"],
-    "commands": ["commands.many_files", "reading.race", "commands.start_up"],
+    "commands": [
+        "commands.many_files",
+        "commands.noisy_copies",
+        "reading.race",
+        "commands.start_up",
+    ],
     "search": ["finding.speed", "real_finds.speed"],
     "scanning": ["scans.speed"],
     "denoising": ["restoring.speed"],

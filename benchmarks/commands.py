@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import nnrecall
-from benchmarks import data
+from benchmarks import data, drawn_boards
 from benchmarks.timing import Race, measure
 
 NNRECALL = Path(sys.executable).with_name("nnrecall")
@@ -58,6 +58,17 @@ def many_files():
     yield Race("Default `restore`, the same files", "`classify`", restored.seconds, ours[1].seconds)
 
 
+def noisy_copies():
+    patterns = data.glyphs()[:10]
+    with TemporaryDirectory() as home:
+        noisy = data.flipped(np.tile(patterns, (200, 1, 1)), 0.1, np.random.default_rng(0))
+        nnrecall.train(patterns, range(10)).save(model := Path(home, "model"))
+        command = [NNRECALL, "classify", _write(Path(home, "files"), noisy), "-m", model]
+        ours, textbook = fastest(5, command, [*command, "--match", "pixels"])
+    work = "Default `classify`, 2,000 noisy copies of ten digits"
+    return Race(work, "`--match pixels`", ours.seconds, textbook.seconds)
+
+
 def start_up():
     with TemporaryDirectory() as home:
         nnrecall.train(SAMPLES / "digits").save(model := Path(home, "model"))
@@ -91,6 +102,15 @@ def compilation():
         )
     seconds = {"First run": f"{first.seconds:.1f} s", "Later runs": f"{later.seconds:.1f} s"}
     yield {"Work": "`evaluate` on 1,934 examples, with an empty cache"} | seconds
+    with TemporaryDirectory() as home:
+        glyphs = [SAMPLES / "digits", SAMPLES / "letters"]
+        nnrecall.train(glyphs, label_from="name").save(Path(home, "model.nnr"))
+        command = [NNRECALL, "restore", SAMPLES / "pages/noisy.png", "--force", "-o", "page.png"]
+        first, later = (
+            measure(command, cwd=home, env=os.environ | {"NUMBA_CACHE_DIR": home}) for _ in range(2)
+        )
+    seconds = {"First run": f"{first.seconds:.1f} s", "Later runs": f"{later.seconds:.1f} s"}
+    yield {"Work": "`restore` of the noisy sample page, with an empty cache"} | seconds
 
 
 def scaling():
@@ -132,6 +152,7 @@ def _jobs(home, scale):
         yield f"`{command}`, 0.1 megapixels", run("wide", command, noisy, *options)
     yield from _reading_jobs(home, scale, run)
     yield from _whole_picture_jobs(home, scale, run)
+    yield from _scanned_jobs(home, scale, run)
 
 
 def _whole_picture_jobs(home, scale, run):
@@ -147,11 +168,34 @@ def _whole_picture_jobs(home, scale, run):
         home / "glyphs"
     )
     nnrecall.train(SAMPLES / "pages/other.png", engines="patches").save(home / "patches")
-    for model, work in ("glyphs", "in a taught font"), ("patches", "by `patches`"):
-        usage = run(model, "restore", page, "-o", home / model.upper())
-        yield f"`restore`, a page of 1 megapixel {work}", usage
+    usage = run("glyphs", "restore", page, "-o", home / "retouched")
+    yield "`restore`, a page of 1 megapixel in a taught font", usage
     meters = _write(home / "meters", [sample("meter.png")] * 100 * scale)
     yield "`read`, 100 displays", measure([NNRECALL, "read", meters, "--font", "seven-segment"])
+
+
+def _scanned_jobs(home, scale, run):
+    stained = Image.open(SAMPLES / "pages/stained.png").convert("L")
+    page = _write(
+        home / "stained", [np.resize(np.tile(stained, (1, 2))[:, :1000], (1000 * scale, 1000))]
+    )
+    scan = [NNRECALL, "restore", "-e", "scan", "--force"]
+    yield "`restore -e scan`, 1 megapixel", measure([*scan, page, "-o", home / "scanned"])
+    stained.save(
+        book := home / "book.pdf", save_all=True, append_images=[stained] * (10 * scale - 1)
+    )
+    yield "The same, a PDF of 10 small pages", measure([*scan, book, "-o", home / "clean.pdf"])
+    copper = drawn_boards.layout(0)
+    nnrecall.train([drawn_boards.photographed(copper, 0)], ["good"]).save(home / "board")
+    boards = (drawn_boards.photographed(copper, 1 + seed) for seed in range(4 * scale))
+    yield (
+        "`classify` by the judge, 4 boards",
+        run("board", "classify", _write(home / "boards", boards)),
+    )
+    strip = np.tile(Image.open(SAMPLES / "pages/clean.png"), (1, 9))[:, :4960]
+    speckled = data.flipped(np.resize(strip, (1, 702 * scale, 4960)), 0.1, np.random.default_rng(0))
+    usage = run("patches", "restore", _write(home / "fine", speckled), "-o", home / "mended")
+    yield "`patches`, a tenth of A4 at 600 dpi", usage
 
 
 def _reading_jobs(home, scale, run):
@@ -169,6 +213,11 @@ def _reading_jobs(home, scale, run):
         return ["".join(random.choice(list(alphabet), 10)) for _ in range(count)]
 
     nnrecall.train(page([alphabet]), text=alphabet).save(home / "font")
+    texts = codes(20 * scale)
+    lines = _write(home / "transcribed", (page([each]) for each in texts))
+    for path, text in zip(sorted(lines.iterdir()), texts, strict=True):
+        path.with_suffix(".gt.txt").write_text(text)
+    yield "`train --transcripts`, 20 lines", run("learned", "train", lines, "--transcripts")
     files = _write(home / "lines", (page([code]) for code in codes(200 * scale)))
     yield "`read`, 200 files", run("font", "read", files)
     yield (

@@ -12,6 +12,7 @@ from benchmarks.data import outside
 from benchmarks.timing import Race, best_of, cores
 
 MARGIN = 3  # pixels around a control, as a user would cut it
+ACCEPTED = 0.8  # the correlation that is commonly taken for a match
 SCREENS = {
     "Moved by a fraction of a pixel": [("base", x) for x in "dx10 dx25 dx50 dx75 subpx".split()],
     "Other hinting": [("base", "otheraa"), ("base", "otheraa_subpx")],
@@ -28,6 +29,7 @@ def screens():
         alone, together = (
             np.hstack([statuses(*each, one_model)[0] for each in shots]) for one_model in (0, 1)
         )
+        theirs = np.array([score for each in shots for score in _correlations(*each)])
         yield {
             "Controls": work,
             "Count": len(alone),
@@ -35,7 +37,27 @@ def screens():
             "Reported": f"{np.mean(alone != ''):.0%}",
             "Sure, with all in one model": f"{np.mean(together == 'match'):.0%}",
             "Sure elsewhere": sum(statuses(*each, True)[1].count("match") for each in shots),
+            "OpenCV accepts": f"{np.mean(theirs >= ACCEPTED):.0%}",
         }
+
+
+def _correlations(source, shot):
+    """Yield the best correlation of each control around its place. OpenCV is told the scale."""
+    import cv2
+
+    folder = outside("data/screens")
+    boxes = json.loads((folder / "boxes.json").read_text())
+    page, picture = (Image.open(folder / f"{x}.png").convert("RGB") for x in (source, shot))
+    for name, place in (boxes[shot].get("controls") or boxes[shot]["look_alikes"]).items():
+        cut, zoom = _cut(page, boxes[source]["controls"][name], MARGIN), picture.width / page.width
+        cut = cut.resize([round(side * zoom) for side in cut.size], Image.Resampling.BICUBIC)
+        around = _cut(picture, place, max(cut.size))
+        yield cv2.matchTemplate(np.asarray(around), np.asarray(cut), cv2.TM_CCOEFF_NORMED).max()
+
+
+def _cut(picture, box, margin):
+    x, y, width, height = box
+    return picture.crop((x - margin, y - margin, x + width + margin, y + height + margin))
 
 
 def statuses(source, shot, one_model, folder=None):
@@ -44,10 +66,7 @@ def statuses(source, shot, one_model, folder=None):
     boxes = json.loads((folder / "boxes.json").read_text())
     page, picture = (Image.open(folder / f"{x}.png").convert("RGB") for x in (source, shot))
     options = {} if page.width == picture.width else {"scale": "1:2"}
-    cuts = {
-        name: page.crop((x - MARGIN, y - MARGIN, x + w + MARGIN, y + h + MARGIN))
-        for name, (x, y, w, h) in boxes[source]["controls"].items()
-    }
+    cuts = {name: _cut(page, box, MARGIN) for name, box in boxes[source]["controls"].items()}
     groups = [list(cuts)] if one_model else [[name] for name in cuts]
     models = (nnrecall.train([cuts[name] for name in names], names) for names in groups)
     records = [each for model in models for each in model.find(picture, **options)]
@@ -76,18 +95,21 @@ def scenes():
         )
 
         def near(places, found, row=row):
-            centres = np.reshape([each.centre for each in found], (-1, 2))
+            centres = np.reshape(found, (-1, 2))
             apart = np.reshape(places, (-1, 1, 2)) - centres
             return np.linalg.norm(apart, axis=2) <= row["tolerance"]
 
-        sure = [each for each in records if each.status == "match"]
+        sure = [each.centre for each in records if each.status == "match"]
+        peaks = _opencv(*(row[x] for x in ("scene", "pattern", "scale", "turn")))
+        theirs = [centre for score, *centre in peaks if score >= ACCEPTED]
         yield {
             "Scene": row["name"],
             "Objects": len(row["centres"]),
             "Sure": near(row["centres"], sure).any(axis=1).sum(),
-            "Reported": near(row["centres"], records).any(axis=1).sum(),
+            "Reported": near(row["centres"], [x.centre for x in records]).any(axis=1).sum(),
             "False and sure": (~near(row["centres"] + row["ignore"], sure).any(axis=0)).sum(),
-            "Other doubts": (~near(row["centres"] + row["ignore"], records).any(axis=0)).sum(),
+            "OpenCV: found": near(row["centres"], theirs).any(axis=1).sum(),
+            "OpenCV: false": (~near(row["centres"] + row["ignore"], theirs).any(axis=0)).sum(),
         }
 
 
@@ -145,12 +167,16 @@ def _opencv(scene, pattern, scale, turn):
     for peak in sorted(peaks, reverse=True):
         if all(np.hypot(peak[1] - x, peak[2] - y) > 8 for _, x, y, *_ in kept):
             kept.append(peak)
-    for (_, x, y, zoom, angle), level in product(kept, range(top)):
-        size = np.int32(np.multiply(pattern.shape[::-1], 1.1 * zoom / 2**level) + 6).tolist()
-        around = cv2.getRectSubPix(
-            levels[level], size, (x * 2 ** (top - level), y * 2 ** (top - level))
-        )
-        for nudge in np.multiply((-1, 0, 1), step / 2 ** (top - level)):
-            scores(
-                around, level, zoom + nudge * (most > least), angle + np.degrees(nudge) * bool(turn)
-            )
+    refined = []
+    for score, x, y, zoom, angle in kept:
+        for level in reversed(range(top)):
+            size = np.int32(np.multiply(pattern.shape[::-1], 1.1 * zoom / 2**level) + 6)
+            around, tried = cv2.getRectSubPix(levels[level], size.tolist(), (2 * x, 2 * y)), []
+            for nudge in np.multiply((-1, 0, 1), step / 2 ** (top - level)):
+                pose = zoom + nudge * (most > least), angle + np.degrees(nudge) * bool(turn)
+                found, shape = scores(around, level, *pose)
+                _, best, _, corner = cv2.minMaxLoc(found)
+                tried.append((best, *((2 * x, 2 * y) + (shape[::-1] - size) / 2 + corner), *pose))
+            score, x, y, zoom, angle = max(tried)
+        refined.append((score, x, y))
+    return refined

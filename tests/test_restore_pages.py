@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageSequence
 import nnrecall
 from benchmarks.drawn_pages import CHARACTERS, filter_errors, page, scanned, speckled, taught
 from nnrecall.compiled import progress
-from nnrecall.engines import Patches
+from nnrecall.engines import Patches, patch_recall
 from nnrecall.image import windows
 from nnrecall.match.pages import layout
 
@@ -183,7 +183,18 @@ def test_both_forms_of_the_gains_agree(monkeypatch):
     expected = np.einsum("wyx,syx->ws", seen, stencils)
     for form in windows.GAINS.plain, windows.GAINS.compiled:
         monkeypatch.setattr(windows.GAINS, "choose", lambda _, form=form: form)
-        each, packed = windows.Windows(ink, (16, 8)), windows.packed(stencils)
+        each, packed = windows.Windows(ink), windows.packed(stencils)
         assert np.array_equal(each.gains(packed, x, y)[:, :5], expected)
         best = each.best_gains(packed, np.arange(5), x, y)
         assert np.array_equal(best, (expected - np.arange(5)).max(axis=1).clip(0))
+
+
+def test_both_forms_of_recall_mend_alike(monkeypatch):
+    memory, results = Patches().fit([CLEAN[:110]]), []
+    for form in patch_recall.RECALL.plain, patch_recall.RECALL.compiled:
+        monkeypatch.setattr(patch_recall.RECALL, "choose", lambda _, form=form: form)
+        results.append(memory.mend(speckled(CLEAN[110:], 0.1)))
+    assert np.array_equal(results[0].light, results[1].light)
+    assert (
+        results[0].misfit == results[1].misfit and np.mean(results[0].light != CLEAN[110:]) < 0.02
+    )

@@ -44,7 +44,7 @@ class GreyRestorer:
         mixtures = (shares @ self._stored).round().astype(np.uint8).reshape(-1, *index.frame)
         by_class = np.array([np.bincount(index.targets, each) for each in shares])
         result = self._record(
-            name, by_class[-1], match, net.settle(cue).settled[0], mixtures[-1] != levels
+            name, by_class[-1], match, len(states) <= net.max_sweeps, mixtures[-1] != levels
         )
         result.steps, result.energy = len(states) - 1, round(float(energies[-1]), 6)
         result.image = Image.fromarray(mixtures[-1])

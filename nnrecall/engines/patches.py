@@ -17,22 +17,18 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from nnrecall.arrays import Array, ArrayLike, Mask, Words, bipolar, spans
-from nnrecall.compiled import Kernel, across_threads, progress
-from nnrecall.compiled.arithmetic import block_distances, least_of
+from nnrecall.compiled import across_threads, progress
 from nnrecall.engines.base import Engine, Mended
 from nnrecall.engines.options import option, whole_number
+from nnrecall.engines.patch_recall import BLOCK, HEIGHT, RECALL, UNITS, WIDTH
 from nnrecall.errors import NnrecallError
 from nnrecall.image.flips import MOST_FLIPS, FlipRate
 
-HEIGHT, WIDTH = 12, 10  # of a patch: six rows to a word
-UNITS, BITS = HEIGHT * WIDTH, 128
 LARGE = 1 << 21  # pixels, from which windows lie four apart and not three, for speed
-BLOCK = 64  # similar patches, which are searched only if their majority is near
 
 # Chosen on drawn pages and on other alphabets than the reported ones.
 VARIANT_WEIGHT = 0.3  # of a patch from a mirrored or bolder copy of a picture
 VARIATION = 0.03  # the share of pixels in which a clean patch differs from the nearest stored one
-REACH = 7  # bits by which a block's majority may be further off than the nearest one
 NEGLIGIBLE = 6  # nats below the heaviest patch
 LEVELS = 32  # of a vote
 MOST_ODDS = 7  # nats, for which a vote counts until the picture shows better
@@ -155,7 +151,7 @@ class _Blocks:
                 excesses.append(excess)
                 progress.report(len(excesses), len(bands))
 
-        self._recall = RECALL.choose(ink.size * 3e-4)
+        self._recall = RECALL.choose(ink.size * 1.5e-6)
         across_threads(vote_on, len(bands), grain=2)
         excess = np.sort(np.concatenate(excesses))
         return votes, float(excess.mean()) if len(excess) else 0.0
@@ -172,62 +168,6 @@ class _Blocks:
         self._recall(cues, _unpacked(cues), corners, *search, *store, chances, distances)
         telling = inked[wanted] > flips + 4 * math.sqrt(flips) + WIDTH
         return chances, (distances[telling] - flips) / (UNITS - 2 * flips) - MISSED * self._rate
-
-
-def _recall_loop(
-    cues: Words,
-    seen: Array,
-    corners: Array,
-    heads: Words,
-    head_bias: Array,
-    blocks: Words,
-    bias: Array,
-    bits: Array,
-    weights: Array,
-    decay: Array,
-    say: Array,
-    chances: Array,
-    distances: Array,
-) -> None:
-    to_heads, near = np.empty_like(head_bias), np.empty(len(blocks) + 1, np.int64)
-    costs, least = np.empty_like(bias), np.empty_like(near)
-    heavy, mean = np.empty(BLOCK + 1, np.int64), np.empty(BITS, np.float32)
-    for i in range(len(cues)):
-        cue, count = cues[i], 0
-        limit = block_distances(cue, heads, head_bias, to_heads) + REACH
-        for b in range(len(blocks)):  # lists are made without a branch, which would be mispredicted
-            near[count] = b
-            count += to_heads[b] <= limit
-        for n in range(count):
-            least[n] = block_distances(cue, blocks[near[n]], bias[near[n]], costs[n])
-        best, total = least_of(least[:count]), np.float32(0)
-        mean[:] = 0
-        for n in range(count):
-            b, found = near[n], 0
-            for j in range(BLOCK if least[n] - best < len(decay) else 0):
-                heavy[found] = j
-                found += costs[n, j] - best < len(decay)
-            for k in range(found):
-                j = heavy[k]
-                weight = weights[b, j] * decay[costs[n, j] - best]
-                for unit in range(BITS):
-                    mean[unit] += weight * np.float32(bits[b, j, unit])
-                total += weight
-                if costs[n, j] == best:
-                    distances[i] = best - bias[b, j]
-        for unit in range(BITS):  # take back what each pixel has said about itself
-            own = decay[1] if seen[i, unit] else np.float32(1) / decay[1]
-            paper = max(total - mean[unit], np.float32(0))
-            mean[unit] *= say[unit] * own / (mean[unit] * own + paper)
-        top, left = np.uint64(corners[i, 0]), np.uint64(corners[i, 1])
-        for y in range(HEIGHT):
-            for x in range(WIDTH):
-                chances[top + np.uint64(y), left + np.uint64(x)] += mean[
-                    y // 6 * 64 + y % 6 * WIDTH + x
-                ]
-
-
-RECALL = Kernel(_recall_loop)
 
 
 def _decided(ink: Mask, votes: Array, rate: float, known: Mask | None) -> Mask:

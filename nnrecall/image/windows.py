@@ -4,10 +4,12 @@ A stencil's gain is its pixels that fall on ink, less those that fall on paper. 
 window holds, that is its Hamming distance from blank paper less its distance from the stencil.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nnrecall.arrays import Array, Mask, Shape, Words, spans
+from nnrecall.arrays import Array, Mask, Words, spans
 from nnrecall.compiled import Kernel
 from nnrecall.compiled.arithmetic import LANES, block_distances
 
@@ -15,43 +17,63 @@ TILE = 8  # the side of a square of pixels that fills a word
 NEVER = 1 << 20
 
 
+class Bank(NamedTuple):
+    """Some stencils side by side, in the tiles where any of them has ink."""
+
+    which: Array
+    corners: Array
+    """The (row, column) of each tile."""
+    words: Words
+    """Of shape (tiles, `LANES`). A blank comes first, and more fill up."""
+
+
 class Windows:
     """Those of a two-level picture. One is named by the (x, y) of its corner."""
 
-    def __init__(self, ink: Mask, shape: Shape, hidden: Mask | None = None) -> None:
-        self._hidden = None if hidden is None else Windows(hidden, shape)
+    def __init__(self, ink: Mask, hidden: Mask | None = None) -> None:
+        self._hidden = None if hidden is None else Windows(hidden)
         self._tiles, self._width = _tiles(ink), ink.shape[1]
-        rows, columns = np.mgrid[: shape[0] : TILE, : shape[1] : TILE].reshape(2, -1)
-        self._offsets = rows * self._width + columns
 
-    def gains(self, stencils: Array, x: Array, y: Array) -> Array:
-        """Return shape (windows, stencils), for stencils that are `packed`."""
-        table = np.empty((len(x), stencils.shape[1]), np.int32)
-        self._run(stencils, np.zeros(stencils.shape[1], np.int64), x, y, table)
-        if self._hidden:  # those pixels have counted as paper, and should not count
-            sizes = np.bitwise_count(stencils[:, 1:]).sum(axis=0, dtype=np.int32)
-            table[:, 1:] += (self._hidden.gains(stencils, x, y) + sizes) // 2
-        return table[:, 1:]
+    def gains(self, banks: list[Bank], x: Array, y: Array) -> Array:
+        """Return shape (windows, stencils)."""
+        gains = np.empty((sum(len(each.which) for each in banks), len(x)), np.int32)
+        table = np.empty((len(x), LANES), np.int32)
+        for bank in banks:
+            self._run(bank, np.zeros(LANES, np.int64), x, y, table)
+            if self._hidden:  # those pixels have counted as paper, and should not count
+                self._hidden._run(bank, np.zeros(LANES, np.int64), x, y, unseen := table.copy())
+                table += (unseen + np.bitwise_count(bank.words).sum(axis=0, dtype=np.int32)) // 2
+            gains[bank.which] = table.T[1 : len(bank.which) + 1]
+        return gains.T
 
-    def best_gains(self, stencils: Array, tolls: Array, x: Array, y: Array) -> Array:
+    def best_gains(self, banks: list[Bank], tolls: Array, x: Array, y: Array) -> Array:
         """Return each window's greatest gain less the stencil's toll, or 0."""
-        start = np.full(stencils.shape[1], NEVER)
-        start[0], start[1 : len(tolls) + 1] = 0, tolls
-        return self._run(stencils, start, x, y, np.empty((0, len(start)), np.int32))
+        best, no_table = np.zeros(len(x), np.int32), np.empty((0, LANES), np.int32)
+        for bank in banks:
+            start = np.full(LANES, NEVER)
+            start[0], start[1 : len(bank.which) + 1] = 0, tolls[bank.which]
+            np.maximum(best, self._run(bank, start, x, y, no_table), out=best)
+        return best
 
-    def _run(self, stencils: Array, start: Array, x: Array, y: Array, table: Array) -> Array:
+    def _run(self, bank: Bank, start: Array, x: Array, y: Array, table: Array) -> Array:
         best, places = np.empty(len(x), np.int32), y * self._width + x
-        gains = GAINS.choose(len(x) * stencils.size * 1.5e-9)
-        gains(self._tiles, places, self._offsets, stencils, start, best, table)
+        gains = GAINS.choose(len(x) * bank.words.size * 1.5e-9)
+        gains(self._tiles, places, bank.corners @ (self._width, 1), bank.words, start, best, table)
         return best
 
 
-def packed(stencils: Mask) -> Words:
-    """Return stencils side by side, as (words, columns). A blank comes first; more fill up."""
+def packed(stencils: Mask) -> list[Bank]:
+    """Put stencils of about one size together, so that few blank tiles are compared."""
     count, height, width = stencils.shape
     octets = np.packbits(stencils, axis=2).reshape(count, height // TILE, TILE, width // TILE)
-    words = np.ascontiguousarray(octets.swapaxes(2, 3)).view(np.uint64).reshape(count, -1)
-    return np.ascontiguousarray(np.pad(words, ((1, -(count + 1) % LANES), (0, 0))).T)
+    words = np.ascontiguousarray(octets.swapaxes(2, 3)).view(np.uint64)[..., 0]
+    order = np.argsort(np.count_nonzero(words, axis=(1, 2)), kind="stable")[::-1]
+    banks = []
+    for which in (order[some] for some in spans(count, 1, LANES - 1)):
+        inked = words[which].any(axis=0)
+        columns = np.pad(words[which][:, inked], ((1, LANES - 1 - len(which)), (0, 0)))
+        banks.append(Bank(which, TILE * np.argwhere(inked), np.ascontiguousarray(columns.T)))
+    return banks
 
 
 def _tiles(ink: Mask) -> Words:

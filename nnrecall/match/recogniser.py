@@ -10,15 +10,15 @@ from nnrecall.arrays import Array, Grey, Mask, Words
 from nnrecall.errors import NnrecallError
 from nnrecall.match.batch import Pictures
 from nnrecall.match.candidates import Match, Ranking
-from nnrecall.match.naming import Namer
 from nnrecall.match.recall import Run, recall
-from nnrecall.match.render import shared_pattern, with_examples
 from nnrecall.match.search import Search
 from nnrecall.match.shrinking import shrinking_search
 from nnrecall.match.verdict import Verdict
 from nnrecall.model.trained import TrainedModel
 lazy from nnrecall.match.in_colour import with_colours
 lazy from nnrecall.match.inspection import Inspector
+lazy from nnrecall.match.naming import Namer
+lazy from nnrecall.match.render import shared_pattern, with_examples
 lazy from nnrecall.model.masking import hidden, masked
 
 MATCHING = "matching"

@@ -27,11 +27,11 @@ from nnrecall.match import copies, residuals
 from nnrecall.match.batch import Aligned, Inks, Pictures
 from nnrecall.match.candidates import NO_MATCH, Match, Ranking, by_distance
 from nnrecall.match.propose.aligned import guess_placements, guess_shifts
-from nnrecall.match.propose.shapes import Shapes
 from nnrecall.match.verdict import BEATEN, CLEAR, LEFT_OVER, Evidence
 from nnrecall.model.index import MAX_PROBES, MIN_UNITS
 from nnrecall.model.trained import TrainedModel
 lazy from nnrecall.image.observation import Observation
+lazy from nnrecall.match.propose.shapes import Shapes
 
 SHAPE_BITS = 10  # the evidence that a picture is more than noise
 RELATED = 0.4  # bits of misfit, up to which shapes have something in common

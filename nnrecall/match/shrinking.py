@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nnrecall.image.coverage import shrink
 from nnrecall.image.levels import as_levels
 from nnrecall.image.pose import Pose
 from nnrecall.match.batch import Pictures
@@ -12,6 +11,7 @@ from nnrecall.match.candidates import Match
 from nnrecall.match.search import Search
 from nnrecall.model.reduction import Reduction
 from nnrecall.model.trained import TrainedModel
+lazy from nnrecall.image.coverage import shrink
 
 NEAR_COPY = 200  # the elastic distance of a copy that was moved before it was shrunk
 

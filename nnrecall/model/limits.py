@@ -7,7 +7,7 @@ import numpy as np
 from nnrecall.arrays import Array
 from nnrecall.model.index import Index
 from nnrecall.model.shape_index import ShapeIndex
-from nnrecall.model.symmetry import alike_classes
+lazy from nnrecall.model.symmetry import alike_classes
 
 # Chosen on the training splits of the public sets, on ORL, and on drawn glyphs.
 USUAL = {"drawings": 2480.0, "photographs": 1080.0}  # the limit, where the examples tell nothing

@@ -3,11 +3,11 @@
 import numpy as np
 
 from nnrecall.arrays import Array, Shape, median
-from nnrecall.image.coverage import shrink
 from nnrecall.image.marks import stroke_widths
 from nnrecall.image.pose import Pose
 from nnrecall.model.examples import Example, Examples
 from nnrecall.model.index import Index
+lazy from nnrecall.image.coverage import shrink
 
 SIDE = 128  # pixels; nothing is made smaller, and nothing under twice this is shrunk
 THINNEST = 3  # pixels that the usual stroke keeps

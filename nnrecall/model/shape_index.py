@@ -11,13 +11,13 @@ from nnrecall.compiled import across_threads
 from nnrecall.engines.nearest import PatternIndex
 from nnrecall.image import strokes, turns
 from nnrecall.image.despeckling import despeckle, shaded
-from nnrecall.image.elastic import elastic_distances
 from nnrecall.image.paper import has_dark_paper
 from nnrecall.image.pose import Pose
 from nnrecall.image.turns import Turns
 from nnrecall.model.index import SAMPLE, Index
 lazy from nnrecall.image import framing
 lazy from nnrecall.image.descriptors import Shown, descriptor
+lazy from nnrecall.image.elastic import elastic_distances
 lazy from nnrecall.image.framing import Framing
 lazy from nnrecall.model.views import Basis, Opinions, View
 

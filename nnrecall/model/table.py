@@ -44,6 +44,7 @@ class TrainedTable:
 
     def __init__(self, rows: Rows, engines: dict[str, Engine]) -> None:
         self.rows, self.engines = rows, engines
+        self._memories: dict[str, Engine] = {}
 
     @property
     def classes(self) -> list[str]:
@@ -56,7 +57,9 @@ class TrainedTable:
     def network(self, name: str) -> Engine:
         """Return a fitted engine."""
         engine = served_engine(name, self.engines)
-        return engine if hasattr(engine, "classes_") else self.fitted(engine)
+        if not hasattr(engine, "classes_") and name not in self._memories:
+            self._memories[name] = self.fitted(engine)
+        return self._memories.get(name, engine)
 
     def fitted(
         self, engine: Engine, which: Array | slice = slice(None), trace: Trace | None = None

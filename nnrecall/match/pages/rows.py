@@ -108,7 +108,9 @@ def _candidates(surface: Surface, seeds: Spots, costs: Array) -> tuple[Spots, Ar
     each = np.array([table[place, stencil] for table in gains])
     bits = each * surface.pixel_bits - [[0], [OFF_LINE_BITS], [OFF_LINE_BITS]]
     shift = bits.argmax(axis=0)
-    spots = Spots(stencil.copy(), x[place], y[place] + np.array([0, -1, 1])[shift], best[place, stencil])
+    spots = Spots(
+        stencil.copy(), x[place], y[place] + np.array([0, -1, 1])[shift], best[place, stencil]
+    )
     return spots, bits.max(axis=0) - costs[stencil]
 
 

@@ -62,7 +62,7 @@ class Surface:
         """Return the windows whose corners lie in this box. They count from its corner."""
         shape = self.stencils.height, self.stencils.width
         box = np.s_[top : bottom + shape[0], left : right + shape[1]]
-        return Windows(self.ink[box], shape, None if self.hidden is None else self.hidden[box])
+        return Windows(self.ink[box], None if self.hidden is None else self.hidden[box])
 
     def gains(self, windows: Windows, x: Array, y: Array) -> Array:
         """Return each stencil's gain in each window. One that lies in a blot gains nothing."""

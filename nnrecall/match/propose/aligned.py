@@ -10,8 +10,8 @@ from nnrecall.image import alignment
 from nnrecall.image.description_length import box_bits
 from nnrecall.image.pose import IN_PLACE, Pose
 from nnrecall.match.batch import Aligned, Inks
-from nnrecall.match.propose.shapes import Shapes
 from nnrecall.model.index import MAX_PROBES, Index
+lazy from nnrecall.match.propose.shapes import Shapes
 
 FEW_EXAMPLES = 256
 PEAKS = 4  # best-fitting shifts that are tried for a picture

@@ -14,10 +14,10 @@ from nnrecall.image.turns import Moments
 from nnrecall.match import residuals
 from nnrecall.match.batch import Inks, Pictures
 from nnrecall.match.candidates import Candidate, Match, Ranking
-from nnrecall.match.propose import turning
 from nnrecall.match.verdict import Evidence, excess
 from nnrecall.model.shape_index import LEAD, SHARP, Shortlist
 from nnrecall.model.trained import TrainedModel
+lazy from nnrecall.match.propose import turning
 
 LEAD_A_VOTE = 0.02  # each further example that beats that class counts for this much
 NEGATIVE, PAPERLESS = 1.25, 4  # times the distance: for a negative, and one with ink all round
