@@ -110,13 +110,13 @@ class Restorer:
         ]
 
     def _better(self, one: Restoration, page: Restoration) -> Restoration:
-        """A page that is not in the font at all is still better cleaned than taken for a glyph."""
+        """Choose between one example and a page, as is text in another font."""
         of_text = self._model.examples.metrics and one.doubt in (POOR_FIT, LEFT_OVER)
         return page if _holds_several(page) or of_text else one
 
     @cached_property
     def _may_be_pages(self) -> bool:
-        """An engine that does more than find the nearest example is run on the whole picture."""
+        """Whether pages are looked for. Only an engine that finds the nearest example allows it."""
         plain = self._settings.match in ("auto", "aligned")
         searches = self._model.engine(self._engine).finds_nearest
         return plain and searches and not self._toned and self._model.stencils is not None
@@ -214,7 +214,7 @@ class Restorer:
 
 
 def _holds_several(page: Restoration) -> bool:
-    """Two copies show that, but it takes more of what is only like an example."""
+    """Say whether a page has two copies. What only resembles an example counts for a half."""
     return sum(0.5 if each["doubt"] == POOR_FIT else 1 for each in page.objects) >= 2
 
 

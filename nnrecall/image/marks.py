@@ -33,7 +33,7 @@ def stroke_widths(ink: Mask) -> Array:
 
 
 def widest_pen(shape: tuple[int, ...]) -> float:
-    """A stroke wider than this is a filled area, and says nothing of how small a mark may be."""
+    """Return the width from which a stroke in a picture of this shape is a filled area."""
     return max(shape) / 12
 
 

@@ -32,7 +32,7 @@ def in_the_dark(patterns: Mask) -> Mask:
 
 
 def is_mostly_light(pattern: Mask) -> bool:
-    """On a page, that tells the paper, however many of its pixels are flipped."""
+    """Say whether half the pixels are light. On a page that tells the paper, through any flips."""
     return bool(2 * np.count_nonzero(pattern) >= pattern.size)
 
 
@@ -75,7 +75,7 @@ def evened(pictures: Array, paper: Array, dark_ink: bool = True) -> Array:
 
 
 def may_be_unevenly_lit(levels: Array, split: Split) -> Mask:
-    """Uneven light shows as a border that is neither all of one level nor of just two."""
+    """Tell the pictures whose border is neither all of one level nor of just two."""
     edge = np.sort(border(levels), axis=1)
     tenth = edge.shape[1] // 10
     varied = edge[:, -1 - tenth] - edge[:, tenth] > (split.light_mean - split.dark_mean) / 10

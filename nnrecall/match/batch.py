@@ -131,11 +131,9 @@ class Inks(NamedTuple):
     speckled: Mask
 
     @classmethod
-    def of(cls, index: Index, pictures: Pictures, negatives: bool = True) -> Inks:
+    def of(cls, index: Index, pictures: Pictures) -> Inks:
         count = len(pictures.light)
-        doubtful = np.flatnonzero(
-            negatives & (~surrounds(~index.to_ink(pictures.light)) | index.has_tight_crops)
-        )
+        doubtful = np.flatnonzero(~surrounds(~index.to_ink(pictures.light)) | index.has_tight_crops)
         picture = np.concatenate([np.arange(count), doubtful])
         ink = np.concatenate([pictures.ink(index), pictures.take(doubtful).ink(index, True)])
         negative = np.arange(len(picture)) >= count

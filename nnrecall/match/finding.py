@@ -81,12 +81,11 @@ class Finder:
         return not self._inspector.holds_copies(target)
 
     def _may_be_redrawn(self, copy: Object) -> bool:
-        return copy.match.misfit > excess(1 - COPY, MISFIT) or self._is_drawn(
-            copy.match.ranking.best.target
-        )
+        loose = copy.match.misfit > excess(1 - COPY, MISFIT)
+        return loose or self._is_drawn(copy.match.ranking.best.target)
 
     def _on_page(self, seen: Observation) -> list[Object]:
-        """Flips hide the edges that the probes test, and join the glyphs of a text."""
+        """Return the copies in rows on a speckled page, whose flips hide the edges that vote."""
         model = self._model
         if self._poses != Poses() or not seen.has_flips or model.stencils is None:
             return []
@@ -96,7 +95,7 @@ class Finder:
         return [Object(each.match(model), Boxes(*np.array(each.box))) for each in fitting]
 
     def _is_plain(self, found: Object) -> bool:
-        """Any plain place is rather like a plain example, and not worth a doubt."""
+        """Say whether its example is of one colour, so that any plain place is rather like it."""
         return self._model.appearance.template(found.match.ranking.best.example).is_plain
 
     @cached_property
@@ -108,6 +107,7 @@ class Finder:
     def _shapes(
         self, sheet: Segmentation, seen: Observation, settled: list[Object]
     ) -> Iterator[Object]:
+        """Yield the shapes of a sheet that are worth a record, other than those `settled`."""
         rest = _apart(sheet.boxes, settled)
         trust = self._model.index.trust
         some = rest[:: -(-len(rest) // TRIED)] if rest else []
@@ -115,16 +115,18 @@ class Finder:
         fitting = len(settled) + sum(map(_fits, found)) * len(rest) / max(len(some), 1)
         ours = fitting >= OUR_KIND * (len(settled) + len(rest))
         scanned = sheet.noisy or seen.making.two_level or seen.making.grainy
-        # On a page of other things, something is bound to pass a limit that was not learned.
-        if ours or trust.any() or sheet.noisy:
-            for each in (*found, *self._named(sheet, seen, sorted({*rest} - {*some}))):
-                trusted = _fits(each) and (each.match.by != "strokes" or each.match.is_usual(trust))
-                if each.match.ranking.winners and (trusted or (ours and not sheet.noisy)):
-                    vouched = scanned or self._is_drawn(each.match.ranking.best.target)
-                    if vouched or _fits(each):
-                        yield (
-                            each if vouched else each._replace(match=each.match.against(UNMEASURED))
-                        )
+        if not (ours or trust.any() or sheet.noisy):
+            return
+        for each in (*found, *self._named(sheet, seen, sorted({*rest} - {*some}))):
+            match = each.match
+            # On a page of other things, something is bound to pass a limit that was not learned.
+            trusted = _fits(each) and (match.by != "strokes" or match.is_usual(trust))
+            if not (match.ranking.winners and (trusted or (ours and not sheet.noisy))):
+                continue
+            if scanned or self._is_drawn(match.ranking.best.target):
+                yield each
+            elif _fits(each):
+                yield each._replace(match=match.against(UNMEASURED))
 
     def _named(self, sheet: Segmentation, seen: Observation, which: list[int]) -> Iterator[Object]:
         model = self._model

@@ -59,7 +59,7 @@ class Inspector:
         return match._replace(differences=boxes).against(evidence)
 
     def _is_worth_a_look(self, picture: Pictures, match: Match) -> bool:
-        """A copy is not if it differs only along its outline, or by a tear from outside."""
+        """Say whether a copy differs other than along its outline, or by a tear from outside."""
         example = self._index.ink(np.array([match.ranking.best.example]))
         drawn, ink = (
             match.pose[None].paint(example, picture.shape),

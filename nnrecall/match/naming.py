@@ -78,7 +78,7 @@ class Namer:
         return samples
 
     def _ranking(self, scores: Array, groups: Array, match: Match) -> Ranking:
-        """The search's evidence stays with its class, so a network that differs is in doubt."""
+        """Rank classes by a network's scores. Each keeps the evidence that the search gave it."""
         winners = int(np.count_nonzero(scores == scores.max()))
         order = np.argsort(-scores, kind="stable")[: max(self._top, winners + 1)]
         order = order[np.isfinite(scores[order])]

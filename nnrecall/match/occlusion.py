@@ -61,7 +61,7 @@ def torn_copy(model: TrainedModel, pixels: Array, known: Mask | None, skip: int)
 
 
 def _account(example: int, stored: Array, seen: Array, paper: Array, known: Mask) -> _Covered:
-    """A tear has one colour: that of the paper, or any other where it is as thick as a blot."""
+    """Compare outside the tear, which has the paper's colour or is as thick as a blot."""
     apart = _apart(seen, stored) * known
     wrong, tear = apart > VISIBLE, np.zeros_like(known)
     if wrong.any():

@@ -73,7 +73,7 @@ def _named(index: Index, state: Words, match: Match, skip: int) -> tuple[Ranking
 
 
 def _holders(index: Index, state: Words, match: Match, skip: int) -> Ranking:
-    """The search's evidence stays with its class, so a restorer that ends elsewhere is in doubt."""
+    """Rank the classes that hold a state. Only the search's own winner keeps its evidence."""
     found = index.pixels.leaders(state[None], skip=np.array([skip]), within=0)
     examples = found.index[found.distance == 0].tolist()
     holders = tuple(

@@ -59,7 +59,7 @@ def changed(read: Image.Image, restored: Image.Image) -> int:
 
 
 def _stored(model: TrainedModel, example: int) -> Image.Image:
-    """A large picture has kept its colours shrunk, so its brightness comes from its greys."""
+    """Return an example in full. Where its colours were kept shrunk, its greys add detail."""
     examples = model.examples
     grey = Image.fromarray(examples.greys(np.array([example]))[0])
     if not examples.colour_shapes[example, 0]:

@@ -58,7 +58,7 @@ def _enlarged(match: Match, reduction: Reduction, factor: int) -> Match:
 
 
 def _may_copy(match: Match, reduction: Reduction, factor: int) -> bool:
-    """Shrinking loses small marks and thin lines, so whatever it did not name as redrawn may."""
+    """Say whether a picture may be a copy, and so needs the marks that shrinking has lost."""
     if not match.ranking.winners:
         return factor > 1
     was_shrunk = factor > 1 or reduction.factors[match.ranking.best.example] > 1

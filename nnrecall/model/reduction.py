@@ -29,7 +29,7 @@ class Reduction:
         self.index = Index(small, full.dark_paper, full.of_photographs)
 
     def factor_for(self, picture: Shape) -> int:
-        """Among small examples, a large picture is more likely a small shape with a wide margin."""
+        """Return how far to shrink a picture. Among small examples, a large one has a margin."""
         usual = median(self.factors) > 1 or (self._full.examples.shapes == picture).all(1).any()
         return max(max(picture) // self._side, 1) if usual else 1
 

@@ -150,7 +150,7 @@ def _hull(pixels: Mask) -> Mask:
 
 
 def _is_panel(outer: Array, within: Array) -> bool:
-    """A square 0 is a filled box too, but narrow, and with mere paper in its hole."""
+    """Tell a panel from a square 0, which is narrow and has mere paper in its hole."""
     written = within > max(within.max() // 2, FAINTEST)
     if not written.any():
         return bool(outer.max() < 4 * FAINTEST)

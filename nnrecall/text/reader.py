@@ -67,14 +67,14 @@ class PageReader:
         ]
 
     def _among_flips(self, seen: Observation) -> Text:
-        """Glyphs that are no copies are cleaned and then read, which may lose a point."""
+        """Read a speckled page as copies, or else cleaned and in doubt: that may lose a point."""
         if text := text_of(self._model, self._font, page := PageAccount(self._model, seen)):
             return text
         cleaned = Pixels(~page.restored * np.uint8(255))
         return self._by_lines([cleaned], None)[0].text.doubted(POOR_FIT)
 
     def _checked(self, reading: _Outcome) -> Text:
-        """No cut parts glyphs that reach over each other, as italics do. Their copies still fit."""
+        """Return the text or, if it is in doubt, exact copies: no cut parts tight italics."""
         text, layer = reading.text, reading.layer
         if (
             text.status in ("match", "tie")

@@ -145,5 +145,5 @@ def spaces_between(gaps: list[float], spacing: Spacing, unit: float) -> tuple[li
 
 
 def _without_space(gap: float) -> float:
-    """A result under any font's gap stands for a narrow space."""
+    """Return a strip's gap less a space, within the gaps that fonts have."""
     return min(max(gap - SPACE, TIGHTEST), USUAL_GAP + ABOVE_USUAL)

@@ -52,7 +52,7 @@ def written(font: Font, rows: list[GlyphRow]) -> Text:
 
 
 def _one_a_baseline(rows: list[GlyphRow]) -> list[GlyphRow]:
-    """A ^ and a _ seem to be two lines, until they are read."""
+    """Join rows that share a baseline, as a ^ and a _ turn out to do once they are read."""
     lines: list[GlyphRow] = []
     for row in rows:
         if lines and abs(row.baseline - lines[-1].baseline) < SAME_LINE:

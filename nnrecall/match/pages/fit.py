@@ -72,7 +72,7 @@ class Fit(NamedTuple):
 
 
 def _typical(values: Array, stencils: Array) -> float:
-    """Count each stencil once, since a rule can pass for any number of dashes."""
+    """Return the usual value. Each stencil counts once, as a rule may pass for many dashes."""
     medians = [median(values[places]) for places in grouped(stencils.tolist())]
     return sorted(medians or [np.inf])[len(medians) * 2 // 5]
 

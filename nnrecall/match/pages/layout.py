@@ -27,7 +27,7 @@ class Layout(NamedTuple):
 
 
 def first_seeds(surface: Surface) -> Spots:
-    """A part of its glyphs is enough to find a row."""
+    """Return the seeds in some strips of the page, which are enough to find most rows."""
     return surface.seeds(surface.near_ink(surface.ink) & _strips(surface))
 
 

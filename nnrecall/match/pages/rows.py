@@ -117,7 +117,7 @@ def _candidates(surface: Surface, seeds: Spots, costs: Array) -> tuple[Spots, Ar
 def _with_rivals(
     surface: Surface, spots: Spots, chosen: Array, bits: Array, behind: Array
 ) -> Baseline:
-    """A candidate that was passed over rivals the chosen one that is nearest to it."""
+    """Return the chosen spots, each with the nearest of those passed over as its rivals."""
     leads, others, nearest = bits[chosen].clip(max=RIVALRY), chosen, chosen
     if len(chosen):
         middles = spots.x + surface.stencils.boxes.middle[spots.stencil, 0]

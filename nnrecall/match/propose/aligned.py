@@ -71,7 +71,9 @@ def guess_placements(index: Index, inks: Inks, shapes: Shapes, nearest: Array) -
 
 def guess_shifts(index: Index, inks: Inks, nearest: Array) -> Guesses:
     """Guess the `nearest` examples in place and the best at any shift, with no look at shapes."""
-    return Guesses.join([*_in_place(nearest), *_searched(index, inks, np.arange(len(nearest)), [])])
+    return Guesses.join(
+        [*_in_place(nearest), *_searched(index, inks, np.arange(len(inks.ink)), [])]
+    )
 
 
 def _in_place(nearest: Array) -> list[Guesses]:

@@ -137,7 +137,7 @@ class Shapes:
         return list(map(_weighed, leads.tolist(), misfits.tolist(), left_over.tolist()))
 
     def _another_turned(self, shapes: Array, winners: Array, misfits: Array) -> Mask:
-        """Slant is undone before strokes are compared, which makes a p of a b that is turned."""
+        """Tell the shapes that fit another class better once turned, as a tilted b fits a p."""
         skip = self._inks.skip[self.rows[shapes]]
         found = self._model.shapes.tilted.shortlist(self._prepared[shapes], 1, skip)
         another = self._index.targets[found.best] != winners
