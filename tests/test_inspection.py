@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from conftest import save
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
 import nnrecall
 from benchmarks import data, judging
@@ -85,3 +85,46 @@ def test_two_examples_that_agree_by_chance_make_no_class_of_copies():
     hands = [data.glyph(c, None) for c in "1l/71"]
     assert not Inspector(nnrecall.train(hands, ["one"] * 5).index).holds_copies(0)
     assert Inspector(nnrecall.train(hands[::4], ["one"] * 2).index).holds_copies(0)
+
+
+def assembled(fault=None):
+    board = Image.new("RGB", (400, 300), (20, 90, 40))
+    draw = ImageDraw.Draw(board)
+    for y in range(40, 280, 40):
+        draw.line([(40, y), (150, y), (170, y + 12), (350, y + 12)], (210, 170, 80), 6)
+    draw.rectangle((200, 100, 280, 170), (15, 15, 15))
+    if fault == "break":
+        draw.rectangle((100, 74, 109, 86), (20, 90, 40))
+    if fault == "bridge":
+        draw.line((300, 52, 300, 92), (210, 170, 80), 5)
+    return board
+
+
+def by_camera(board, seed):
+    pixels = np.roll(board.filter(ImageFilter.GaussianBlur(0.6)), (seed % 3, seed // 3), (0, 1))
+    grain = np.random.default_rng(seed).normal(0, 3, pixels.shape)
+    return (pixels + grain).clip(0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+@pytest.mark.parametrize("count", [1, 6])
+def test_a_break_is_no_tear_and_a_bridge_no_other_hand(mode, count):
+    good = assembled().convert(mode)
+    taught = [good, *(by_camera(good, seed) for seed in range(1, count))]
+    asked = [by_camera(good, 7), *(assembled(each).convert(mode) for each in ("break", "bridge"))]
+    results = nnrecall.train(taught, ["good"] * count).classify(asked)
+    assert [each.status for each in results] == ["match", "unsure", "unsure"]
+
+
+def disc(side, *mark):
+    picture = Image.new("L", (256, 256), 255)
+    ImageDraw.Draw(picture).ellipse((24, 24, 232, 232), 0)
+    ImageDraw.Draw(picture).line(mark or (0, 0, 0, 0), 255, 22)
+    return picture.resize((side, side), Image.Resampling.LANCZOS)
+
+
+@pytest.mark.parametrize("side", [24, 48, 128])
+def test_a_mark_that_is_gone_or_another_is_under_no_blot(side):
+    model = nnrecall.train([disc(side, 75, 130, 112, 170, 185, 90)], ["ticked"])
+    results = model.classify([disc(side), disc(side, 70, 128, 186, 128)])
+    assert [each.status for each in results] == ["unsure", "unsure"]

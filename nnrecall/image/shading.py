@@ -45,7 +45,7 @@ class Shading(NamedTuple):
             ink = plain == has_dark_paper(plain[None])[0]
             paper = ~_with_soft_edge(ink, np.abs(off) > visible / 2, math.ceil(stroke))
             lines = off * paper / visible
-            shading, clear = np.where(np.abs(lines) > 1, lines, shading), clear | paper
+            shading, clear = np.where((np.abs(lines) > 1) | ~clear, lines, shading), clear | paper
         return cls(shading, np.asarray(clear))
 
     @property

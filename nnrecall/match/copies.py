@@ -56,7 +56,8 @@ class Copies:
         if (patchy := self._patchy[best] & (saved > 0)).any():
             stored = index.ink(self._guesses.example[best[patchy]])
             patch_bits[patchy] = PATCH_SHARE * own_bits(stored).as_shape
-        accepted = saved > patch_bits * is_shape[pictures]
+        saved -= patch_bits * is_shape[pictures]
+        accepted = saved > 0
         # Where a copy is demanded and none is good, the fewest differing pixels decide.
         forced = must_copy[pictures] & ~accepted & np.isfinite(self._bits[best])
         bits = np.where(np.isin(self._picture, pictures[forced]), self._flip_bits, self._bits)

@@ -1,7 +1,7 @@
 """Colour and transparency as evidence on a picture of one thing."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -34,6 +34,7 @@ def with_colours(
     pictures: Pictures,
     matches: Sequence[Match],
     colours: Sequence[Array | None],
+    holds_copies: Callable[[int], bool],
 ) -> list[Match]:
     """Look at the pictures again, as copies on any background or else by their palettes.
 
@@ -49,7 +50,10 @@ def with_colours(
     if toned and small and pictures.known is None and _all_whole(rgbs, pictures):
         for row, copy in _copies(model, pictures, rgbs, toned).items():
             match = matches[row]
-            if copy.doubt is None or match.doubt is not None or match.by != "strokes":
+            redrawn = match.by == "strokes" and not (
+                match.rough and holds_copies(match.ranking.best.target)
+            )
+            if copy.doubt is None or match.doubt is not None or not redrawn:
                 matches[row] = _in_place_of(match, copy, model, pictures, row)
     if model.appearance.in_colour and _all_whole(rgbs, pictures):
         for row in (row for row in toned if matches[row].doubt or pictures.known is not None):

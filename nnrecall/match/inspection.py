@@ -18,6 +18,7 @@ from nnrecall.model.index import Index
 lazy from nnrecall.image.templates import Template
 lazy from nnrecall.match.judge.net import MARGIN, Pair
 lazy from nnrecall.match.judge.overlay import Overlay, places, worst
+lazy from nnrecall.match.judge.registration import slopes
 
 COPY = 0.7  # likeness: a drawn board has 0.85 to its twin, nine leaves in ten under 0.6 to theirs
 STROKE, PART = 4, 64  # pixels: the net has learned strokes and parts of about these sizes
@@ -65,7 +66,8 @@ class Inspector:
             match.pose[None].paint(example, picture.shape),
             picture.ink(self._index, match.negative),
         )
-        wrong, outline = ink != drawn, dilated(drawn, 1) & dilated(~drawn, 1)
+        wrong = ink != drawn
+        outline = np.all([dilated(each, 1) for each in (drawn, ~drawn, ink, ~ink)], axis=0)
         left, top, right, bottom = box = np.ravel(ink_boxes(wrong))
         torn = (
             not ink[0, top:bottom, left:right].any() and (box == np.ravel(ink_boxes(drawn))).any()
@@ -115,7 +117,15 @@ def _same(overlay: Overlay) -> bool:
 
 
 def _covered(pair: Pair, places: Components, width: int) -> Mask:
-    """Tell a tear or a blot: a large place that lies in a plain patch, broader than any stroke."""
+    """Tell a tear or a blot: a large place that lies in a plain patch, broader than any stroke.
+
+    It only adds or only takes away, and makes an edge of its own.
+    """
     ends = pair.expected.min() + PLAIN, pair.expected.max() - PLAIN
     patches = opened(pair.seen < ends[0], width, width) | opened(pair.seen > ends[1], width, width)
-    return (places.means(dilated(patches[None], 2)[0]) > UNDER) & (places.area >= width**2)
+    apart = pair.seen - pair.expected
+    plain = places.means(dilated(patches[None], 2)[0]) > UNDER
+    one_sided = np.abs(places.means(apart)) > UNDER * places.means(np.abs(apart))
+    new_edges = (np.abs(slopes(pair.seen)) - np.abs(slopes(pair.expected))).max(axis=0) > 2 * PLAIN
+    edged = places.means(dilated(new_edges[None], 1)[0]) > 0
+    return plain & one_sided & edged & (places.area >= width**2)

@@ -6,6 +6,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask
 from nnrecall.image import marks
+from nnrecall.image.boxes import ink_boxes
 from nnrecall.image.filters import border, opened
 from nnrecall.image.pose import Pose
 from nnrecall.match.candidates import Candidate, Match, Ranking
@@ -69,10 +70,17 @@ def _account(example: int, stored: Array, seen: Array, paper: Array, known: Mask
         tear = _apart(seen, fill) <= VISIBLE / 4
         if _apart(fill, paper) > VISIBLE:
             tear = opened(tear, side, side)
+        elif not _from_outside(wrong & tear, _apart(stored, paper) > VISIBLE):
+            tear[:] = False
     own = (_apart(stored, paper) > VISIBLE) & known
     lost = float(wrong[own].mean()) if own.any() else 1
     intact = known & ~tear
     return _Covered(float(apart[intact].sum() / WRONG), lost, example, wrong & intact, intact)
+
+
+def _from_outside(lost: Mask, shape: Mask) -> bool:
+    """Say whether a loss reaches a side of the shape's box, as a tear does and a flaw does not."""
+    return bool((np.abs(np.subtract(ink_boxes(lost[None]), ink_boxes(shape[None]))) <= 1).any())
 
 
 def _over(pixels: Array, paper: Array) -> Array:

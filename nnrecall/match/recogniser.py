@@ -93,7 +93,10 @@ class Recogniser:
             if match.rough and match.ranking.winners == 1:
                 matches[row] = self._inspector(pictures.take(np.array([row])), match)
         if self.in_colour:
-            matches = with_colours(self.model, pictures, matches, colours or [None] * len(greys))
+            colours = colours or [None] * len(greys)
+            matches = with_colours(
+                self.model, pictures, matches, colours, self._inspector.holds_copies
+            )
         return pictures, matches
 
     @cached_property

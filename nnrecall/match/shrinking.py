@@ -9,6 +9,7 @@ from nnrecall.image.pose import Pose
 from nnrecall.match.batch import Pictures
 from nnrecall.match.candidates import Match
 from nnrecall.match.search import Search
+from nnrecall.match.verdict import LEFT_OVER
 from nnrecall.model.reduction import Reduction
 from nnrecall.model.trained import TrainedModel
 lazy from nnrecall.image.coverage import shrink
@@ -61,5 +62,6 @@ def _may_copy(match: Match, reduction: Reduction, factor: int) -> bool:
     """Say whether a picture may be a copy, and so needs the marks that shrinking has lost."""
     if not match.ranking.winners:
         return factor > 1
+    redrawn = match.by == "strokes" and match.elastic >= NEAR_COPY and match.doubt != LEFT_OVER
     was_shrunk = factor > 1 or reduction.factors[match.ranking.best.example] > 1
-    return bool(was_shrunk and (match.by != "strokes" or match.elastic < NEAR_COPY))
+    return bool(was_shrunk and not redrawn)

@@ -39,7 +39,10 @@ def without_rules(ink: Array) -> tuple[Array, Rule] | None:
     soft = np.count_nonzero(lines >= SOLID / 4, axis=1) > length.max() / 2
     ruled = (rows | soft & (np.roll(rows, 1) | np.roll(rows, -1)))[:, None]
     unruled, (top, *_), (foot, *_) = bridged(ink, ruled), *stretches(ruled.any(axis=1))
-    feet = Components(unruled >= SOLID).boxes.bottom
+    _, tops, _, feet = Components(unruled >= SOLID).boxes
+    crossed = (tops < top - THICK * height) & (feet > foot + THICK * height)
+    if 2 * np.count_nonzero(crossed) > len(feet):
+        return None  # the text is struck out
     feet = feet[(feet <= foot) & (feet > top - height)]
     return unruled, Rule(int(top - np.bincount(feet, minlength=1).argmax()), int(foot - top))
 

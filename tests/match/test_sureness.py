@@ -175,3 +175,21 @@ def test_a_filled_box_is_seldom_a_dash_or_a_stem(flips, most):
     results = model.classify([x ^ (random.random(x.shape) < flips) for x in boxes])
     sure = [each.by for each in results if each.status == "match"]
     assert len(sure) <= most and "strokes" not in sure  # some are enlarged copies
+
+
+def test_a_large_shape_is_restored_in_place_under_a_mask():
+    disc = np.pad(np.hypot(*np.indices((120, 120)) - 59.5) > 60, 40, constant_values=True)
+    moved, known = np.roll(disc, (-12, 17), (0, 1)), np.indices(disc.shape)[0] // 50 != 2
+    model = nnrecall.train([disc, data.glyph("X", None, 6.25)], ["disc", "X"])
+    (result,) = model.restore(noisy([moved * 255], 0.1), mask=known)
+    assert result.status == "restored" and np.array_equal(result.image, moved)
+
+
+def test_struck_out_text_is_not_sure():
+    strip = "0 1 2 3 4 5 6 7 8 9"
+    model, number = (
+        nnrecall.train([strangers.written(strip, None)], text=strip),
+        strangers.written("2507", None),
+    )
+    struck = drawn_on(number, "line", (2, len(number) // 2, 99, len(number) // 2), fill=0)
+    assert [each.status == "match" for each in model.read([number, struck])] == [True, False]

@@ -64,7 +64,7 @@ def guess_placements(index: Index, inks: Inks, shapes: Shapes, nearest: Array) -
         probes = index.shift_finder(inks.shape)[0]
         finder = alignment.ShiftFinder(index.ink(probes), inks.shape)
         for row, ink in enumerate(inks.ink):
-            poses = Pose.upright(finder.each_corner(ink))
+            poses = Pose.upright(finder.each_corner(np.where(inks.known, ink, 0.5)))
             guesses.append(Guesses(np.full(len(probes), row), probes, poses))
     return Guesses.join(guesses + on_shape)
 
