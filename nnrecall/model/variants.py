@@ -15,7 +15,7 @@ SHIFT, ZOOM, TURN = 0.035, 0.05, 2.5  # standard deviations: of the side, of the
 LEAN, OFF_CENTRE, SHARPEST, SOFTEST = 0.6, 0.4, 0.02, 0.2  # of the edge of a shadow
 SHALLOWEST, DEEPEST = 0.35, 0.5  # half of the light that a shadow takes
 STILL, WHITE = 0.7, 245  # how much less a relit picture moves; a level
-UNLIT = 2  # the variant that is only moved
+UNLIT, ALL_OVER = 2, 3  # the variant that is only moved, and the one whose wall is shaded too
 OPPOSED = 0.12, 0.3  # from the first share of their correlations to the second, polarity is mixed
 SOLID = 0.14, 0.2  # of its length: from the first thickness to the second, a shape is a silhouette
 SHADED = 0.05, 0.25  # the same for the share of middle greys that lie on no steep edge
@@ -26,7 +26,9 @@ def variant(greys: Grey, number: int, shaded: float) -> Grey:
     random, lit = np.random.default_rng(number), shaded * (number != UNLIT)
     greys = _moved(greys, 1 - STILL * lit, random)
     # A lamp may shade the thing alone, and leave the wall behind it white.
-    return np.where((greys > WHITE) & (number == 1), greys, _lit_from_the_side(greys, lit, random))
+    return np.where(
+        (greys > WHITE) & (number != ALL_OVER), greys, _lit_from_the_side(greys, lit, random)
+    )
 
 
 def _moved(greys: Grey, amount: float, random: np.random.Generator) -> Grey:
@@ -59,7 +61,8 @@ def _lit_from_the_side(greys: Grey, depth: float, random: np.random.Generator) -
     ).T[..., None, None]
     side = random.choice([-1, 1], (len(greys), 1, 1))
     light = 1 - shade + shade * np.tanh((side * x + lean * y + edge) / softness)
-    return np.asarray(greys * light, np.uint8)
+    grain = random.normal(size=greys.shape).clip(0) * (light < 0.5)  # which shows in the dark
+    return np.asarray(greys * light + grain, np.uint8)
 
 
 def solidity(ink: Array) -> Array:
