@@ -8,7 +8,7 @@ from conftest import SAMPLES, opened
 from PIL import Image, ImageDraw, ImageFont
 
 import nnrecall
-from benchmarks import data
+from benchmarks import screens
 from benchmarks.finding import found_in, noisy_pages
 from nnrecall.match.propose.sliding.votes import Edges
 
@@ -296,12 +296,11 @@ def test_an_icon_with_a_thin_rim_keeps_its_scale():
     assert [(x.status, x.scale) for x in found] == [("match", pytest.approx(1.25, abs=0.03))] * 6
 
 
-def test_a_panel_in_an_icon_s_own_colour_is_not_that_icon():
-    letter = np.full((32, 32, 4), (80, 150, 220, 0), np.uint8)
-    letter[..., 3] = 255 - data.glyph("A", "DejaVuSans-Bold.ttf", 1)
-    letter[..., 0] += np.arange(32, dtype=np.uint8)[:, None] * 2
-    screen = Image.new("RGB", (300, 200), (230, 225, 240))
-    screen.paste((110, 150, 220), (40, 40, 140, 120))
-    screen.paste(icon := Image.fromarray(letter), (220, 100), icon)
-    found = nnrecall.find([screen], pattern=icon, scale="0.5:1", top=8)
-    assert [each.centre for each in found if each.status == "match"] == [[236, 116]]
+@pytest.mark.parametrize("colour", [(95, 160, 225), (105, 165, 215)])
+def test_a_panel_in_an_icon_s_own_colour_is_not_that_icon(colour):
+    if not (letter := screens.ICONS / "silk/16x16/font.png").exists():
+        pytest.skip("the silk icons are not installed")
+    screen = Image.new("RGB", (200, 150), (230, 225, 245))
+    ImageDraw.Draw(screen).rectangle((30, 30, 110, 90), colour, (110, 120, 150))
+    enlarged = screen.resize((250, 187), Image.Resampling.BILINEAR)
+    assert nnrecall.locate(enlarged, pattern=letter, scale="1:2") is None

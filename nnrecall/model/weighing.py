@@ -30,6 +30,9 @@ LEAST_SLACK, UNTRIED_SLACK = 1.06, 2
 SLACK = 5  # for each share of the examples that only the views name rightly
 EASY = 0.985  # of many examples: if strokes alone name so many, no view is tried
 REACHED = 0.89, 0.98  # of the asked lie within reach: of a view of greys, and of one of ink
+FEWER_RELIT = (
+    0.04  # are reached where variants are relit, since those lie further off than is usual
+)
 UNTRIED_REACH, LEAST_REACH = 0.25, 0.01
 TEMPERS, SURE_AND_WRONG = (1.1, 1, 0.9, 0.8, 0.7, 0.6, 0.5), 0.008
 NEWTON_STEPS = 12
@@ -82,7 +85,7 @@ def weighed(shapes: ShapeIndex) -> tuple[Mixture, Trial | None]:
     weights = answers.tempered(answers.best_weights(prior))
     trial, alone = answers.trial(weights), answers.trial(SHARP * np.eye(len(weights))[0])
     slack = LEAST_SLACK + SLACK * max(trial.right - alone.right, 0)
-    return _chosen(shapes.weights, weights, answers)._replace(slack=slack), trial
+    return _chosen(shapes.weights, weights, answers, shaded * signed)._replace(slack=slack), trial
 
 
 class _Batch(NamedTuple):
@@ -230,13 +233,13 @@ def _fitted(shapes: ShapeIndex, names: list[str], taken: list[list[_Batch]]) -> 
         )
 
 
-def _chosen(tried: Mixture, weights: Array, answers: _LeftOut | None) -> Mixture:
+def _chosen(tried: Mixture, weights: Array, answers: _LeftOut | None, relit: float = 0) -> Mixture:
     """Keep the views that count. A share is a weight times the usual spread of its evidence."""
     says = weights * np.array([0.5, *[1] * len(tried.views)])
     views = []
     for i, view in enumerate(tried.views):
         if weights[i + 1]:
-            kept = REACHED[descriptors.descriptor(view.name).OF_INK]
+            kept = REACHED[descriptors.descriptor(view.name).OF_INK] - FEWER_RELIT * relit
             reach = answers.reach(i, kept) if answers else UNTRIED_REACH
             share = float(says[i + 1] / says.sum())
             views.append(

@@ -4,11 +4,10 @@ import numpy as np
 
 from nnrecall.arrays import Array
 from nnrecall.image.colour import PLAIN
-from nnrecall.image.filters import box_means, dilated, running
-from nnrecall.image.templates import VISIBLE, Template
+from nnrecall.image.filters import dilated, running
+from nnrecall.image.templates import RING, VISIBLE, Template
 from nnrecall.match.judge.net import mean
 
-STICKS_OUT = 5  # pixels: what ends so near a template is a part of the thing, and no background
 SHADE = 45  # levels by which paper may be another
 
 
@@ -28,7 +27,7 @@ def rendered(templates: Template, paint: Array, seen: Array, weights: Array) -> 
     if templates.any_ink:
         ink = ground + mean(seen - ground, alpha**3) / mean(alpha, alpha**3)
         paint = alpha * ink
-    further = ~dilated(weights > 0, STICKS_OUT)[:, None]
+    further = ~dilated(weights > 0, RING)[:, None]  # than a part that only sticks out
     outside = np.where(further, seen, ground)
     least, most = outside.min(axis=(2, 3), keepdims=True), outside.max(axis=(2, 3), keepdims=True)
     behind = np.clip((seen - paint) / np.maximum(1 - alpha, 1e-3), least, most)
@@ -37,13 +36,6 @@ def rendered(templates: Template, paint: Array, seen: Array, weights: Array) -> 
         inked = ((behind - ground) * inwards).sum(axis=1, keepdims=True) > 0
         behind = np.where(inked, ground, behind)
     return paint + (1 - alpha) * ground, seen - (1 - alpha) * (behind - ground)
-
-
-def painted_over(seen: Array, alpha: Array, ground: Array) -> Array:
-    """Return what would be seen if the colours beside the templates went on under them."""
-    bare = np.square(1 - alpha)
-    beside: Array = box_means((seen - ground) * bare, 5) / (box_means(bare, 5) + 0.01)
-    return ground + beside
 
 
 def on_seen_paper(expected: Array, seen: Array, weights: Array) -> Array:

@@ -14,7 +14,7 @@ from nnrecall.image.components import Components
 from nnrecall.image.filters import box_means, dilated
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import Template
-from nnrecall.match.judge.compositing import on_seen_paper, painted_over, rendered
+from nnrecall.match.judge.compositing import on_seen_paper, rendered
 from nnrecall.match.judge.net import AROUND, MARGIN, NET, Pair, mean
 from nnrecall.match.judge.registration import bent, gauss_newton, slopes
 from nnrecall.match.judge.sampling import Window
@@ -27,6 +27,7 @@ LIKELY = 0  # the log odds from which a pixel differs
 AS_CUT = -1.5  # log odds, the benefit where a screen has drawn all the rest just as it was cut
 ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the net has learned
 UNSHOWN = 1.5  # so that an error with a third of the signal's power leaves half the likeness
+HIDDEN = 0.2  # of an icon's edges may be lost to blur or to what lies behind it, at no cost
 AXES = 0.2
 FAINT = 10  # levels of detail, which even a plain icon is granted
 FREEDOM = 4  # about so many pixels can be made to fit by the choice of a pose
@@ -110,12 +111,17 @@ class Overlay:
         likeness -= (luck := FREEDOM / (self.pair.own.sum(axis=(1, 2)) + 1))
         if self.templates.opaque or self.templates.any_ink:
             return likeness
-        # Any panel fits an icon of its own colour, so that must stand out from what is beside it.
-        solid = self.templates.alpha[:, None]
-        ground = painted_over(self._with_background, solid, self.expected[..., :1, :1])
+        # Somewhere, a faint speck's outline is bound to fit. Its colours must show as well.
+        solid, ground = self.templates.alpha[:, None], self.expected[..., :1, :1]
         errors, signal = (
             mean(np.square(self.expected - other), solid).sum(axis=1).ravel()
             for other in (self.seen, ground)
+        )
+        # Taking away a panel of the icon's own colour leaves its shape, so its edges must be real.
+        drawn = slopes(self.expected)
+        real = (drawn * slopes(self._with_background)).sum(axis=(0, 2))
+        likeness = likeness.clip(
+            max=real.sum(axis=(1, 2)) / (np.square(drawn).sum(axis=(0, 2, 3, 4)) + 1) + HIDDEN
         )
         # And so must its inner detail, or any dark stroke of a text would pass for a dark icon.
         drawn, solid = luma(self.expected), self.templates.alpha
