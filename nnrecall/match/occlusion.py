@@ -17,7 +17,7 @@ VISIBLE, WRONG = 24, 64  # levels: a smaller difference is grain, and a greater 
 COMPARED = 8  # the nearest examples
 MOST_PIXELS = 1 << 24  # of all examples of the picture's size
 BLOT = 5  # a flat patch is a blot if it is thicker than this part of the picture
-MOST_LOST = 0.55  # of the example
+FLAW, MOST_LOST = 0.05, 0.55  # of the example
 
 
 class _Covered(NamedTuple):
@@ -70,7 +70,7 @@ def _account(example: int, stored: Array, seen: Array, paper: Array, known: Mask
         tear = _apart(seen, fill) <= VISIBLE / 4
         if _apart(fill, paper) > VISIBLE:
             tear = opened(tear, side, side)
-        elif not _from_outside(wrong & tear, _apart(stored, paper) > VISIBLE):
+        elif not _is_torn(wrong & tear, _apart(stored, paper) > VISIBLE):
             tear[:] = False
     own = (_apart(stored, paper) > VISIBLE) & known
     lost = float(wrong[own].mean()) if own.any() else 1
@@ -78,9 +78,10 @@ def _account(example: int, stored: Array, seen: Array, paper: Array, known: Mask
     return _Covered(float(apart[intact].sum() / WRONG), lost, example, wrong & intact, intact)
 
 
-def _from_outside(lost: Mask, shape: Mask) -> bool:
-    """Say whether a loss reaches a side of the shape's box, as a tear does and a flaw does not."""
-    return bool((np.abs(np.subtract(ink_boxes(lost[None]), ink_boxes(shape[None]))) <= 1).any())
+def _is_torn(lost: Mask, shape: Mask) -> bool:
+    """Tell a tear from a flaw: it reaches a side of the shape's box, or takes a good part."""
+    sides = np.abs(np.subtract(ink_boxes(lost[None]), ink_boxes(shape[None])))
+    return bool((sides <= 1).any() or lost.sum() > FLAW * shape.sum())
 
 
 def _over(pixels: Array, paper: Array) -> Array:
