@@ -30,9 +30,7 @@ LEAST_SLACK, UNTRIED_SLACK = 1.06, 2
 SLACK = 5  # for each share of the examples that only the views name rightly
 EASY = 0.985  # of many examples: if strokes alone name so many, no view is tried
 REACHED = 0.89, 0.98  # of the asked lie within reach: of a view of greys, and of one of ink
-FEWER_RELIT = (
-    0.04  # are reached where variants are relit, since those lie further off than is usual
-)
+FEWER_RELIT = 0.07  # are reached where variants are relit, since those lie further off
 UNTRIED_REACH, LEAST_REACH = 0.25, 0.01
 TEMPERS, SURE_AND_WRONG = (1.1, 1, 0.9, 0.8, 0.7, 0.6, 0.5), 0.008
 NEWTON_STEPS = 12
