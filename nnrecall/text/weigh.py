@@ -47,7 +47,7 @@ def named(line: Decoding) -> GlyphRow:
             rival=excess(LEAST_LEAD, found.lead * alone),
         )
         form = found.forms[0]
-        odd = found.misfit > max(ODD * usual, LEAST_ODD, font.wear[0]) + font.slack[form]
+        odd = found.misfit > max(ODD * usual, LEAST_ODD, UNSEEN * font.wear[0]) + font.slack[form]
         if odd and not verdict(winners, evidence).doubt:
             evidence |= differences(font.forms[form], found.ink(), line.unit)
         (status, doubt), (left, top, width, height) = verdict(winners, evidence), found.box
