@@ -88,7 +88,7 @@ def _rows():
     ]
 
 
-def scenes():
+def scenes(with_peer=True):
     for row in _rows():
         records = nnrecall.find(
             [row["scene"]], [row["pattern"]], scale=row["scale"], turn=row["turn"]
@@ -100,7 +100,9 @@ def scenes():
             return np.linalg.norm(apart, axis=2) <= row["tolerance"]
 
         sure = [each.centre for each in records if each.status == "match"]
-        peaks = _opencv(*(row[x] for x in ("scene", "pattern", "scale", "turn")))
+        peaks = (
+            _opencv(*(row[x] for x in ("scene", "pattern", "scale", "turn"))) if with_peer else []
+        )
         theirs = [centre for score, *centre in peaks if score >= ACCEPTED]
         yield {
             "Scene": row["name"],

@@ -144,6 +144,6 @@ def test_a_browser_s_controls(shot):
 
 
 def test_real_parts_marks_and_notes():
-    rows = [row for row in real_finds.scenes() if row["Scene"] != "coins"]
+    rows = [row for row in real_finds.scenes(with_peer=False) if row["Scene"] != "coins"]
     assert sum(row["Sure"] for row in rows) >= 0.9 * 180
     assert not any(row["False and sure"] for row in rows)
