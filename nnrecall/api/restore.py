@@ -110,7 +110,7 @@ class Restorer:
         ]
 
     def _better(self, one: Restoration, page: Restoration) -> Restoration:
-        """Choose between one example and a page, as is text in another font."""
+        """Prefer the page if it holds several examples, or is text that one example fits ill."""
         of_text = self._model.examples.metrics and one.doubt in (POOR_FIT, LEFT_OVER)
         return page if _holds_several(page) or of_text else one
 

@@ -37,9 +37,10 @@ class Evident:
         (matches, nearest), index = self._exact(pictures, may_copy), self._index
         open_ = np.array([row not in matches for row in range(len(nearest))]) & (nearest[:, 0] >= 0)
         # Only if all examples can be slid over a picture is no rival of a noisy copy missed.
-        if open_.any() and pictures.known is None and len(index) <= MAX_PROBES:
+        slid = pictures.known is None and len(index) <= MAX_PROBES
+        if open_.any() and slid and not index.of_photographs:
             open_ &= lone_pixels(pictures.ink(index)) > NOISY * index.units + FEWEST_LONE
-            if len(rows := np.flatnonzero(open_)) and not index.of_photographs:
+            if len(rows := np.flatnonzero(open_)):
                 flipped = self._flipped(pictures.take(rows), nearest[rows])
                 matches |= {int(rows[place]): match for place, match in flipped}
         return matches, nearest

@@ -64,15 +64,15 @@ def torn_copy(model: TrainedModel, pixels: Array, known: Mask | None, skip: int)
 def _account(example: int, stored: Array, seen: Array, paper: Array, known: Mask) -> _Covered:
     """Compare outside the tear, which has the paper's colour or is as thick as a blot."""
     apart = _apart(seen, stored) * known
-    wrong, tear = apart > VISIBLE, np.zeros_like(known)
+    wrong, tear, drawn = apart > VISIBLE, np.zeros_like(known), _apart(stored, paper) > VISIBLE
     if wrong.any():
         fill, side = _commonest(seen[wrong]), max(min(known.shape) // BLOT, 2)
         tear = _apart(seen, fill) <= VISIBLE / 4
         if _apart(fill, paper) > VISIBLE:
             tear = opened(tear, side, side)
-        elif not _is_torn(wrong & tear, _apart(stored, paper) > VISIBLE):
+        elif not _is_torn(wrong & tear, drawn):
             tear[:] = False
-    own = (_apart(stored, paper) > VISIBLE) & known
+    own = drawn & known
     lost = float(wrong[own].mean()) if own.any() else 1
     intact = known & ~tear
     return _Covered(float(apart[intact].sum() / WRONG), lost, example, wrong & intact, intact)

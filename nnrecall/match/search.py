@@ -56,16 +56,16 @@ class Search:
             x.against(Evidence(bits)) if bits > 0 else x
             for x, bits in zip(found, faint, strict=True)
         ]
-        return found if self._model.shapes.upright else list(map(self._unless_alike, found))
+        return found if self._model.shapes.upright else self._unless_alike(found)
 
     @cached_property
     def _inspector(self) -> Inspector:
         return Inspector(self._index)
 
-    def _unless_alike(self, match: Match) -> Match:
+    def _unless_alike(self, matches: list[Match]) -> list[Match]:
         """Doubt a class that a pose makes the same as another: a 6 at any angle may be a 9."""
         twinned = {each for pair in self._model.limits.alike for each in pair}
-        return match.against(BEATEN) if twinned & {*match.ranking.targets} else match
+        return [x.against(BEATEN) if twinned & {*x.ranking.targets} else x for x in matches]
 
     def _may_copy(self, pictures: Pictures) -> bool:
         """Say whether copies count. Under a mask they must, since it hides strokes."""

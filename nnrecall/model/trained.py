@@ -170,7 +170,7 @@ class TrainedModel:
     def network(
         self, name: str, features: Features | None = None, given: TrainingSet | None = None
     ) -> Engine:
-        """Return the engine fitted on these features: from the examples, or from a `given`."""
+        """Return the engine fitted on these features: from the examples, or a `given` set."""
         features = features or self.features(name)[0]
         if (name, features) not in self.networks:
             self.networks[name, features] = self._fitted(name, features, given)

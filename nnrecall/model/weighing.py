@@ -44,7 +44,8 @@ def weighed(shapes: ShapeIndex) -> tuple[Mixture, Trial | None]:
     if labelled and not 1 < len(counts) <= MOST_ROWS:
         return Mixture(), None
     kind = _kind(shapes)
-    wanted = (VARIANTS + round(RELIT * kind.shaded * kind.signed)) * labelled
+    relit = kind.shaded * kind.signed
+    wanted = (VARIANTS + round(RELIT * relit)) * labelled
     basis = _basis(index.targets, index.examples.ranks, wanted)
     asked = basis.examples[counts[index.targets[basis.examples]] * labelled > 1]
     asked = np.sort(asked[np.argsort(index.examples.ranks[asked], kind="stable")[:MOST_ASKED]])
@@ -53,7 +54,7 @@ def weighed(shapes: ShapeIndex) -> tuple[Mixture, Trial | None]:
         trial = _LeftOut.of(shapes, [_originals(shapes, asked)]).trial(np.array([SHARP]))
         if trial.right >= EASY:
             return Mixture(), trial
-    solid, shaded, signed = kind
+    solid, shaded, _ = kind
     priors = {
         name: each.prior(kind)
         for name in descriptors.names()
@@ -74,7 +75,7 @@ def weighed(shapes: ShapeIndex) -> tuple[Mixture, Trial | None]:
     if not priors and not len(asked):
         return Mixture(), None
     taken = [_originals(shapes, basis.examples)]
-    taken += [_varied(shapes, taken[0], i, shaded * signed) for i in range(1, basis.rows)]
+    taken += [_varied(shapes, taken[0], i, relit) for i in range(1, basis.rows)]
     views = [*_fitted(shapes, [*priors], taken)]
     shapes.weights = Mixture(SHARP, views, basis)
     if not len(asked):
@@ -83,7 +84,7 @@ def weighed(shapes: ShapeIndex) -> tuple[Mixture, Trial | None]:
     weights = answers.tempered(answers.best_weights(prior))
     trial, alone = answers.trial(weights), answers.trial(SHARP * np.eye(len(weights))[0])
     slack = LEAST_SLACK + SLACK * max(trial.right - alone.right, 0)
-    return _chosen(shapes.weights, weights, answers, shaded * signed)._replace(slack=slack), trial
+    return _chosen(shapes.weights, weights, answers, relit)._replace(slack=slack), trial
 
 
 class _Batch(NamedTuple):

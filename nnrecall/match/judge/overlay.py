@@ -123,7 +123,7 @@ class Overlay:
         likeness = likeness.clip(
             max=real.sum(axis=(1, 2)) / (np.square(drawn).sum(axis=(0, 2, 3, 4)) + 1) + HIDDEN
         )
-        # And so must its inner detail, or any dark stroke of a text would pass for a dark icon.
+        # Its inner detail must show too, or any dark stroke of a text would pass for a dark icon.
         drawn, solid = luma(self.expected), self.templates.alpha
         off, detail = (
             mean(np.square(drawn - other), solid).ravel()

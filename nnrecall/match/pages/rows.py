@@ -108,6 +108,7 @@ def _candidates(surface: Surface, seeds: Spots, costs: Array) -> tuple[Spots, Ar
     each = np.array([table[place, stencil] for table in gains])
     bits = each * surface.pixel_bits - [[0], [OFF_LINE_BITS], [OFF_LINE_BITS]]
     shift = bits.argmax(axis=0)
+    # `nonzero` gives a strided view, for which Numba would compile its loop a second time.
     spots = Spots(
         stencil.copy(), x[place], y[place] + np.array([0, -1, 1])[shift], best[place, stencil]
     )

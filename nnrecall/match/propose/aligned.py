@@ -61,8 +61,9 @@ def guess_placements(index: Index, inks: Inks, shapes: Shapes, nearest: Array) -
     if searched.any():
         guesses += _searched(index, inks, np.flatnonzero(searched), on_shape[:1])
     if inks.known is not None:  # a mask may hide most of an example, which then never leads
-        probes = index.shift_finder(inks.shape)[0]
-        finder = alignment.ShiftFinder(index.ink(probes), inks.shape)
+        probes, finder = index.shift_finder(inks.shape)
+        if finder.step > 1:  # these guesses are not refined, so they must be exact to the pixel
+            finder = alignment.ShiftFinder(index.ink(probes), inks.shape)
         for row, ink in enumerate(inks.ink):
             poses = Pose.upright(finder.each_corner(np.where(inks.known, ink, 0.5)))
             guesses.append(Guesses(np.full(len(probes), row), probes, poses))
