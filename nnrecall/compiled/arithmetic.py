@@ -8,6 +8,7 @@ from nnrecall.arrays import Array
 
 LANES = 32  # patterns compared at once
 SIEVED, ADDENDS, DIGITS = 256, 16, 12  # columns of a plane; planes added at once; bits of a sum
+PROBES = 32  # planes that vote on a place
 
 
 def dot(a: Array, b: Array) -> Any:
@@ -80,3 +81,40 @@ def marked_distances(query: Array, block: Array, marks: Array, sums: Array) -> A
     marked = np.flatnonzero(marks >> np.arange(64, dtype=np.uint64)[:, None] & np.uint64(1))
     sums[marked] = np.bitwise_count(block[:, marked] ^ query[:, None]).sum(axis=0)
     return sums[marked].min(initial=1 << 62)
+
+
+def as_tuple(row: Array) -> tuple[Any, ...]:
+    """Return a row of `PROBES` numbers as a tuple, which a loop need not read again each turn."""
+    return tuple(row)
+
+
+def outvoted(planes: Array, starts: Any, at: Any, spare: Any) -> Any:
+    """Add up each bit of the `PROBES` bytes `planes[start + at]`, and set it if that overflows.
+
+    The sums begin at `spare`, whose five binary digits are each all ones or all zeros.
+    """
+    ones, twos, fours, eights, sixteens = spare
+    ones, twos, fours, a = add_eight(ones, twos, fours, planes, starts[:8], at)
+    ones, twos, fours, b = add_eight(ones, twos, fours, planes, starts[8:16], at)
+    ones, twos, fours, c = add_eight(ones, twos, fours, planes, starts[16:24], at)
+    ones, twos, fours, d = add_eight(ones, twos, fours, planes, starts[24:], at)
+    eights, first = full_adder(eights, a, b)
+    return full_adder(sixteens, first, full_adder(eights, c, d)[1])[1]
+
+
+def add_eight(ones: Any, twos: Any, fours: Any, planes: Array, starts: Any, at: Any) -> Any:
+    """Return three digits and the carry. With a loop here, the caller's would not vectorise."""
+    ones, a = full_adder(ones, planes[starts[0] + at], planes[starts[1] + at])
+    ones, b = full_adder(ones, planes[starts[2] + at], planes[starts[3] + at])
+    ones, c = full_adder(ones, planes[starts[4] + at], planes[starts[5] + at])
+    ones, d = full_adder(ones, planes[starts[6] + at], planes[starts[7] + at])
+    twos, first = full_adder(twos, a, b)
+    twos, second = full_adder(twos, c, d)
+    fours, carry = full_adder(fours, first, second)
+    return ones, twos, fours, carry
+
+
+def full_adder(a: Any, b: Any, c: Any) -> tuple[Any, Any]:
+    """Return the sum and the carry of each three bits."""
+    either = b ^ c
+    return a ^ either, b & c | a & either

@@ -4,17 +4,23 @@ from typing import Any
 
 from numba.extending import overload, register_jitable
 from numba.np.numpy_support import as_dtype, from_dtype
+from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy import empty, int64, result_type, uint64
 
 from nnrecall.compiled.arithmetic import (
+    PROBES,
+    add_eight,
     add_outer,
     add_scaled,
+    as_tuple,
     block_distances,
     dot,
     dots,
+    full_adder,
     least_of,
     marked_distances,
     move_towards,
+    outvoted,
     reaching,
     squared_distances,
 )
@@ -162,6 +168,10 @@ def _count_bits(word: Any) -> Any:
 
 
 register_jitable(_count_bits)
+register_jitable(full_adder)
+register_jitable(forceinline=True)(add_eight)
+register_jitable(forceinline=True)(outvoted)
+overload(as_tuple)(lambda row: lambda row: to_fixed_tuple(row, PROBES))
 overload(dot, jit_options=_REORDER)(_dot)
 overload(add_scaled, jit_options=_REORDER)(_add_scaled)
 overload(dots, jit_options=_REORDER)(_dots)

@@ -14,6 +14,7 @@ from nnrecall.image.filters import closed, dilated, flanked, local_range
 from nnrecall.image.pose import IN_PLACE, Pose
 
 RING = 2  # pixels around a shape, in which its outline shows
+BEHIND = 7  # pixels around a transparent example, which text that runs behind it must cross
 ONE_COLOUR = 24  # levels by which one ink may vary
 VISIBLE = 0.1  # opacity
 STROKE, PART = 2.5, 40  # pixels: the judge has learned strokes and parts of about these sizes

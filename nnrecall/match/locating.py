@@ -13,7 +13,7 @@ from nnrecall.image.boxes import Boxes
 from nnrecall.image.filters import dilated
 from nnrecall.image.observation import Making, Observation
 from nnrecall.image.pose import Pose
-from nnrecall.image.templates import Template
+from nnrecall.image.templates import BEHIND, Template
 from nnrecall.match.judge import light
 from nnrecall.match.judge.net import BLOCK, MARGIN, mean
 from nnrecall.match.judge.overlay import AS_CUT, LIKELY, STEPS, Overlay, places, worst
@@ -24,7 +24,6 @@ from nnrecall.model.appearance import Appearance
 from nnrecall.model.trained import TrainedModel
 
 KEPT_LOCATORS = 8
-BEHIND = 7  # pixels around a transparent example, which text that runs behind it must cross
 ROUND = 24  # proposals of each example
 COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough is aligned twice
 ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
@@ -124,7 +123,7 @@ class Locator:
         if not len(rows := np.flatnonzero(notable | (likeness >= RECOLOURED) | all_)):
             return
         overlay, examples = overlay.take(rows), found.example[rows]
-        errors = mean(np.square(apart[rows]).mean(axis=1), overlay.pair.own).ravel()
+        errors = mean(np.square(apart[rows]).sum(axis=1), overlay.pair.own).ravel()
         in_own_colours = self._grey or not found.zoom.any()
         changes = 0 * errors if in_own_colours else light.change(overlay, by_lamp[rows])
         poses = self._allowed(examples, overlay.poses)

@@ -9,7 +9,7 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask
 from nnrecall.image.boxes import Boxes, ink_boxes
-from nnrecall.image.colour import luma
+from nnrecall.image.colour import luma, perceived
 from nnrecall.image.components import Components
 from nnrecall.image.filters import box_means, dilated
 from nnrecall.image.pose import Pose
@@ -26,8 +26,7 @@ NOTHING = 0.1  # of the example's range: the net never learned to mind less
 LIKELY = 0  # the log odds from which a pixel differs
 AS_CUT = -1.5  # log odds, the benefit where a screen has drawn all the rest just as it was cut
 ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the net has learned
-UNSHOWN = 1.5  # so that an error with a third of the signal's power leaves half the likeness
-HIDDEN = 0.2  # of an icon's edges may be lost to blur or to what lies behind it, at no cost
+RESAMPLED = 0.2  # of an icon's detail may be lost to blur and compression, at no cost
 AXES = 0.2
 FAINT = 10  # levels of detail, which even a plain icon is granted
 FREEDOM = 4  # about so many pixels can be made to fit by the choice of a pose
@@ -88,10 +87,10 @@ class Overlay:
 
     @property
     def apart(self) -> Array:
-        """By how many levels each pixel differs, in RGB or, where the ink may be any, in grey."""
+        """By how many levels each pixel differs, as `perceived`. Any ink has no chroma."""
         if self.templates.any_ink:
             return np.expand_dims(255 * (self.pair.seen - self.pair.expected), 1)
-        return np.subtract(self.seen, self.shaded)
+        return perceived(self.seen - self.shaded)
 
     @cached_property
     def likeness(self) -> Array:
@@ -108,29 +107,24 @@ class Overlay:
         likeness: Array = np.minimum(
             mean(alike * self.pair.own, edges).ravel(), axes.min(axis=0) + AXES
         )
-        likeness -= (luck := FREEDOM / (self.pair.own.sum(axis=(1, 2)) + 1))
-        if self.templates.opaque or self.templates.any_ink:
-            return likeness
-        # Somewhere, a faint speck's outline is bound to fit. Its colours must show as well.
-        solid, ground = self.templates.alpha[:, None], self.expected[..., :1, :1]
-        errors, signal = (
-            mean(np.square(self.expected - other), solid).sum(axis=1).ravel()
-            for other in (self.seen, ground)
+        likeness -= FREEDOM / (self.pair.own.sum(axis=(1, 2)) + 1)
+        if self.templates.is_bitmap:
+            likeness -= np.maximum(self._unshown() - RESAMPLED, 0)
+        return likeness
+
+    def _unshown(self) -> Array:
+        """Return the error of each icon's solid pixels, as a share of their detail.
+
+        Among text, some background always lets an outline fit.
+        """
+        solid = (self.pair.own * self.templates.alpha**4)[:, None]
+        drawn, shown = perceived(self.expected), perceived(self._with_background)
+        error, detail = (
+            np.sqrt(mean(np.square(drawn - other), solid).sum(axis=1).ravel())
+            for other in (shown, mean(drawn, solid))
         )
-        # Taking away a panel of the icon's own colour leaves its shape, so its edges must be real.
-        drawn = slopes(self.expected)
-        real = (drawn * slopes(self._with_background)).sum(axis=(0, 2))
-        likeness = likeness.clip(
-            max=real.sum(axis=(1, 2)) / (np.square(drawn).sum(axis=(0, 2, 3, 4)) + 1) + HIDDEN
-        )
-        # Its inner detail must show too, or any dark stroke of a text would pass for a dark icon.
-        drawn, solid = luma(self.expected), self.templates.alpha
-        off, detail = (
-            mean(np.square(drawn - other), solid).ravel()
-            for other in (luma(self.seen), mean(drawn, solid))
-        )
-        shares = np.maximum(errors / (signal + 1), off / np.square(np.sqrt(detail) + FAINT))
-        return likeness.clip(max=1 - UNSHOWN * shares - 2 * luck)
+        shares: Array = error / (detail + FAINT)
+        return shares
 
     def odds(self, benefits: Array | float = 0, plain: Array | None = None) -> tuple[Pair, Array]:
         """Return the pairs, bent to fit, and each pixel's log odds of a difference that matters.

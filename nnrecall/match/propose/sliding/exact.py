@@ -1,15 +1,19 @@
 """Finding the places at which a picture has every opaque pixel of a template, unchanged."""
 
+from functools import cached_property
+
 import numpy as np
 
-from nnrecall.arrays import Array, Mask
+from nnrecall.arrays import Array, Mask, spans
 from nnrecall.compiled import Kernel
-from nnrecall.image.templates import Template
+from nnrecall.image.filters import dilated
+from nnrecall.image.templates import BEHIND, RING, Template
 from nnrecall.match.propose.sliding.probes import GREEN
 from nnrecall.match.propose.sliding.scene import Scene
 
 FEWEST = 12  # opaque pixels; fewer can be anything's
 RUN = 256  # places that are tested at once
+ROUNDING = 1.5  # levels
 AT_ONCE = 1 << 16  # comparisons
 
 
@@ -17,8 +21,7 @@ class ExactSearch:
     """Looks for the sharpest step between two pixels, and then tests ever more of the rest."""
 
     def __init__(self, template: Template) -> None:
-        solid, own = template.alpha == 1, template.extent > 0
-        self._clear, solid = np.argwhere((template.alpha == 0) & own), solid & own
+        self._template, solid = template, (template.alpha == 1) & (template.extent > 0)
         paint = np.moveaxis(template.paint, 0, 2).round().astype(np.uint8)
         green = paint[..., GREEN].astype(np.int16)
         steps = np.zeros((2, *green.shape), np.int16)
@@ -47,12 +50,31 @@ class ExactSearch:
         corners: Array = np.column_stack(np.divmod(places, width)[::-1]) - self._corner[::-1]
         return corners
 
-    def is_alone(self, scene: Scene, corners: Array) -> Mask:
-        """Tell the copies whose transparent pixels all show one colour."""
-        places = (corners @ (1, scene.shape[1]))[:, None] + self._clear @ (scene.shape[1], 1)
-        pixels = scene.pixels.reshape(scene.shape[0] * scene.shape[1], -1)
-        behind = pixels.take(places, axis=0, mode="clip")
-        return np.asarray((behind[:, 1:] == behind[:, :-1]).all(axis=(1, 2)))
+    def is_whole(self, scene: Scene, corners: Array) -> Mask:
+        """Tell the copies through which only the colours around them show."""
+        whole = np.ones(len(corners), bool)
+        if self._template.opaque:
+            return whole
+        (height, width), ((y, x), paint, clear) = scene.shape, self._margin
+        for rows in spans(len(corners), len(x)):
+            left, top = corners[rows].T[..., None]
+            places = (top + y).clip(0, height - 1) * width + (left + x).clip(0, width - 1)
+            seen = scene.pixels.reshape(height * width, -1).take(places, axis=0)
+            own, around = np.split(np.moveaxis(seen, 2, 1).copy(), [len(clear)], axis=2)
+            least, most = around.min(axis=2, keepdims=True), around.max(axis=2, keepdims=True)
+            through = own - paint
+            fits = (through >= clear * least - ROUNDING) & (through <= clear * most + ROUNDING)
+            whole[rows] = fits.all(axis=(1, 2))
+        return whole
+
+    @cached_property
+    def _margin(self) -> tuple[Array, Array, Array]:
+        """The pixels that are not solid, and then those around; the paint and clearness of the
+        first."""
+        paint, alpha, extent = self._template.padded(BEHIND)[:3]
+        own, around = (extent > 0) & (alpha < 1), ~dilated(extent[None] > 0, RING)[0]
+        points = np.hstack([np.nonzero(own), np.nonzero(around)]) - BEHIND
+        return points, paint[:, own], 1 - alpha[own]
 
 
 def _pairs_loop(one: Array, other: Array, first: np.uint8, second: np.uint8) -> Array:

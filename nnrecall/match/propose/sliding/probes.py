@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, repeats
+from nnrecall.compiled.arithmetic import PROBES
 from nnrecall.image import colour
 from nnrecall.image.filters import local_range
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import Template
-from nnrecall.match.propose.sliding.votes import DIRECTIONS, EDGE, PROBES, Posed
+from nnrecall.match.propose.sliding.votes import DIRECTIONS, EDGE, Posed
 
 PHASES = 0, -0.4, 0.4  # pixels; an edge must keep its direction wherever the pixels' grid falls
 STRONG = 24  # levels, which compression does not erase

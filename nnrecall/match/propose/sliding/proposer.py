@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress, product
+from itertools import product
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, spans
+from nnrecall.arrays import Array, Mask, grouped, spans
 from nnrecall.errors import NnrecallError
 from nnrecall.image.boxes import Boxes
 from nnrecall.image.pose import Pose
@@ -14,7 +14,7 @@ from nnrecall.image.templates import Template
 from nnrecall.match.propose.sliding.exact import ExactSearch
 from nnrecall.match.propose.sliding.scene import Scene
 from nnrecall.match.propose.sliding.sweeps import Poses, Proposals
-from nnrecall.match.propose.sliding.voters import REMOTE, Voter
+from nnrecall.match.propose.sliding.voters import Voters
 
 BEHIND, FAR_BEHIND = 0.05, 0.15  # in promise: another pose of one example, and another example
 SECTOR = 20  # degrees; within one, only the best pose at a place is kept
@@ -24,7 +24,8 @@ MOST_EXACT = 50_000
 
 class Proposer:
     def __init__(self, templates: list[Template], poses: Poses) -> None:
-        self._voters = [Voter(example, each, poses) for example, each in enumerate(templates)]
+        kinds = grouped(each.kind for each in templates)
+        self._voters = [Voters({i: templates[i] for i in kind}, poses) for kind in kinds]
         as_taught = poses.least_scale <= 1 <= poses.most_scale
         searches = enumerate(map(ExactSearch, templates)) if as_taught else ()
         self._exact = {example: each for example, each in searches if each.possible}
@@ -35,7 +36,7 @@ class Proposer:
     def __call__(self, pixels: Array, lossless: bool) -> Proposals:
         """Take bytes of grey or RGB, and return the likely places, best first."""
         scene = Scene(pixels, self._reach, lossless)
-        voted = (each(scene) for each in self._voters)
+        voted = (some for each in self._voters for some in each.likely(scene))
         found = Proposals.join([*self._exact_copies(scene), *voted])
         found = self._peaks(found.take(np.argsort(-found.promise, kind="stable")))
         return found.take(np.flatnonzero(~self._beaten(found)))
@@ -43,7 +44,7 @@ class Proposer:
     def nearest(self, pixels: Array, count: int, wanted: Mask) -> Proposals:
         """Return the best places of the templates that are `wanted`, however unlikely."""
         scene = Scene(pixels, self._reach)
-        found = Proposals.join(each(scene, REMOTE) for each in compress(self._voters, wanted))
+        found = Proposals.join(some for each in self._voters for some in each.remote(scene, wanted))
         found = self._peaks(found.take(np.argsort(-found.promise, kind="stable")[: 100 * count]))
         return found.take(np.arange(len(found.example))[:count])
 
@@ -65,7 +66,7 @@ class Proposer:
                     poses,
                     every + FAR_BEHIND,
                     0 * every,
-                    search.is_alone(scene, corners),
+                    search.is_whole(scene, corners),
                 )
 
     def _peaks(self, found: Proposals) -> Proposals:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask
+from nnrecall.arrays import Array, Mask, grouped
 from nnrecall.image.boxes import ink_boxes
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import Template
@@ -54,10 +54,10 @@ class Proposals(NamedTuple):
     zoom: Array
     """About so many of the picture's pixels it may be off. It is 0 for an exact copy."""
     settled: Mask
-    """It is exact, and nothing lies on its transparent pixels, so no judge is needed."""
+    """It is exact, and only background lies on its transparent pixels, so no judge is needed."""
 
     @classmethod
-    def join(cls, parts: Iterable[Proposals | None]) -> Proposals:
+    def join(cls, parts: Iterable[Proposals]) -> Proposals:
         none = cls(
             np.zeros(0, int),
             Pose(np.zeros((0, 3, 3))),
@@ -65,7 +65,7 @@ class Proposals(NamedTuple):
             np.zeros(0, int),
             np.zeros(0, bool),
         )
-        examples, poses, *rest = zip(none, *filter(None, parts), strict=True)
+        examples, poses, *rest = zip(none, *parts, strict=True)
         return cls(np.concatenate(examples), Pose.join(poses), *map(np.concatenate, rest))
 
     def take(self, rows: Array) -> Proposals:
@@ -73,9 +73,10 @@ class Proposals(NamedTuple):
 
 
 class ProbeSweep(NamedTuple):
-    """The probes of one example at one scale, at all angles."""
+    """The probes for one size and channel of a picture, in many poses."""
 
-    example: int
+    example: Array
+    """For each pose."""
     zoom: int
     channel: int | None
     poses: Pose
@@ -95,22 +96,36 @@ class ProbeSweep(NamedTuple):
             for each in probes:
                 # The first probe lies in the middle of a pixel, and so do all if it is upright.
                 placed = Pose.upright(0.5 - turned.apply(each.points[0])) @ turned
-                yield cls(example, zoom, each.channel, placed, each.posed(placed))
+                yield cls(
+                    np.full(len(placed), example), zoom, each.channel, placed, each.posed(placed)
+                )
             if scale >= poses.most_scale:
                 return
             scale = poses.scale_after(scale, long * scale / zoom)
+
+    @classmethod
+    def merged(cls, sweeps: list[ProbeSweep]) -> Iterator[ProbeSweep]:
+        """Join the sweeps that look at the same planes."""
+        for group in grouped((each.zoom, each.channel) for each in sweeps):
+            examples, zooms, channels, poses, probes = zip(*(sweeps[i] for i in group), strict=True)
+            posed = Posed(*map(np.concatenate, zip(*probes, strict=True)))
+            yield cls(np.concatenate(examples), zooms[0], channels[0], Pose.join(poses), posed)
+
+    def only(self, wanted: Mask) -> ProbeSweep:
+        """Keep the poses of the examples that are `wanted`."""
+        rows = wanted[self.example]
+        example, poses, probes = self.example[rows], self.poses[rows], self.probes.take(rows)
+        return self._replace(example=example, poses=poses, probes=probes)
 
     @property
     def reach(self) -> int:
         return int(self.probes.spans[:, 1].max())
 
-    def __call__(self, scene: Scene, votes: int, agreement: float) -> Proposals | None:
+    def __call__(self, scene: Scene, votes: int, agreement: float) -> Proposals:
         places = scene.edges(self.zoom, self.channel).places(self.probes, votes, agreement)
-        if not len(places.pose):
-            return None
         poses, every = self.poses[places.pose], np.ones_like(places.pose)
         poses.corner[:] += places.shift
         poses.matrix[:, :2] *= self.zoom
         return Proposals(
-            self.example * every, poses, places.agreement, self.zoom * every, every < 0
+            self.example[places.pose], poses, places.agreement, self.zoom * every, every < 0
         )

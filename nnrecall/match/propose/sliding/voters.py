@@ -1,10 +1,12 @@
-"""The places that one template's edges and colours propose."""
+"""The places that templates' edges and colours propose."""
 
+from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from nnrecall.arrays import Mask
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import Template
 from nnrecall.match.propose.sliding.scene import Scene
@@ -30,27 +32,32 @@ BITMAP = Demands(20, 0.55, 0.68, 0.5), Demands(24, 0.7, 0.85, 0.5)
 picture, and in a lossless screenshot."""
 
 
-class Voter:
-    def __init__(self, example: int, template: Template, poses: Poses) -> None:
-        self._sweeps, self._samples = (
-            [*ProbeSweep.all_of(example, template, poses)],
-            Swatches.of(template),
-        )
-        self._demands = BITMAP if template.is_bitmap else (LIKELY, LIKELY)
+class Voters:
+    """Takes templates of one `kind`, by the numbers of their examples."""
+
+    def __init__(self, templates: dict[int, Template], poses: Poses) -> None:
+        sweeps = [x for each in templates.items() for x in ProbeSweep.all_of(*each, poses)]
+        self._sweeps, self._examples = [*ProbeSweep.merged(sweeps)], np.array([*templates])
+        self._swatches = Swatches.join(map(Swatches.of, templates.values()))
+        self._demands = BITMAP if templates[self._examples[0]].is_bitmap else (LIKELY, LIKELY)
         self.reach = max((each.reach for each in self._sweeps), default=0)
 
-    def __call__(self, scene: Scene, demands: Demands | None = None) -> Proposals | None:
-        votes, agreement, least, weight = demands or self._demands[scene.lossless]
-        if not (
-            parts := [some for each in self._sweeps if (some := each(scene, votes, agreement))]
-        ):
-            return None
-        found = parts[0] if len(parts) == 1 else Proposals.join(parts)
-        colours = self._samples.likeness(scene.pixels, found.pose)
+    def likely(self, scene: Scene) -> Iterator[Proposals]:
+        demands = self._demands[scene.lossless]
+        return (self._proposed(scene, each, demands) for each in self._sweeps)
+
+    def remote(self, scene: Scene, wanted: Mask) -> Iterator[Proposals]:
+        return (self._proposed(scene, each.only(wanted), REMOTE) for each in self._sweeps)
+
+    def _proposed(self, scene: Scene, sweep: ProbeSweep, demands: Demands) -> Proposals:
+        votes, agreement, least, weight = demands
+        found = sweep(scene, votes, agreement)
+        which = self._examples.searchsorted(found.example)
+        colours = self._swatches.likeness(scene.pixels, which, found.pose)
         lacking = (least - (1 - weight) * found.promise) / weight - colours
-        if len(rough := np.flatnonzero((found.zoom > 1) & (lacking > 0) & (lacking < NUDGED))):
-            nudged = Pose.upright(NUDGES * found.zoom[rough, None, None]) @ found.pose[rough, None]
-            tried = self._samples.likeness(scene.pixels, Pose.join([nudged]))
+        if sweep.zoom > 1 and len(rough := np.flatnonzero((lacking > 0) & (lacking < NUDGED))):
+            nudged = Pose.join([Pose.upright(NUDGES * sweep.zoom) @ found.pose[rough, None]])
+            tried = self._swatches.likeness(scene.pixels, which[rough].repeat(len(NUDGES)), nudged)
             colours[rough] = tried.reshape(len(rough), -1).max(axis=1)
         found.promise[:] += weight * (colours - found.promise)
         return found.take(np.flatnonzero(found.promise >= least))

@@ -10,14 +10,16 @@ import numpy as np
 
 from nnrecall.arrays import Array, spans
 from nnrecall.compiled import Kernel
+from nnrecall.compiled.arithmetic import PROBES, as_tuple, outvoted
 
-PROBES = 32
 DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
 """As (x, y). An edge has a direction if it rises along both of that direction's neighbours."""
 EDGE = 4  # levels; a smaller step is no edge
 BANDS = 8  # of a picture, one to each bit of a byte
 BORDER = 2  # pixels by which a picture is taken to go on
-BLOCK = 2048  # bytes of each plane, whose sums stay in the processor's first cache
+BLOCK = 8192  # bytes of each plane, which stay in the processor's cache while all poses vote
+
+type Digits = tuple[np.uint8, ...]
 
 
 class Posed(NamedTuple):
@@ -29,6 +31,9 @@ class Posed(NamedTuple):
     directions: Array
     corners: Array
     spans: Array
+
+    def take(self, rows: Array) -> Posed:
+        return Posed._make(each[rows] for each in self)
 
     @classmethod
     def of(cls, points: Array, slopes: Array) -> Posed:
@@ -58,33 +63,31 @@ class Edges:
 
     def places(self, posed: Posed, votes: int, agreement: float) -> Places:
         """Return the places and poses with at least so many votes, and slopes that so agree."""
-        width, corners = int(self._size[0]), posed.corners
-        room, offsets = self._size - 1 - posed.spans, posed.points @ (1, width)
-        starts = posed.directions * self.planes.shape[1] + offsets
-        fitting, size = np.flatnonzero((room > 1).all(axis=1)), self._band + -self._band % 8
+        width, room = int(self._size[0]), self._size - 1 - posed.spans
+        offsets, fitting = posed.points @ (1, width), np.flatnonzero((room > 1).all(axis=1))
+        starts = (posed.directions * self.planes.shape[1] + offsets).astype(np.uint64)
         found = [(fitting[:0], np.zeros((0, 2), int), np.zeros(0))]
-        for poses in (fitting[span] for span in spans(len(fitting), size, 1 << 18)):
-            elected = np.empty((len(poses), size), np.uint8)
-            _elect.choose(elected.size * 1e-8)(self.planes.ravel(), starts[poses], votes, elected)
-            row, place = self._unpacked(elected)
-            if not len(row):
-                continue
+        for poses in (fitting[span] for span in spans(len(fitting), self._band, 1 << 23)):
+            row, place = self._elected(starts[poses], votes)
             pose, (y, x) = poses[row], np.divmod(place, width)
             inside = (x > 0) & (y > 0) & (x < room[pose, 0]) & (y < room[pose, 1])
             pose, place, scores = pose[inside], place[inside], np.empty(inside.sum(), np.float32)
             agree = _agree.choose(len(place) * 1e-6)
             agree(self._levels, width, place, pose, offsets, posed.slopes, scores)
-            good = scores >= agreement
-            shift = np.column_stack(np.divmod(place[good], width)[::-1]) - corners[pose[good]]
-            found.append((pose[good], shift - BORDER, scores[good]))
+            pose, place, scores = (each[scores >= agreement] for each in (pose, place, scores))
+            shift = np.column_stack(np.divmod(place, width)[::-1]) - posed.corners[pose]
+            found.append((pose, shift - BORDER, scores))
         return Places(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _unpacked(self, elected: Array) -> tuple[Array, Array]:
-        """Return the row and the flat place of each set bit."""
-        words = elected.view(np.uint64).ravel()
-        some = np.flatnonzero(words != 0)
-        bits = np.flatnonzero(np.unpackbits(words[some].view("u1"), bitorder="little").view(bool))
-        row, byte = np.divmod(some[bits >> 6] * 8 + (bits >> 3 & 7), elected.shape[1])
+    def _elected(self, starts: Array, votes: int) -> tuple[Array, Array]:
+        """Return the row of `starts` and the flat place, wherever there are enough votes."""
+        spare = tuple(np.uint8(255 * (PROBES - votes >> digit & 1)) for digit in range(5))
+        size = self._band + -self._band % 8
+        elect = _elect.choose(len(starts) * size * 1e-8)
+        numbers, words = elect(self.planes.ravel(), starts, spare, size)
+        order = np.argsort(numbers)
+        bits = np.flatnonzero(np.unpackbits(words[order].view("u1"), bitorder="little").view(bool))
+        row, byte = np.divmod(numbers[order][bits >> 6] * 8 + (bits >> 3 & 7), size)
         return row[byte < self._band], (byte + (bits & 7) * self._band)[byte < self._band]
 
 
@@ -121,46 +124,32 @@ def _planes_arrays(levels: Array, steps: Array, band: int, planes: Array) -> Non
         np.bitwise_and(rises[way - 1], rises[way - 7], out=planes[way])
 
 
-def _elect_loop(planes: Array, starts: Array, votes: int, elected: Array) -> None:
-    """Set the bits at which at least `votes` of a pose's planes, each from its start, are set."""
-    sums = np.empty((5, BLOCK // 8), np.uint64)
-    ones, twos, fours, eights, sixteens = sums
-    for pose in range(len(starts)):
-        for at in range(0, elected.shape[1], BLOCK):
-            carried = elected[pose, at : at + BLOCK].view(np.uint64)
-            carried[:], size = 0, 8 * len(carried)
-            for digit in range(5):  # from this start, enough votes carry into the sixth digit
-                sums[digit] = -(PROBES - votes >> digit & 1)
-            for i in range(0, PROBES, 4):
-                a = planes[starts[pose, i] + at :][:size].view(np.uint64)
-                b = planes[starts[pose, i + 1] + at :][:size].view(np.uint64)
-                c = planes[starts[pose, i + 2] + at :][:size].view(np.uint64)
-                d = planes[starts[pose, i + 3] + at :][:size].view(np.uint64)
-                for j in range(len(carried)):
-                    odd = ones[j] ^ a[j] ^ b[j]
-                    first = a[j] & b[j] | ones[j] & (a[j] ^ b[j])
-                    second = c[j] & d[j] | odd & (c[j] ^ d[j])
-                    four = first & second | twos[j] & (first ^ second)
-                    ones[j], twos[j] = odd ^ c[j] ^ d[j], twos[j] ^ first ^ second
-                    eight = four & fours[j]
-                    sixteen = eight & eights[j]
-                    carried[j] |= sixteen & sixteens[j]
-                    fours[j] ^= four
-                    eights[j] ^= eight
-                    sixteens[j] ^= sixteen
+def _elect_loop(planes: Array, starts: Array, spare: Digits, size: int) -> tuple[Array, Array]:
+    """Count the votes in `size` bytes for each pose. Return the words that have an elected bit,
+    and their numbers among all."""
+    numbers, count = np.empty(len(starts) * size // 8, np.intp), 0
+    words, elected = np.empty(len(numbers), np.uint64), np.empty(BLOCK, np.uint8)
+    in_words = elected.view(np.uint64)
+    for at in range(0, size, BLOCK):
+        length = min(BLOCK, size - at)
+        for pose in range(len(starts)):
+            own = as_tuple(starts[pose])
+            for i in range(length):
+                elected[i] = outvoted(planes, own, np.uint64(at + i), spare)
+            for i in range(length // 8):
+                if in_words[i]:
+                    numbers[count], words[count] = (pose * size + at) // 8 + i, in_words[i]
+                    count += 1
+    return numbers[:count], words[:count]
 
 
-def _elect_arrays(planes: Array, starts: Array, votes: int, elected: Array) -> None:
-    shifted = np.lib.stride_tricks.sliding_window_view(planes, elected.shape[1])
-    for part in spans(elected.shape[1], len(elected), 8 * BLOCK):
-        addends = shifted[starts.T, part]
-        for digit in range(5):
-            total = np.full_like(addends[0], 255 * (PROBES - votes >> digit & 1))
-            either, addends = addends[::2] ^ addends[1::2], addends[::2] & addends[1::2]
-            for one, carry in zip(either, addends, strict=True):
-                carry |= total & one
-                total ^= one
-        elected[:, part] = addends[0]
+def _elect_arrays(planes: Array, starts: Array, spare: Digits, size: int) -> tuple[Array, Array]:
+    shifted = np.lib.stride_tricks.sliding_window_view(planes, size)
+    elected = np.empty((len(starts), size), np.uint8)
+    for rows in spans(len(starts), size, 8 * BLOCK):
+        elected[rows] = outvoted(shifted, starts[rows].T, 0, spare)
+    words = elected.view(np.uint64).ravel()
+    return (numbers := np.flatnonzero(words != 0)), words[numbers]
 
 
 def _agree_loop(
