@@ -19,7 +19,7 @@ from nnrecall.compiled.arithmetic import (
 from nnrecall.engines.sieve import FEWEST_PATTERNS, FEWEST_QUERIES, MOST_WORDS, Sieve
 
 BLOCK_WORDS = 3072  # patterns lie side by side, so that loops vectorise, in blocks of 24 KB
-TILE = 256  # queries that share a block while it is in the cache
+TILE = 128  # queries that share a block while it is in the cache
 FEW = 24  # patterns of a block that pass the sieve, which are then compared one by one
 FAR = 1 << 30
 

@@ -12,7 +12,7 @@ from nnrecall.arrays import Words, pack, unpack
 from nnrecall.compiled import Kernel
 from nnrecall.compiled.arithmetic import SIEVED
 
-MOST_WORDS = 32  # of a pattern, whose sums then fit their digits
+MOST_WORDS = 16  # of a pattern, so that a block's planes fit the processor's first cache
 FEWEST_PATTERNS, FEWEST_QUERIES = 4096, 64  # for which a sieve repays its making
 SAMPLE = 64  # patterns, whose majority is the usual one
 
