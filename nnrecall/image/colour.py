@@ -9,7 +9,7 @@ from nnrecall.arrays import Array, Mask
 from nnrecall.image.filters import border, box_means, local_range
 
 # As in JPEG, which keeps the first channel sharp and blurs the other two.
-YCC = np.array(
+_YCC = np.array(
     [[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], dtype=np.float32
 )
 _HUES = np.array([[1, 0], [0.707, 0.707], [0, 1], [-0.707, 0.707]], dtype=np.float32)
@@ -26,19 +26,19 @@ def channels(rgb: Array) -> Array:
     """Turn (..., height, width, 3) into brightness and chroma: (..., 3, height, width)."""
     *batch, height, width, _ = rgb.shape
     flat = rgb.reshape(*batch, height * width, 3).astype(np.float32)
-    return np.asarray(YCC @ flat.swapaxes(-1, -2)).reshape(*batch, 3, height, width)
+    return np.asarray(_YCC @ flat.swapaxes(-1, -2)).reshape(*batch, 3, height, width)
 
 
 def luma(rgb: Array) -> Array:
     """Turn (..., 3, height, width) into brightness."""
     red, green, blue = np.moveaxis(rgb, -3, 0)
-    levels: Array = YCC[0, 0] * red + YCC[0, 1] * green + YCC[0, 2] * blue
+    levels: Array = _YCC[0, 0] * red + _YCC[0, 1] * green + _YCC[0, 2] * blue
     return levels
 
 
 def perceived(rgb: Array) -> Array:
     """Turn (..., 3, height, width) into brightness and blurred chroma, as JPEG keeps them."""
-    planes = (YCC @ rgb.reshape(*rgb.shape[:-2], -1)).reshape(rgb.shape)
+    planes = (_YCC @ rgb.reshape(*rgb.shape[:-2], -1)).reshape(rgb.shape)
     planes[..., 1:, :, :] = box_means(planes[..., 1:, :, :], 3)
     return planes
 

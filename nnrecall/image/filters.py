@@ -10,7 +10,7 @@ from nnrecall.arrays import Array, Mask
 
 def running(extreme: np.ufunc, pictures: Array, size: int) -> Array:
     """Return the `np.maximum` or `np.minimum` of each size x size window (size is odd)."""
-    return _boxed(extreme, _extended(pictures, size // 2), size, size)
+    return _boxed(extreme, extended(pictures, size // 2), size, size)
 
 
 def dilated(bits: Array, reach: int) -> Array:
@@ -74,12 +74,12 @@ def border(pictures: Array) -> Array:
 
 def box_means(values: Array, size: int) -> Array:
     """Return the mean of each size x size window over the last two axes, whose ends go on."""
-    return _box_sums(_extended(values, size // 2), size) / size**2
+    return _box_sums(extended(values, size // 2), size) / size**2
 
 
 def local_range(values: Array) -> Array:
     """Return how far the values in each 3 x 3 window over the last two axes lie apart."""
-    wide = _extended(values, 1)
+    wide = extended(values, 1)
     return _boxed(np.maximum, wide, 3, 3) - _boxed(np.minimum, wide, 3, 3)
 
 
@@ -92,7 +92,7 @@ def _box_sums(values: Array, size: int) -> Array:
     return _inside(flat, values.shape, size, size)
 
 
-def _extended(values: Array, reach: int) -> Array:
+def extended(values: Array, reach: int) -> Array:
     """Repeat the ends of the last two axes."""
     *batch, height, width = values.shape
     wide = np.empty((*batch, height + 2 * reach, width + 2 * reach), values.dtype)

@@ -10,7 +10,7 @@ from PIL import Image
 from nnrecall.arrays import Array, Mask, Shape
 from nnrecall.image import colour
 from nnrecall.image.boxes import Boxes, ink_boxes
-from nnrecall.image.filters import closed, dilated, flanked, local_range
+from nnrecall.image.filters import closed, dilated, extended, flanked, local_range
 from nnrecall.image.pose import IN_PLACE, Pose
 
 RING = 2  # pixels around a shape, in which its outline shows
@@ -129,8 +129,7 @@ class Template(NamedTuple):
         whole = np.maximum(size.round(), 1).astype(int) + 2 * (scale < 1 and not self.opaque)
         corner = ((size - whole) / 2 - shift) / scale
         box = *corner + extra, *corner + extra + whole / scale
-        layers = [*self.paint, self.alpha, self.extent]
-        padded = np.pad(layers, [(0, 0), (extra, extra), (extra, extra)], "edge")
+        padded = extended(np.array([*self.paint, self.alpha, self.extent]), extra)
         smooth = Image.Resampling.HAMMING if scale < 1 else Image.Resampling.BILINEAR
         new = np.array([Image.fromarray(x).resize(whole.tolist(), smooth, box) for x in padded])
         pose = self.pose @ Pose.upright(corner, 1 / scale)
@@ -151,8 +150,7 @@ class Template(NamedTuple):
 
     def padded(self, margin: int) -> Template:
         """Return it amid so many pixels of which it says nothing."""
-        around = [(0, 0), (margin, margin), (margin, margin)]
-        layers = np.pad([*self.paint, self.alpha], around, "edge")
+        layers = extended(np.array([*self.paint, self.alpha]), margin)
         pose = self.pose @ Pose.upright((-margin, -margin))
         return Template(layers[:3], layers[3], np.pad(self.extent, margin), pose, *self.kind)
 

@@ -11,31 +11,29 @@ from nnrecall.match.judge.net import mean
 SHADE = 45  # levels by which paper may be another
 
 
-def rendered(templates: Template, paint: Array, seen: Array, weights: Array) -> tuple[Array, Array]:
-    """Return the templates on plain backgrounds, and what is seen less the rest of those.
+def composited(
+    templates: Template, paint: Array, seen: Array, weights: Array
+) -> tuple[Array, Array]:
+    """Return transparent templates on plain backgrounds, and what is seen less the rest of those.
 
     All are (templates, channels, height, width), and the weights are those of a `Pair`.
 
     Text and panels may show through, if their colours go on around the template. Beside a
     shape of one ink, nothing counts as background that could be more of that ink.
     """
-    if templates.opaque:
-        return paint, seen
     alpha, around = templates.alpha[:, None], weights[:, None] < 0
     bare = np.float32(1) * (around | (alpha < VISIBLE / 4) & (weights[:, None] > 0))
     ground = _commonest(seen, bare)
     if templates.any_ink:
-        ink = ground + mean(seen - ground, alpha**3) / mean(alpha, alpha**3)
-        paint = alpha * ink
+        paint = alpha * (ground + mean(seen - ground, alpha**3) / mean(alpha, alpha**3))
+    expected = paint + (1 - alpha) * ground
     further = ~dilated(weights > 0, RING)[:, None]  # than a part that only sticks out
-    outside = np.where(further, seen, ground)
+    outside = (seen - ground) * further
     least, most = outside.min(axis=(2, 3), keepdims=True), outside.max(axis=(2, 3), keepdims=True)
-    behind = np.clip((seen - paint) / np.maximum(1 - alpha, 1e-3), least, most)
+    behind = np.clip(seen - expected, (1 - alpha) * least, (1 - alpha) * most)
     if templates.one_ink:
-        inwards = mean(paint, alpha) / mean(alpha, alpha) - ground
-        inked = ((behind - ground) * inwards).sum(axis=1, keepdims=True) > 0
-        behind = np.where(inked, ground, behind)
-    return paint + (1 - alpha) * ground, seen - (1 - alpha) * (behind - ground)
+        behind *= (behind * mean(expected - ground, alpha)).sum(axis=1, keepdims=True) <= 0
+    return expected, seen - behind
 
 
 def on_seen_paper(expected: Array, seen: Array, weights: Array) -> Array:

@@ -14,7 +14,7 @@ from nnrecall.image.components import Components
 from nnrecall.image.filters import box_means, dilated
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import Template
-from nnrecall.match.judge.compositing import on_seen_paper, rendered
+from nnrecall.match.judge.compositing import composited, on_seen_paper
 from nnrecall.match.judge.net import AROUND, MARGIN, NET, Pair, mean
 from nnrecall.match.judge.registration import bent, gauss_newton, slopes
 from nnrecall.match.judge.sampling import Window
@@ -26,7 +26,8 @@ NOTHING = 0.1  # of the example's range: the net never learned to mind less
 LIKELY = 0  # the log odds from which a pixel differs
 AS_CUT = -1.5  # log odds, the benefit where a screen has drawn all the rest just as it was cut
 ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the net has learned
-RESAMPLED = 0.2  # of an icon's detail may be lost to blur and compression, at no cost
+RESAMPLED = 0.17  # of an icon's detail may be lost to aliasing and compression, at no cost
+BLURRED = 0.7  # of a 3 x 3 mean: resampling twice blurs no more
 AXES = 0.2
 FAINT = 10  # levels of detail, which even a plain icon is granted
 FREEDOM = 4  # about so many pixels can be made to fit by the choice of a pose
@@ -51,7 +52,7 @@ class Overlay:
         free: tuple[bool, bool] = (True, True),
     ) -> None:
         self.templates, self._frames = templates, poses @ templates.pose
-        self._size = picture.shape[:2]
+        self._size, self._levels = picture.shape[:2], luma(templates.paint)
         self._windows = [
             Window(picture, known, each, templates.shape) for each in self._frames.matrix
         ]
@@ -63,9 +64,10 @@ class Overlay:
         self._weights *= shown
         self._align(steps, free)
         seen = np.array(list(map(Window.colours, self._windows, self._frames.matrix)), np.float32)
-        self.expected, self.seen = rendered(templates, templates.paint, seen, self._weights)
+        self.expected, self.seen = templates.paint, seen
         """RGB, of shape (templates, 3, height, width)."""
-        if not templates.opaque:  # `rendered` has taken away all that may lie around them
+        if not templates.opaque:
+            self.expected, self.seen = composited(templates, templates.paint, seen, self._weights)
             left, top, right, bottom = (int(x[0]) for x in ink_boxes(own.any(axis=0)[None]))
             self._crop(left, top, part := np.s_[..., top:bottom, left:right])
             self._with_background = seen[part]
@@ -119,9 +121,14 @@ class Overlay:
         """
         solid = (self.pair.own * self.templates.alpha**4)[:, None]
         drawn, shown = perceived(self.expected), perceived(self._with_background)
+        blur = box_means(drawn, 3) - drawn
+        blurred = mean((shown - drawn) * blur, solid) / (mean(blur * blur, solid) + 1)
         error, detail = (
-            np.sqrt(mean(np.square(drawn - other), solid).sum(axis=1).ravel())
-            for other in (shown, mean(drawn, solid))
+            np.sqrt(mean(np.square(each), solid).sum(axis=1).ravel())
+            for each in (
+                shown - drawn - blurred.clip(0, BLURRED) * blur,
+                drawn - mean(drawn, solid),
+            )
         )
         shares: Array = error / (detail + FAINT)
         return shares
@@ -180,14 +187,10 @@ class Overlay:
         self._weights = self._weights[part].clip(0)
 
     def _align(self, steps: int, free: tuple[bool, bool]) -> None:
-        moving, paint = np.arange(len(self._windows)), luma(self.templates.paint)[:, None]
+        moving = np.arange(len(self._windows))
         least, best = np.full(len(moving), np.inf), self._frames.matrix.copy()
         for _ in range(steps):
-            views = (self._windows[row].levels(self._frames.matrix[row]) for row in moving.tolist())
-            seen, weights = np.array([*views], np.float32)[:, None], self._weights[moving]
-            expected, seen = rendered(self.templates.take(moving), paint[moving], seen, weights)
-            step, length, errors = gauss_newton(Pair.of(expected[:, 0], seen[:, 0], weights), *free)
-            # What sticks out passes for background, so steps may shrink a blurred copy for ever.
+            step, length, errors = gauss_newton(self._roughly_paired(moving), *free)
             worse, better = errors > ASTRAY * least[moving], moving[errors < least[moving]]
             best[better] = self._frames.matrix[better]
             least[moving] = np.minimum(least[moving], errors)
@@ -195,6 +198,18 @@ class Overlay:
             self._frames.matrix[moving[worse]] = best[moving[worse]]
             if not len(moving := moving[(length > SETTLED) & ~worse]):
                 break
+
+    def _roughly_paired(self, rows: Array) -> Pair:
+        """Return some pairs where they lie now, sampled quickly and in grey."""
+        views = [self._windows[row].levels(self._frames.matrix[row]) for row in rows.tolist()]
+        seen, weights = np.array(views, np.float32), self._weights[rows]
+        if self.templates.opaque:
+            return Pair.of(self._levels[rows], seen, weights)
+        some = self.templates.take(rows)
+        expected, seen = composited(some, self._levels[rows, None], seen[:, None], weights)
+        # Anything may lie behind, so their own pixels guide them. An icon's light is known.
+        pair = Pair.of(expected[:, 0], seen[:, 0], weights.clip(0) * box_means(some.alpha, 3))
+        return pair._replace(seen=pair.seen * pair.gain) if some.is_bitmap else pair
 
 
 def places(odds: Array) -> Components:

@@ -21,16 +21,19 @@ def gauss_newton(pair: Pair, scales: bool, turns: bool) -> tuple[Pose, Array, Ar
     count, height, width = pair.seen.shape
     middle, radius = np.array([width, height]) / 2, max(width, height) / 2
     y, x = ((np.arange(n, dtype=np.float32) + (1 - n) / 2) / radius for n in (height, width))
-    across, down = slopes(box_means(pair.expected, 3)) / 2
+    across, down = slopes(smooth := box_means(pair.expected, 3)) / 2
     moves = [across, down, across * x + down * y[:, None], across * y[:, None] - down * x]
-    flat = np.stack(moves, axis=1).reshape(count, 4, -1)
-    flat[:, 2:] *= np.array([[scales], [turns]])
-    errors = box_means((pair.expected - pair.seen) * pair.own, 3)
+    blur = (
+        box_means(smooth, 3) - smooth
+    )  # fitted too, or a blurred rim would pass for a smaller one
+    flat = np.stack([*moves, blur], axis=1).reshape(count, 5, -1)
+    flat[:, 2:4] *= np.array([[scales], [turns]])
+    errors = box_means((pair.expected - pair.seen) * (pair.own > 0), 3)
     weighted = flat * (pair.own / (1 + np.square(errors / COVERED))).reshape(count, 1, -1)
     normal = weighted @ flat.swapaxes(1, 2)
-    normal += np.eye(4) * (DAMPING + 1e-3 * normal)
+    normal += np.eye(5) * (DAMPING + 1e-3 * normal)
     pull = weighted @ errors.reshape(count, -1, 1)
-    change = np.linalg.solve(normal, pull)[..., 0].clip(-LONGEST_STEP, LONGEST_STEP)
+    change = np.linalg.solve(normal, pull)[:, :4, 0].clip(-LONGEST_STEP, LONGEST_STEP)
     moved = Pose.upright(middle + change[:, :2], 1 + change[:, 2:3] / radius)
     step = moved @ Pose.turned(np.degrees(change[:, 3] / radius)) @ Pose.upright(-middle)
     losses = np.log1p(np.square((pair.expected - pair.seen) / COVERED)) * pair.own

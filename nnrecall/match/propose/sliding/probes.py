@@ -7,7 +7,7 @@ import numpy as np
 from nnrecall.arrays import Array, repeats
 from nnrecall.compiled.arithmetic import PROBES
 from nnrecall.image import colour
-from nnrecall.image.filters import local_range
+from nnrecall.image.filters import extended, local_range
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import Template
 from nnrecall.match.propose.sliding.votes import DIRECTIONS, EDGE, Posed
@@ -18,6 +18,7 @@ FEWEST, ENOUGH = 5, 24  # distinct edges
 CLEAR = 0.12, 0.2  # of its contrast; and of a bitmap's, whose thin lines run into any background
 SPREAD = 4  # probes are taken evenly from so many rows and columns of the template
 GREEN = 1
+_WAYS = np.arange(len(DIRECTIONS))
 
 
 class Probes(NamedTuple):
@@ -36,10 +37,10 @@ class Probes(NamedTuple):
         """Take edges that hold on any background or, unless those are enough, a set for the darker
         backgrounds and one for the lighter."""
         drawn = [template.scaled(scale, shift) for shift in PHASES]
-        choices: list[tuple[list[Array], int | None]]
+        choices: list[tuple[Array, int | None]]
         if template.any_ink:
             grey = [colour.luma(x.paint) if x.opaque else 255 * x.alpha for x in drawn]
-            choices = [([sign * each for each in grey], None) for sign in (1, -1)]
+            choices = [(sign * np.array(grey), None) for sign in (1, -1)]
         else:
             choices = [_on(drawn, (0, 255))]
             if not template.opaque and (_strengths(choices[0][0]) > STRONG).any(0).sum() < ENOUGH:
@@ -54,7 +55,7 @@ class Probes(NamedTuple):
 
     @classmethod
     def _strongest(
-        cls, drawn: Template, views: list[Array], channel: int | None, clear: float
+        cls, drawn: Template, views: Array, channel: int | None, clear: float
     ) -> Probes | None:
         """Take strong edges in turn from each direction and each part of the template."""
         strengths = _strengths(views) * drawn.extent
@@ -68,7 +69,7 @@ class Probes(NamedTuple):
         cells = rows * SPREAD // len(strength) * SPREAD + columns * SPREAD // strength.shape[1]
         order = np.argsort(repeats(cells * 8 + directions), kind="stable")
         chosen = np.resize(order[np.argsort(repeats(directions[order]), kind="stable")], PROBES)
-        slopes = _steps(np.mean(views, axis=0))[[0, 2]][:, rows[chosen], columns[chosen]]
+        slopes = _steps(views.mean(axis=0))[[0, 2]][:, rows[chosen], columns[chosen]]
         points = drawn.pose.apply(np.column_stack([columns, rows])[chosen] + 0.5)
         return cls(points, slopes.T, channel, int(np.count_nonzero(strength > clear)))
 
@@ -78,24 +79,24 @@ class Probes(NamedTuple):
         return Posed.of(points, slopes)
 
 
-def _on(drawn: list[Template], backgrounds: tuple[float, float]) -> tuple[list[Array], int]:
+def _on(drawn: list[Template], backgrounds: tuple[float, float]) -> tuple[Array, int]:
     """Return one channel's views on these backgrounds: green, unless another shows far more."""
-    views = [x.paint + (1 - x.alpha) * level for level in backgrounds for x in drawn]
-    contrasts = np.min([np.abs(np.diff(each)).sum(axis=(1, 2)) for each in views], axis=0)
+    views = np.array([x.paint + (1 - x.alpha) * level for level in backgrounds for x in drawn])
+    contrasts = np.abs(np.diff(views)).sum(axis=(2, 3)).min(axis=0)
     contrasts[GREEN] = 2.5 * contrasts[GREEN] + 1
-    return [each[contrasts.argmax()] for each in views], int(contrasts.argmax())
+    return views[:, contrasts.argmax()], int(contrasts.argmax())
 
 
-def _strengths(views: list[Array]) -> Array:
+def _strengths(views: Array) -> Array:
     """Return by how many levels each pixel has each direction in all views: (8, height, width)."""
-    steps = np.min([_steps(each) for each in views], axis=0)
-    strengths: Array = np.minimum(np.roll(steps, 1, axis=0), np.roll(steps, -1, axis=0))
+    steps = _steps(views).min(axis=1)
+    strengths: Array = np.minimum(steps[_WAYS - 1], steps[_WAYS - 7])
     return strengths
 
 
-def _steps(levels: Array) -> Array:
-    """Return the rise over two pixels in each of the `DIRECTIONS`."""
-    (height, width), wide = levels.shape, np.pad(levels, 1, "edge")
-    ahead = np.array([wide[y : y + height, x : x + width] for x, y in DIRECTIONS + 1])
-    steps: Array = ahead - np.roll(ahead, 4, axis=0)
+def _steps(views: Array) -> Array:
+    """Return the rise over two pixels in each of the `DIRECTIONS`, in a new first axis."""
+    (height, width), wide = views.shape[-2:], extended(views, 1)
+    ahead = np.array([wide[..., y : y + height, x : x + width] for x, y in DIRECTIONS + 1])
+    steps: Array = ahead - ahead[_WAYS - 4]
     return steps

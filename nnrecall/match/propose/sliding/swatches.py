@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Array, spans
-from nnrecall.image.colour import YCC, luma
+from nnrecall.image.colour import luma
 from nnrecall.image.filters import local_range
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import Template
@@ -67,7 +67,5 @@ class Swatches(NamedTuple):
             seen /= np.copysign(np.divide(*spreads), (seen * drawn).sum(axis=2, keepdims=True))
         errors = seen - drawn
         errors -= errors.mean(axis=(0, 2), keepdims=True).clip(-LIGHT, LIGHT)
-        if len(errors) == 3:  # compression spares brightness, and smears chroma
-            errors = np.tensordot(YCC, errors, 1)
-        alike: Array = (1 / (1 + np.square(errors).sum(axis=0) / self.tolerances**2)).mean(axis=1)
+        alike: Array = (1 / (1 + np.square(errors).mean(axis=0) / self.tolerances**2)).mean(axis=1)
         return alike

@@ -27,7 +27,7 @@ class Demands(NamedTuple):
 
 
 LIKELY, REMOTE = Demands(18, 0.52, 0.63, 0.3), Demands(13, 0.2, 0, 0.3)
-BITMAP = Demands(20, 0.55, 0.68, 0.5), Demands(24, 0.7, 0.85, 0.5)
+BITMAP = Demands(19, 0.5, 0.65, 0.5), Demands(24, 0.7, 0.85, 0.5)
 """For a transparent icon of several colours, which shows no paper, and must show those: in any
 picture, and in a lossless screenshot."""
 
