@@ -1,7 +1,6 @@
 """Small filters over batches of pictures, of shape (pictures, height, width)."""
 
 import math
-from functools import reduce
 
 import numpy as np
 
@@ -87,8 +86,11 @@ def _box_sums(values: Array, size: int) -> Array:
     """Return the sum of every size x size box that lies wholly inside."""
     flat = values.ravel()
     for stride in 1, values.shape[-1]:
-        length = len(flat) - (size - 1) * stride
-        flat = reduce(np.add, (flat[i * stride :][:length] for i in range(size)))
+        single, covered = flat, 1
+        for digit in f"{size:b}"[1:]:  # each doubles the window, and a 1 adds a pixel
+            flat, covered = flat[covered * stride :] + flat[: -covered * stride], 2 * covered
+            if digit == "1":
+                flat, covered = flat[:-stride] + single[covered * stride :], covered + 1
     return _inside(flat, values.shape, size, size)
 
 
@@ -98,8 +100,7 @@ def extended(values: Array, reach: int) -> Array:
     wide = np.empty((*batch, height + 2 * reach, width + 2 * reach), values.dtype)
     rows = wide[..., reach : reach + height, :]
     rows[..., reach : reach + width] = values
-    for step in range(reach):
-        rows[..., step], rows[..., -1 - step] = values[..., 0], values[..., -1]
+    rows[..., :reach], rows[..., reach + width :] = values[..., :1], values[..., -1:]
     wide[..., :reach, :], wide[..., reach + height :, :] = rows[..., :1, :], rows[..., -1:, :]
     return wide
 

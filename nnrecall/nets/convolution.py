@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from nnrecall.arrays import Array, spans
 
@@ -56,7 +55,7 @@ class Net(NamedTuple):
     @property
     def path(self) -> Path:
         """The file of its shipped weights."""
-        return Path(__file__).with_name(f"{self.name}.npz")
+        return _path(self.name)
 
     def __call__(self, planes: Array) -> Array:
         weights = _weights(self.path)
@@ -80,14 +79,21 @@ def _convolved(x: Array, kernel: Array, bias: Array, layer: Layer) -> Array:
     (height, width, channels), step = x.shape, layer.dilation
     padded = np.zeros((height + 2, width + 2 * step, channels), np.float32)
     padded[1:-1, step:-step] = x
-    windows = sliding_window_view(padded, (layer.size, (layer.size - 1) * step + 1), axis=(0, 1))
-    taps = windows[:: layer.stride[0], :: layer.stride[1], ..., ::step].transpose(0, 1, 3, 4, 2)
-    y = np.empty((*taps.shape[:2], layer.channels), np.float32)
+    (down, across), (row, column, channel) = layer.stride, padded.strides
+    places = (
+        (height + 2 - layer.size) // down + 1,
+        (width + (3 - layer.size) * step - 1) // across + 1,
+    )
+    strides = down * row, across * column, row, step * column, channel
+    taps = np.ndarray((*places, layer.size, layer.size, channels), np.float32, padded, 0, strides)
+    y = np.empty((*places, layer.channels), np.float32)
+    biases = bias[None].repeat(places[1], axis=0)  # NumPy is far faster on whole rows
+    zeros = np.zeros_like(biases)
     for rows in spans(len(y), taps[0].size, _STRIP):
         strip = y[rows]
         np.matmul(taps[rows].reshape(-1, len(kernel)), kernel, strip.reshape(-1, layer.channels))
-        strip += bias
-        np.maximum(strip, 0, out=strip)
+        strip += biases
+        np.maximum(strip, zeros, out=strip)
         if x.shape == y.shape:
             strip += x[rows]
     return y
@@ -96,6 +102,11 @@ def _convolved(x: Array, kernel: Array, bias: Array, layer: Layer) -> Array:
 def _mixed(x: Array, matrix: Array) -> Array:
     """Multiply the channels of every place by a matrix, in one product."""
     return (x.reshape(-1, len(matrix)) @ matrix).reshape(*x.shape[:2], -1)
+
+
+@cache
+def _path(name: str) -> Path:
+    return Path(__file__).with_name(f"{name}.npz")
 
 
 @cache

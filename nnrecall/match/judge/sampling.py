@@ -28,10 +28,16 @@ class Window:
             part = picture[top:bottom, left:right]
             shown = None if known is None else known[top:bottom, left:right]
         else:
-            rows, columns = np.arange(top, bottom)[:, None], np.arange(left, right)
-            near = rows.clip(0, len(picture) - 1), columns.clip(0, picture.shape[1] - 1)
-            part, shown = picture[near], (rows == near[0]) & (columns == near[1])
-            shown = shown if known is None else shown & known[near]
+            rows, columns = np.arange(top, bottom), np.arange(left, right)
+            part = picture.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
+            shown = np.outer(
+                *(
+                    x.clip(0, n - 1) == x
+                    for x, n in zip((rows, columns), picture.shape, strict=False)
+                )
+            )
+            if known is not None:
+                shown &= known.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
         self._pixels, self._shown = Image.fromarray(part), None
         if shown is not None:
             self._shown = Image.fromarray(shown * np.uint8(255))
