@@ -90,7 +90,8 @@ def _box_sums(values: Array, size: int) -> Array:
         for digit in f"{size:b}"[1:]:  # each doubles the window, and a 1 adds a pixel
             flat, covered = flat[covered * stride :] + flat[: -covered * stride], 2 * covered
             if digit == "1":
-                flat, covered = flat[:-stride] + single[covered * stride :], covered + 1
+                flat = np.add(flat[:-stride], single[covered * stride :], out=flat[:-stride])
+                covered += 1
     return _inside(flat, values.shape, size, size)
 
 

@@ -7,7 +7,6 @@ window holds, that is its Hamming distance from blank paper less its distance fr
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from nnrecall.arrays import Array, Mask, Words, spans
 from nnrecall.compiled import Kernel
@@ -41,7 +40,7 @@ class Windows:
         for bank in banks:
             self._run(bank, np.zeros(LANES, np.int64), x, y, table)
             if self._hidden:  # those pixels have counted as paper, and should not count
-                self._hidden._run(bank, np.zeros(LANES, np.int64), x, y, unseen := table.copy())
+                self._hidden._run(bank, np.zeros(LANES, np.int64), x, y, unseen := np.empty_like(table))
                 table += (unseen + np.bitwise_count(bank.words).sum(axis=0, dtype=np.int32)) // 2
             gains[bank.which] = table.T[1 : len(bank.which) + 1]
         return gains.T
@@ -57,9 +56,14 @@ class Windows:
 
     def _run(self, bank: Bank, start: Array, x: Array, y: Array, table: Array) -> Array:
         best, places = np.empty(len(x), np.int32), y * self._width + x
-        gains = GAINS.choose(len(x) * bank.words.size * 1.5e-9)
+        gains = GAINS.choose(plain_seconds([bank], len(x)))
         gains(self._tiles, places, bank.corners @ (self._width, 1), bank.words, start, best, table)
         return best
+
+
+def plain_seconds(banks: list[Bank], windows: int) -> float:
+    """Return about how long it takes to try so many windows without compiling."""
+    return windows * sum(bank.words.size for bank in banks) * 1.5e-9
 
 
 def packed(stencils: Mask) -> list[Bank]:
@@ -81,8 +85,12 @@ def _tiles(ink: Mask) -> Words:
     octets = np.pad(ink, ((0, TILE - 1), (0, TILE))).view(np.uint8)
     for step in 1, 2, 4:
         octets = octets[:, :-step] * np.uint8(1 << step) | octets[:, step:]
-    rows = sliding_window_view(octets[:, : ink.shape[1]], TILE, axis=0)
-    return np.stack([rows[..., row] for row in range(TILE)], axis=-1).view(np.uint64).ravel()
+    tiles = octets[:, : ink.shape[1]]
+    for step in 1, 2, 4:  # each joins two rows of words into one, of twice the width
+        wide = tiles.astype(f"<u{2 * step}")
+        tiles = wide[step:] << 8 * step
+        tiles |= wide[:-step]
+    return tiles.ravel()
 
 
 def _gains_loop(

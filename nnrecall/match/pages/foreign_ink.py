@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from nnrecall.arrays import Mask, bipolar, median
+from nnrecall.engines.patch_recall import HEIGHT
 from nnrecall.engines.patches import Patches
 from nnrecall.image.components import Components
 from nnrecall.image.filters import dilated
@@ -28,7 +29,8 @@ def despeckled(rate: float, stencils: Stencils, ink: Mask, expected: Mask, spars
     """Return the ink cleaned. If it is `sparse`, keep only the `expected` and the unlikely."""
     if not rate or not ink.any():
         return ink
-    clean = _memory(stencils).cleaned(ink, rate) | (expected & ink)
+    clean, rows = expected & ink, dilated(ink.any(axis=1)[None, None], HEIGHT).ravel()
+    clean[rows] |= _memory(stencils).cleaned(ink[rows], rate)
     if not sparse:
         return np.asarray(clean)
     parts = Components(dilated(clean[None], BRIDGE)[0])

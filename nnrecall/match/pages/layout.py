@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, median
+from nnrecall.arrays import Array, Mask, grouped, median
 from nnrecall.compiled import across_threads
 from nnrecall.image.filters import dilated
 from nnrecall.image.windows import TILE
@@ -108,8 +108,11 @@ def _costs(surface: Surface, seeds: Spots) -> Array:
 def at_its_threshold(surface: Surface, seeds: Spots) -> tuple[Surface, Spots]:
     """Cut the stencils' soft edges at the level at which the page's ink begins."""
     stencils, some = surface.stencils, seeds.take(np.arange(min(len(seeds.x), MEASURED)))
-    votes = 2.0 * surface.under(some, surface.ink).ravel() - 1
-    gains = np.bincount(stencils.tones[some.stencil].ravel(), votes, 256)[::-1].cumsum()[::-1]
+    under, gains = surface.under(some, surface.ink), np.zeros(256)
+    for alike in grouped(some.stencil.tolist()):
+        votes = 2 * under[alike].sum(axis=0, dtype=np.int16) - len(alike)
+        gains += np.bincount(stencils.tones[some.stencil[alike[0]]].ravel(), votes.ravel(), 256)
+    gains = gains[::-1].cumsum()[::-1]
     levels = FAINTEST + np.flatnonzero(gains[FAINTEST:] == gains[FAINTEST:].max())
     level = int(levels[abs(levels - HALF).argmin()])
     distinct, places = stencils.redrawn(stencils.tones, level).distinct()

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from nnrecall.arrays import Array, Mask, spans
 from nnrecall.compiled import across_threads, progress
 from nnrecall.image.filters import dilated
-from nnrecall.image.windows import TILE, Windows, packed
+from nnrecall.image.windows import GAINS, TILE, Windows, packed, plain_seconds
 from nnrecall.model.stencils import Stencils
 
 LEAST_RATE = 0.002  # of flips: even on a clean page, one pixel proves little
@@ -86,6 +86,7 @@ class Surface:
                 found[band.start] = self._best_in_tiles(wanted[band], TILE * band.start, tolls)
                 progress.report(len(found), len(bands))
 
+        GAINS.choose(plain_seconds(self._inks, wanted.sum() * TILE**2))  # by the whole, not a band
         across_threads(search, len(bands), grain=2)
         spots = Spots.join(found[band.start] for band in bands)
         order = np.argsort(tolls[spots.stencil] - spots.gain, kind="stable")
