@@ -133,6 +133,7 @@ def main() -> None:
     # The cores go to our own workers. BLAS threads would only spin beside them, and slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ["MPLBACKEND"] = "agg"  # a notebook hands down one that we may not have
+    bytes(30 << 20)  # once it has freed such a block, glibc reuses smaller ones, and spares faults
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     try:
         _run()

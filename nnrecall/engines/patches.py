@@ -15,6 +15,7 @@ from functools import reduce
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from nnrecall.arrays import Array, ArrayLike, Mask, Words, bipolar, spans
 from nnrecall.compiled import across_threads, progress
@@ -38,6 +39,7 @@ MISSED = 0.2  # of the flips count as misfit, since they lead the search astray
 ROUNDS = 5
 FILLS = 4  # sweeps that fill in missing pixels
 
+CONTEXT = 3  # pixels, within which all neighbourhoods lie
 RING = (-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)
 COLUMN = (-3, 0), (-2, 0), (-1, 0), (1, 0), (2, 0), (3, 0), (0, -1), (0, 1)
 NEIGHBOURHOODS = RING, COLUMN, tuple((x, y) for y, x in COLUMN)
@@ -95,7 +97,7 @@ class Patches(Engine):
         clean = _decided(ink, votes, rate, known) if rate else ink
         if not _are_scattered(clean != ink, rate):
             return Mended(light, math.inf)
-        too_wide = known is not None and (_contexts(~known, RING) == 255).any()
+        too_wide = known is not None and (_contexts(np.pad(~known, CONTEXT), RING) == 255).any()
         return Mended(clean != paper, math.inf if too_wide else misfit)
 
     def cleaned(self, ink: Mask, rate: float) -> Mask:
@@ -175,13 +177,20 @@ def _decided(ink: Mask, votes: Array, rate: float, known: Mask | None) -> Mask:
 
     Their odds are a sum of tables, fitted so that flips at this rate would give the pixels seen.
     """
-    around = [_contexts(ink, each) for each in NEIGHBOURHOODS]
-    contexts = [votes, reduce(np.add, map(np.bitwise_count, around)), *around]
-    tables = np.zeros((len(contexts), 256), np.float32)
+    padded = np.pad(ink, CONTEXT)
+
+    def contexts(rows: slice) -> list[Array]:
+        around = [_contexts(padded, each, rows) for each in NEIGHBOURHOODS]
+        return [votes[rows], reduce(np.add, map(np.bitwise_count, around)), *around]
+
+    tables = np.zeros((2 + len(NEIGHBOURHOODS), 256), np.float32)
     tables[0, :LEVELS] = np.linspace(-MOST_ODDS, MOST_ODDS, LEVELS)
-    prior, step = tables.copy(), 1 + ink.size // (4 * SAMPLE)
-    telling = (votes > 0)[::step] if known is None else (votes > 0)[::step] & known[::step]
-    seen, keys = ink[::step][telling], [each[::step][telling].astype(np.intp) for each in contexts]
+    prior, sampled = tables.copy(), np.s_[:: 1 + ink.size // (4 * SAMPLE)]
+    telling = (votes[sampled] > 0) & (known is None or known[sampled])
+    seen, keys = (
+        ink[sampled][telling],
+        [each[telling].astype(np.intp) for each in contexts(sampled)],
+    )
     odds = tables[0][keys[0]]
     for _ in range(ROUNDS):
         for table, usual, key in zip(tables, prior, keys, strict=True):
@@ -193,9 +202,14 @@ def _decided(ink: Mask, votes: Array, rate: float, known: Mask | None) -> Mask:
             table += change
             odds += change.astype(np.float32)[key]
     own, decided = math.log((1 - rate) / rate), np.empty_like(ink)
-    for band in spans(len(ink), ink.shape[1], 1 << 16):
-        odds = sum(table.take(each[band]) for table, each in zip(tables, contexts, strict=True))
-        decided[band] = (odds > own) | (ink[band] & (odds > -own))
+    bands = spans(len(ink), ink.shape[1], 1 << 18)
+
+    def decide(some: slice) -> None:
+        for band in bands[some]:
+            odds = sum(map(np.take, tables, contexts(band)))
+            decided[band] = (odds > own) | (ink[band] & (odds > -own))
+
+    across_threads(decide, len(bands), grain=4)
     return decided if known is None else np.where(known, decided, ink)
 
 
@@ -205,12 +219,16 @@ def _in_levels(chances: Array) -> Array:
     return ((odds / MOST_ODDS + 1) * (LEVELS / 2)).clip(0, LEVELS - 1).astype(np.uint8)
 
 
-def _contexts(ink: Mask, neighbours: tuple[tuple[int, int], ...]) -> Array:
-    """Return eight neighbours of each pixel as a byte."""
-    padded, codes = np.pad(ink, 3).view(np.uint8), np.zeros(ink.shape, np.uint8)
+def _contexts(
+    padded: Mask, neighbours: tuple[tuple[int, int], ...], rows: slice = slice(None)
+) -> Array:
+    """Return eight neighbours of each pixel in some rows as a byte. The padding is `CONTEXT`."""
+    height, width = np.subtract(padded.shape, 2 * CONTEXT)
+    shifted = sliding_window_view(padded.view(np.uint8), (height, width))[:, :, rows]
+    codes = np.zeros(shifted.shape[2:], np.uint8)
     for y, x in neighbours:
         codes += codes
-        codes |= padded[3 + y : 3 + y + len(ink), 3 + x : 3 + x + ink.shape[1]]
+        codes |= shifted[CONTEXT + y, CONTEXT + x]
     return codes
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PIL import Image
 
-from nnrecall.arrays import Array, Grey, Mask, Shape
+from nnrecall.arrays import Array, Grey, Mask, Shape, spans
 from nnrecall.image.boxes import Boxes, ink_boxes
 from nnrecall.image.filters import border
 from nnrecall.image.pose import Pose
@@ -77,22 +77,29 @@ class ShiftFinder:
         self._spectra[:, 0, 0] = 0
 
     def each_corner(self, ink: Mask) -> Array:
-        """Return a row (left, top) for each frame: where it fits best."""
-        return self._corners(self._fits(ink).argmax(axis=1), self._middles)
+        """Return a row (left, top) for each frame: where it fits one picture best."""
+        return self._corners(self._fits(ink[None])[0].argmax(axis=1), self._middles)
 
     def best_corners(self, ink: Mask, count: int) -> Array:
-        """Return where the frames fit best on average, then the `count` best fits of any one."""
-        fits = self._fits(ink)
-        best = np.argsort(-fits.max(axis=1), kind="stable")[:count]
-        peaks = [fits.sum(axis=0).argmax(), *fits[best].argmax(axis=1)]
-        return self._corners(np.array(peaks), self._middles[[best[0], *best]])
+        """Return for each picture where the frames fit best on average, and then the `count`
+        best fits of any one."""
+        parts = spans(len(ink), 2 * self._spectra.size, 1 << 18)
+        return np.concatenate([self._best(self._fits(ink[part]), count) for part in parts])
+
+    def _best(self, fits: Array, count: int) -> Array:
+        best = np.argsort(-fits.max(axis=2), kind="stable")[:, :count]
+        each = np.take_along_axis(fits.argmax(axis=2), best, axis=1)
+        peaks = np.column_stack([fits.sum(axis=1).argmax(axis=1), each])
+        return self._corners(peaks, self._middles[np.column_stack([best[:, 0], best])])
 
     def _fits(self, ink: Mask) -> Array:
-        spectrum = np.fft.rfft2(_blocks(ink[None], self.step)[0], self._size)
-        return np.fft.irfft2(self._spectra * spectrum, self._size).reshape(len(self._spectra), -1)
+        """Return the correlations, of shape (pictures, frames, shifts)."""
+        spectra = np.fft.rfft2(_blocks(ink, self.step), self._size)[:, None]
+        fits = np.fft.irfft2(self._spectra * spectra, self._size)
+        return fits.reshape(*fits.shape[:2], -1)
 
     def _corners(self, peaks: Array, middles: Array) -> Array:
-        wrapped = np.stack(np.unravel_index(peaks, self._size)[::-1], axis=1)
+        wrapped = np.stack(np.unravel_index(peaks, self._size)[::-1], axis=-1)
         corners: Array = (wrapped + middles) % self._size[::-1] - middles
         return corners * self.step
 

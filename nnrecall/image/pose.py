@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from nnrecall.arrays import Array, Mask, Shape
 from nnrecall.image.boxes import Boxes
@@ -113,6 +114,8 @@ class Pose:
         count, height, width = pictures.shape
         if (height, width) == frame and self.equals(IN_PLACE).all():
             return pictures[which]
+        if len(which) >= count and (self.matrix[:, :2, :2] == np.eye(2)).all():
+            return _shifted(pictures, which, self.corner, frame)
         padded = np.zeros((count, height + 1, width + 1), dtype=pictures.dtype)
         padded[:, :-1, :-1] = pictures
         (xx, xy, left), (yx, yy, top) = self.matrix[:, :2, :, None].transpose(1, 2, 0, 3)
@@ -132,6 +135,18 @@ class Pose:
 
 
 IN_PLACE = Pose.upright()
+
+
+def _shifted(pictures: Array, which: Array, corners: Array, frame: Shape) -> Array:
+    """Return upright views at their own scale, which are whole windows and so quick to gather."""
+    (count, height, width), (down, across) = pictures.shape, frame
+    x, y = np.floor(corners + (0.5 + 1e-9)).clip((-across, -down), (width, height)).astype(int).T
+    left, top = -x.min(initial=0), -y.min(initial=0)
+    size = top + max(height, y.max(initial=0) + down), left + max(width, x.max(initial=0) + across)
+    padded = np.zeros((count, *size), pictures.dtype)
+    padded[:, top : top + height, left : left + width] = pictures
+    views: Array = sliding_window_view(padded, frame, axis=(1, 2))[which, top + y, left + x]
+    return views
 
 
 def _pixel(places: Array, limit: int) -> Array:

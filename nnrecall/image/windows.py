@@ -40,7 +40,9 @@ class Windows:
         for bank in banks:
             self._run(bank, np.zeros(LANES, np.int64), x, y, table)
             if self._hidden:  # those pixels have counted as paper, and should not count
-                self._hidden._run(bank, np.zeros(LANES, np.int64), x, y, unseen := np.empty_like(table))
+                self._hidden._run(
+                    bank, np.zeros(LANES, np.int64), x, y, unseen := np.empty_like(table)
+                )
                 table += (unseen + np.bitwise_count(bank.words).sum(axis=0, dtype=np.int32)) // 2
             gains[bank.which] = table.T[1 : len(bank.which) + 1]
         return gains.T
@@ -85,7 +87,7 @@ def _tiles(ink: Mask) -> Words:
     octets = np.pad(ink, ((0, TILE - 1), (0, TILE))).view(np.uint8)
     for step in 1, 2, 4:
         octets = octets[:, :-step] * np.uint8(1 << step) | octets[:, step:]
-    tiles = octets[:, : ink.shape[1]]
+    tiles: Array = octets[:, : ink.shape[1]]
     for step in 1, 2, 4:  # each joins two rows of words into one, of twice the width
         wide = tiles.astype(f"<u{2 * step}")
         tiles = wide[step:] << 8 * step

@@ -86,7 +86,8 @@ class Surface:
                 found[band.start] = self._best_in_tiles(wanted[band], TILE * band.start, tolls)
                 progress.report(len(found), len(bands))
 
-        GAINS.choose(plain_seconds(self._inks, wanted.sum() * TILE**2))  # by the whole, not a band
+        # Whether compiling pays depends on the whole page, and not on its first band.
+        GAINS.choose(plain_seconds(self._inks, int(wanted.sum()) * TILE**2))
         across_threads(search, len(bands), grain=2)
         spots = Spots.join(found[band.start] for band in bands)
         order = np.argsort(tolls[spots.stencil] - spots.gain, kind="stable")

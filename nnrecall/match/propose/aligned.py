@@ -108,7 +108,7 @@ def _likely_poses(index: Index, inks: Inks, rows: Array) -> Iterator[Pose]:
     if inks.shape != index.frame:
         yield alignment.fitted(index.frame, inks.shape).repeated(len(rows))
     _, finder = index.shift_finder(inks.shape)
-    corners = np.stack([finder.best_corners(inks.ink[row], PEAKS) for row in rows])
+    corners = finder.best_corners(inks.ink[rows], PEAKS)
     if len(index) > MAX_PROBES:  # the right pattern may not have been among those slid
         near = corners[:, :1] + _square(2), corners[:, 1:2] + _square(1)
         corners = np.concatenate([corners, *near], axis=1)
