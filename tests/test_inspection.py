@@ -1,5 +1,7 @@
 """Teaching one good part, and showing others."""
 
+from string import digits
+
 import numpy as np
 import pytest
 from conftest import save
@@ -8,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFilter
 import nnrecall
 from benchmarks import data, judging
 from benchmarks.drawn_boards import damaged, layout, photographed
-from nnrecall.match.inspection import Inspector
+from nnrecall.match.inspection import holds_copies
 
 COPPER = layout(1)
 FAULTY, PLACES = damaged(COPPER, 4, seed=1)
@@ -83,8 +85,8 @@ def test_the_judge_passes_a_browser_s_renderings_and_no_other_shape():
 
 def test_two_examples_that_agree_by_chance_make_no_class_of_copies():
     hands = [data.glyph(c, None) for c in "1l/71"]
-    assert not Inspector(nnrecall.train(hands, ["one"] * 5).index).holds_copies(0)
-    assert Inspector(nnrecall.train(hands[::4], ["one"] * 2).index).holds_copies(0)
+    assert not holds_copies(nnrecall.train(hands, ["one"] * 5).index, 0)
+    assert holds_copies(nnrecall.train(hands[::4], ["one"] * 2).index, 0)
 
 
 def assembled(fault=None):
@@ -128,3 +130,19 @@ def test_a_mark_that_is_gone_or_another_is_under_no_blot(side):
     model = nnrecall.train([disc(side, 75, 130, 112, 170, 185, 90)], ["ticked"])
     results = model.classify([disc(side), disc(side, 70, 128, 186, 128)])
     assert [each.status for each in results] == ["unsure", "unsure"]
+
+
+@pytest.mark.parametrize("side", [32, 48, 96])
+@pytest.mark.parametrize("frame", ["rectangle", "ellipse"])
+def test_a_frame_in_common_does_not_make_two_digits_one(side, frame):
+    def drawn(digit, framed):
+        pen = ImageDraw.Draw(picture := Image.new("L", (side, side), 255))
+        pen.text((side / 2, side / 2), digit, 0, anchor="mm", font_size=0.6 * side)
+        if framed:
+            getattr(pen, frame)((2, 2, side - 3, side - 3), outline=0, width=2)
+        return picture
+
+    model = nnrecall.train([drawn(each, each == "3") for each in digits], digits)
+    results = model.classify([drawn(each, True) for each in digits])
+    sure = [each for each, x in zip(digits, results, strict=True) if x.status == "match"]
+    assert sure == ["3"]

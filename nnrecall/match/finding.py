@@ -12,7 +12,7 @@ from nnrecall.image.despeckling import despeckle
 from nnrecall.image.observation import Observation
 from nnrecall.image.pose import Pose
 from nnrecall.image.segmentation import Habits, Segmentation, is_sheet
-from nnrecall.match.inspection import COPY, Inspector
+from nnrecall.match.inspection import COPY, holds_copies
 from nnrecall.match.locating import MISFIT, Locator
 from nnrecall.match.propose.sliding.sweeps import Poses
 from nnrecall.match.select import Object, objects, overlapping
@@ -33,7 +33,7 @@ class Finder:
     """Finds copies on any background, and redrawn shapes that stand apart on paper."""
 
     def __init__(self, model: TrainedModel, poses: Poses) -> None:
-        self._model, self._poses, self._inspector = model, poses, Inspector(model.index)
+        self._model, self._poses = model, poses
         # A lone example has no rivals and shows no other hand, so only its copies count.
         self._redrawn = (
             len(model.index) > 1 and model.appearance.are_drawn_on_paper and not poses.turn
@@ -78,7 +78,7 @@ class Finder:
         return not seen.making.rendered or any(map(self._is_drawn, classes))
 
     def _is_drawn(self, target: int) -> bool:
-        return not self._inspector.holds_copies(target)
+        return not holds_copies(self._model.index, target)
 
     def _may_be_redrawn(self, copy: Object) -> bool:
         loose = copy.match.misfit > excess(1 - COPY, MISFIT)

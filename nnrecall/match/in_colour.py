@@ -1,7 +1,7 @@
 """Colour and transparency as evidence on a picture of one thing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from nnrecall.image.observation import Observation
 from nnrecall.image.pose import IN_PLACE, Pose
 from nnrecall.match.batch import Pictures
 from nnrecall.match.candidates import Match, Ranking
+from nnrecall.match.inspection import holds_copies
 from nnrecall.match.locating import Locator
 from nnrecall.match.occlusion import torn_copy
 from nnrecall.match.propose.sliding.sweeps import Poses
@@ -34,7 +35,6 @@ def with_colours(
     pictures: Pictures,
     matches: Sequence[Match],
     colours: Sequence[Array | None],
-    holds_copies: Callable[[int], bool],
 ) -> list[Match]:
     """Look at the pictures again, as copies on any background or else by their palettes.
 
@@ -51,7 +51,7 @@ def with_colours(
         for row, copy in _copies(model, pictures, rgbs, toned).items():
             match = matches[row]
             redrawn = match.by == "strokes" and not (
-                match.rough and holds_copies(match.ranking.best.target)
+                match.rough and holds_copies(model.index, match.ranking.best.target)
             )
             if copy.doubt is None or match.doubt is not None or not redrawn:
                 matches[row] = _in_place_of(match, copy, model, pictures, row)

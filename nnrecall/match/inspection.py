@@ -1,6 +1,7 @@
 """Asking the judge whether a picture that is all but a copy of its example differs from it."""
 
 import math
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -29,85 +30,84 @@ COVER = 0.1  # of the example's side: the least width of what may tear or blot i
 PLAIN = 0.25  # of the example's range, by which a cover may vary
 UNDER = 0.7  # of a place that a cover accounts for
 
+_ONE_THING: WeakKeyDictionary[Index, dict[int, bool]] = WeakKeyDictionary()
 
-class Inspector:
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self._is_one_thing: dict[int, bool] = {}
 
-    def __call__(self, picture: Pictures, match: Match) -> Match:
-        """Return the match with the places where one picture differs, other than under a cover."""
-        index, best = self._index, match.ranking.best
-        redrawn = match.by == "strokes"
-        if not (redrawn or self._is_worth_a_look(picture, match)):
-            return match
-        if not self.holds_copies(best.target):
-            return match
-        # Greys tell only beside greys, and a user's threshold says to ignore what is fainter.
-        toned = index.examples.has_tones[best.example] and picture.levels is not None
-        levels = as_levels(picture.greys) if toned else picture.light * np.uint8(255)
-        overlay = self._overlay(best.example, levels[0], match.pose, picture.known)
-        if redrawn and overlay.likeness[0] < COPY:
-            return match
-        pairs, odds = overlay.odds(overlay.roughness)
-        pair, parts = pairs.take(0), places(odds[0])
-        stroke = self._stroke(best.example) / overlay.templates.pose.scale[0, 0]
-        width = round(max(stroke + 1, COVER * (min(pair.seen.shape) - 2 * MARGIN)))
-        real = np.flatnonzero(~_covered(pair, parts, width))
-        lighter = parts.means(pair.seen - pair.expected)[real] > 0
-        boxes = overlay.in_picture(0, parts.boxes.take(real))
-        evidence = Evidence.of_places(worst(odds[0], parts)[real], lighter != index.dark_paper)
-        return match._replace(differences=boxes).against(evidence)
+def inspected(index: Index, picture: Pictures, match: Match) -> Match:
+    """Return the match with the places where one picture differs, other than under a cover."""
+    best = match.ranking.best
+    redrawn = match.by == "strokes"
+    if not (redrawn or _is_worth_a_look(index, picture, match)):
+        return match
+    if not holds_copies(index, best.target):
+        return match
+    # Greys tell only beside greys, and a user's threshold says to ignore what is fainter.
+    toned = index.examples.has_tones[best.example] and picture.levels is not None
+    levels = as_levels(picture.greys) if toned else picture.light * np.uint8(255)
+    overlay = _overlay(index, best.example, levels[0], match.pose, picture.known)
+    if redrawn and overlay.likeness[0] < COPY:
+        return match
+    pairs, odds = overlay.odds(overlay.roughness)
+    pair, parts = pairs.take(0), places(odds[0])
+    stroke = _stroke(index, best.example) / overlay.templates.pose.scale[0, 0]
+    width = round(max(stroke + 1, COVER * (min(pair.seen.shape) - 2 * MARGIN)))
+    # A shape that was drawn anew has been tried as a torn or blotted copy, and was none.
+    real = np.flatnonzero(redrawn | ~_covered(pair, parts, width))
+    lighter = parts.means(pair.seen - pair.expected)[real] > 0
+    boxes = overlay.in_picture(0, parts.boxes.take(real))
+    evidence = Evidence.of_places(worst(odds[0], parts)[real], lighter != index.dark_paper)
+    return match._replace(differences=boxes).against(evidence)
 
-    def _is_worth_a_look(self, picture: Pictures, match: Match) -> bool:
-        """Say whether a copy differs other than along its outline, or by a tear from outside."""
-        example = self._index.ink(np.array([match.ranking.best.example]))
-        drawn, ink = (
-            match.pose[None].paint(example, picture.shape),
-            picture.ink(self._index, match.negative),
+
+def _is_worth_a_look(index: Index, picture: Pictures, match: Match) -> bool:
+    """Say whether a copy differs other than along its outline, or by a tear from outside."""
+    example = index.ink(np.array([match.ranking.best.example]))
+    drawn, ink = (
+        match.pose[None].paint(example, picture.shape),
+        picture.ink(index, match.negative),
+    )
+    wrong = ink != drawn
+    outline = np.all([dilated(each, 1) for each in (drawn, ~drawn, ink, ~ink)], axis=0)
+    left, top, right, bottom = box = np.ravel(ink_boxes(wrong))
+    torn = not ink[0, top:bottom, left:right].any() and (box == np.ravel(ink_boxes(drawn))).any()
+    return bool((wrong > outline).any() and not torn)
+
+
+def holds_copies(index: Index, target: int) -> bool:
+    """Say whether a class is one thing. If its own examples differ, so may its pictures."""
+    if target not in (known := _ONE_THING.setdefault(index, {})):
+        first, *others = np.flatnonzero(index.targets == target).tolist()
+        asked = others[:: -1 - len(others) // WITNESSES]
+        greys = (index.examples.greys(np.array([each]))[0] for each in asked)
+        known[target] = all(
+            _same(_overlay(index, first, grey, Pose.upright(-index.corner_of(each))))
+            for each, grey in zip(asked, greys, strict=True)
         )
-        wrong = ink != drawn
-        outline = np.all([dilated(each, 1) for each in (drawn, ~drawn, ink, ~ink)], axis=0)
-        left, top, right, bottom = box = np.ravel(ink_boxes(wrong))
-        torn = (
-            not ink[0, top:bottom, left:right].any() and (box == np.ravel(ink_boxes(drawn))).any()
-        )
-        return bool((wrong > outline).any() and not torn)
+    return known[target]
 
-    def holds_copies(self, target: int) -> bool:
-        """Say whether a class is one thing. If its own examples differ, so may its pictures."""
-        if target not in self._is_one_thing:
-            index = self._index
-            first, *others = np.flatnonzero(index.targets == target).tolist()
-            asked = others[:: -1 - len(others) // WITNESSES]
-            greys = (index.examples.greys(np.array([each]))[0] for each in asked)
-            self._is_one_thing[target] = all(
-                _same(self._overlay(first, grey, Pose.upright(-index.corner_of(each))))
-                for each, grey in zip(asked, greys, strict=True)
-            )
-        return self._is_one_thing[target]
 
-    def _stroke(self, example: int) -> float:
-        ink = self._index.to_ink(self._index.examples.patterns(np.array([example])))
-        return float(stroke_widths(ink)[0])
+def _stroke(index: Index, example: int) -> float:
+    ink = index.to_ink(index.examples.patterns(np.array([example])))
+    return float(stroke_widths(ink)[0])
 
-    def _overlay(
-        self, example: int, levels: Array, pose: Pose, known: Mask | None = None
-    ) -> Overlay:
-        """Take the pose of the model's frame."""
-        stored = self._index.examples.greys(np.array([example]))[0]
-        zoom = min(self._stroke(example) / STROKE, math.sqrt(math.sqrt(stored.size) / PART))
-        pose = pose @ Pose.upright(self._index.corner_of(example))
-        zoom, template = max(zoom, 1, 1 / float(pose.scale.min())), Template.whole(stored)
-        octaves, poses = (
-            max(int(math.log2(math.sqrt(stored.size) / zoom / COARSEST)), 0),
-            pose[None],
-        )
-        for octave in range(octaves, -1, -1):
-            drawn = template.scaled(0.5**octave / zoom).padded(MARGIN)
-            overlay = Overlay(Template.stack([drawn], drawn.shape), levels, poses, known)
-            poses = overlay.poses
-        return overlay
+
+def _overlay(
+    index: Index, example: int, levels: Array, pose: Pose, known: Mask | None = None
+) -> Overlay:
+    """Take the pose of the model's frame."""
+    stored = index.examples.greys(np.array([example]))[0]
+    zoom = min(_stroke(index, example) / STROKE, math.sqrt(math.sqrt(stored.size) / PART))
+    pose = pose @ Pose.upright(index.corner_of(example))
+    zoom, template = max(zoom, 1, 1 / float(pose.scale.min())), Template.whole(stored)
+    octaves, poses = (
+        max(int(math.log2(math.sqrt(stored.size) / zoom / COARSEST)), 0),
+        pose[None],
+    )
+    for octave in range(octaves, -1, -1):
+        drawn = template.scaled(0.5**octave / zoom).padded(MARGIN)
+        overlay = Overlay(Template.stack([drawn], drawn.shape), levels, poses, known)
+        poses = overlay.poses
+    return overlay
 
 
 def _same(overlay: Overlay) -> bool:
@@ -122,9 +122,11 @@ def _covered(pair: Pair, places: Components, width: int) -> Mask:
     It only adds or only takes away, and makes an edge of its own.
     """
     ends = pair.expected.min() + PLAIN, pair.expected.max() - PLAIN
-    patches = opened(pair.seen < ends[0], width, width) | opened(pair.seen > ends[1], width, width)
-    apart = pair.seen - pair.expected
-    plain = places.means(dilated(patches[None], 2)[0]) > UNDER
+    patches = np.array(
+        [opened(x, width, width) for x in (pair.seen < ends[0], pair.seen > ends[1])]
+    )
+    apart, (dark, light) = pair.seen - pair.expected, map(places.means, dilated(patches, 2))
+    plain = np.where(places.means(apart) > 0, light, dark) > UNDER
     one_sided = np.abs(places.means(apart)) > UNDER * places.means(np.abs(apart))
     new_edges = (np.abs(slopes(pair.seen)) - np.abs(slopes(pair.expected))).max(axis=0) > 2 * PLAIN
     edged = places.means(dilated(new_edges[None], 1)[0]) > 0

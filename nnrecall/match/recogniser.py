@@ -1,7 +1,6 @@
 """The one route from a picture to a verdict: picture → ink → candidates → engine → status."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from nnrecall.match.shrinking import shrinking_search
 from nnrecall.match.verdict import Verdict
 from nnrecall.model.trained import TrainedModel
 lazy from nnrecall.match.in_colour import with_colours
-lazy from nnrecall.match.inspection import Inspector
+lazy from nnrecall.match.inspection import inspected
 lazy from nnrecall.match.naming import Namer
 lazy from nnrecall.match.render import shared_pattern, with_examples
 lazy from nnrecall.model.masking import hidden, masked
@@ -91,17 +90,11 @@ class Recogniser:
             matches = self._search(pictures)
         for row, match in enumerate(matches):
             if match.rough and match.ranking.winners == 1:
-                matches[row] = self._inspector(pictures.take(np.array([row])), match)
+                matches[row] = inspected(self.model.index, pictures.take(np.array([row])), match)
         if self.in_colour:
             colours = colours or [None] * len(greys)
-            matches = with_colours(
-                self.model, pictures, matches, colours, self._inspector.holds_copies
-            )
+            matches = with_colours(self.model, pictures, matches, colours)
         return pictures, matches
-
-    @cached_property
-    def _inspector(self) -> Inspector:
-        return Inspector(self.model.index)
 
     def _by_visible_tones(self, pictures: Pictures, known: Mask) -> list[Match]:
         if self._masked is None or not np.array_equal(self._masked[0], known):

@@ -7,7 +7,6 @@ unknown. `aligned` and `strokes` are the same search with one of the accounts ru
 """
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -24,7 +23,7 @@ from nnrecall.match.evident import Evident, is_in_question
 from nnrecall.match.propose.aligned import guess_placements
 from nnrecall.match.verdict import BEATEN, LEFT_OVER, Evidence
 from nnrecall.model.trained import TrainedModel
-lazy from nnrecall.match.inspection import Inspector
+lazy from nnrecall.match.inspection import holds_copies
 lazy from nnrecall.match.propose.shapes import Shapes
 
 SHAPE_BITS = 10  # the evidence that a picture is more than noise
@@ -57,10 +56,6 @@ class Search:
             for x, bits in zip(found, faint, strict=True)
         ]
         return found if self._model.shapes.upright else self._unless_alike(found)
-
-    @cached_property
-    def _inspector(self) -> Inspector:
-        return Inspector(self._index)
 
     def _unless_alike(self, matches: list[Match]) -> list[Match]:
         """Doubt a class that a pose makes the same as another: a 6 at any angle may be a 9."""
@@ -115,7 +110,7 @@ class Search:
         if copy.doubt == LEFT_OVER and shape.ranking.targets != copy.ranking.targets:
             return shape.misfit <= RELATED
         usual = shape.is_usual(self._index.trust)
-        return usual and not self._inspector.holds_copies(shape.ranking.best.target)
+        return usual and not holds_copies(self._index, shape.ranking.best.target)
 
     def _for_engines(self, copy: Match, shapes: Shapes, row: int, speckled: bool) -> Match:
         """Return the copy, with its stroke code for networks if it is only a usual shape."""
