@@ -132,17 +132,25 @@ def test_a_mark_that_is_gone_or_another_is_under_no_blot(side):
     assert [each.status for each in results] == ["unsure", "unsure"]
 
 
+def digit(name, side, frame=None, degrees=0):
+    pen = ImageDraw.Draw(picture := Image.new("L", (side, side), 255))
+    pen.text((side / 2, side / 2), name, 0, anchor="mm", font_size=0.6 * side)
+    if frame:
+        getattr(pen, frame)((3, 3, side - 4, side - 4), outline=0, width=2)
+    return picture.rotate(degrees, Image.BILINEAR, fillcolor=255)
+
+
+def sure_of(model, pictures):
+    return [x for x, r in zip(digits, model.classify(pictures), strict=True) if r.status == "match"]
+
+
 @pytest.mark.parametrize("side", [32, 48, 96])
 @pytest.mark.parametrize("frame", ["rectangle", "ellipse"])
-def test_a_frame_in_common_does_not_make_two_digits_one(side, frame):
-    def drawn(digit, framed):
-        pen = ImageDraw.Draw(picture := Image.new("L", (side, side), 255))
-        pen.text((side / 2, side / 2), digit, 0, anchor="mm", font_size=0.6 * side)
-        if framed:
-            getattr(pen, frame)((2, 2, side - 3, side - 3), outline=0, width=2)
-        return picture
+class TestAFrameInCommonDoesNotMakeTwoDigitsOne:
+    def test_among_unframed_rivals(self, side, frame):
+        model = nnrecall.train([digit(x, side, frame * (x == "3")) for x in digits], digits)
+        assert sure_of(model, [digit(x, side, frame) for x in digits]) == ["3"]
 
-    model = nnrecall.train([drawn(each, each == "3") for each in digits], digits)
-    results = model.classify([drawn(each, True) for each in digits])
-    sure = [each for each, x in zip(digits, results, strict=True) if x.status == "match"]
-    assert sure == ["3"]
+    def test_tilted_and_with_no_rival(self, side, frame):
+        model = nnrecall.train([digit("4", side, frame, -1)], ["4"])
+        assert sure_of(model, [digit(x, side, frame, 1) for x in digits]) == ["4"]

@@ -8,7 +8,7 @@ import numpy as np
 from nnrecall.arrays import Array, Mask
 from nnrecall.image.boxes import ink_boxes
 from nnrecall.image.components import Components
-from nnrecall.image.filters import dilated, opened
+from nnrecall.image.filters import dilated, flanked, opened
 from nnrecall.image.levels import as_levels
 from nnrecall.image.marks import stroke_widths
 from nnrecall.image.pose import Pose
@@ -17,7 +17,7 @@ from nnrecall.match.candidates import Match
 from nnrecall.match.verdict import Evidence
 from nnrecall.model.index import Index
 lazy from nnrecall.image.templates import Template
-lazy from nnrecall.match.judge.net import MARGIN, Pair
+lazy from nnrecall.match.judge.net import MARGIN, Pair, mean
 lazy from nnrecall.match.judge.overlay import Overlay, places, worst
 lazy from nnrecall.match.judge.registration import slopes
 
@@ -35,17 +35,19 @@ _ONE_THING: WeakKeyDictionary[Index, dict[int, bool]] = WeakKeyDictionary()
 
 def inspected(index: Index, picture: Pictures, match: Match) -> Match:
     """Return the match with the places where one picture differs, other than under a cover."""
-    best = match.ranking.best
-    redrawn = match.by == "strokes"
+    best, redrawn = match.ranking.best, match.by == "strokes"
     if not (redrawn or _is_worth_a_look(index, picture, match)):
         return match
-    if not holds_copies(index, best.target):
+    # Strokes go by the whole, so to them two digits in one frame are much alike.
+    frame = _frame(index, best.example) if redrawn and not match.doubt else None
+    if not ((match.rough or frame is not None) and holds_copies(index, best.target)):
         return match
     # Greys tell only beside greys, and a user's threshold says to ignore what is fainter.
     toned = index.examples.has_tones[best.example] and picture.levels is not None
     levels = as_levels(picture.greys) if toned else picture.light * np.uint8(255)
     overlay = _overlay(index, best.example, levels[0], match.pose, picture.known)
-    if redrawn and overlay.likeness[0] < COPY:
+    whole = match.rough and overlay.likeness[0] >= COPY
+    if redrawn and not (whole or (frame is not None and _is_a_copy(overlay, frame))):
         return match
     pairs, odds = overlay.odds(overlay.roughness)
     pair, parts = pairs.take(0), places(odds[0])
@@ -108,6 +110,23 @@ def _overlay(
         overlay = Overlay(Template.stack([drawn], drawn.shape), levels, poses, known)
         poses = overlay.poses
     return overlay
+
+
+def _frame(index: Index, example: int) -> Mask | None:
+    """Return the piece of an example's ink that lies around other pieces, if it has one."""
+    ink = index.to_ink(index.examples.patterns(np.array([example])))[0]
+    pieces = Components(ink)
+    if len(pieces.area) < 2:
+        return None
+    frame = pieces.paint(np.arange(len(pieces.area)) == pieces.boxes.size.prod(axis=1).argmax())
+    return frame if ((flanked(frame, 0) & flanked(frame, 1) & ink) > frame).any() else None
+
+
+def _is_a_copy(overlay: Overlay, part: Mask) -> bool:
+    """Say whether the picture has the edges of this part of the example."""
+    (alike, edges), templates = overlay.agreement, overlay.templates
+    near = dilated(templates.pose.view(part[None], np.zeros(1, int), templates.shape), 1)
+    return bool(mean(alike, edges * near) >= COPY)
 
 
 def _same(overlay: Overlay) -> bool:

@@ -89,7 +89,9 @@ class Recogniser:
         else:
             matches = self._search(pictures)
         for row, match in enumerate(matches):
-            if match.rough and match.ranking.winners == 1:
+            if match.ranking.winners == 1 and (
+                match.rough or (match.by == "strokes" and not match.doubt)
+            ):
                 matches[row] = inspected(self.model.index, pictures.take(np.array([row])), match)
         if self.in_colour:
             colours = colours or [None] * len(greys)

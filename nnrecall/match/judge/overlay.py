@@ -95,20 +95,22 @@ class Overlay:
         return perceived(self.seen - self.shaded)
 
     @cached_property
-    def likeness(self) -> Array:
-        """The share of each example's edges that the picture has, whatever else it may have."""
+    def agreement(self) -> tuple[Array, Array]:
+        """How alike each pixel's two slopes are, up to 1; and its weight as an example's edge."""
         expected, seen = slopes(self.pair.expected), slopes(self.pair.seen)
         power = np.square(expected).sum(axis=0)
         alike = 2 * (expected * seen).sum(axis=0) / (power + np.square(seen).sum(axis=0) + 1e-6)
         edges = (np.sqrt(power) - SOFT).clip(0, 4 * SOFT) * self.templates.outline
+        return alike * self.pair.own, edges
+
+    @cached_property
+    def likeness(self) -> Array:
+        """The share of each example's edges that the picture has, whatever else it may have."""
+        (alike, edges), powers = self.agreement, np.square(slopes(self.pair.expected))
         # A dash must have its ends, so neither axis may be far behind.
-        shares = np.square(expected) / (power + 1e-6) * edges
-        axes = ((alike * self.pair.own * shares).sum(axis=(2, 3)) + SOFT) / (
-            shares.sum(axis=(2, 3)) + SOFT
-        )
-        likeness: Array = np.minimum(
-            mean(alike * self.pair.own, edges).ravel(), axes.min(axis=0) + AXES
-        )
+        shares = powers / (powers.sum(axis=0) + 1e-6) * edges
+        axes = ((alike * shares).sum(axis=(2, 3)) + SOFT) / (shares.sum(axis=(2, 3)) + SOFT)
+        likeness: Array = np.minimum(mean(alike, edges).ravel(), axes.min(axis=0) + AXES)
         likeness -= FREEDOM / (self.pair.own.sum(axis=(1, 2)) + 1)
         if self.templates.is_bitmap:
             likeness -= np.maximum(self._unshown() - RESAMPLED, 0)

@@ -23,7 +23,6 @@ LEAD_A_VOTE = 0.02  # each further example that beats that class counts for this
 NEGATIVE, PAPERLESS = 1.25, 4  # times the distance: for a negative, and for ink all round
 SLANT = 0.2  # more than its example has, and a shape may be another class that is turned
 NEAR_COPY = 800  # the elastic distance within which a shape may be a copy that was taken anew
-PARTLY_COPY = 1500  # and within which a part of it may be, such as the frame around another digit
 TURNED_GUESSES = 4  # examples that are tried as copies of a speckled shape
 NEAR = 0.25  # of the frame: a shape whose sides are this near the example's is restored as stored
 
@@ -104,7 +103,7 @@ class Shapes:
             candidates = tuple(map(Candidate, *columns, [pose] * classes))
             ranking = Ranking(candidates, winners, round(margin) if classes > 1 else None)
             ranking = ranking.with_evidence(evidence)
-            rough = near < PARTLY_COPY and winners == 1
+            rough = near < NEAR_COPY and winners == 1
             matches.append(
                 Match("strokes", ranking, negative=negative, code=code, rough=rough, elastic=near)
             )
