@@ -136,7 +136,8 @@ def digit(name, side, frame=None, degrees=0):
     pen = ImageDraw.Draw(picture := Image.new("L", (side, side), 255))
     pen.text((side / 2, side / 2), name, 0, anchor="mm", font_size=0.6 * side)
     if frame:
-        getattr(pen, frame)((3, 3, side - 4, side - 4), outline=0, width=2)
+        room = 1 + side // 16  # any nearer to the edge, it would be a scanner's border
+        getattr(pen, frame)((room, room, side - 1 - room, side - 1 - room), outline=0, width=2)
     return picture.rotate(degrees, Image.BILINEAR, fillcolor=255)
 
 
