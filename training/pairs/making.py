@@ -5,7 +5,7 @@ import numpy as np
 
 from training.chance import Chance
 from training.pairs import things
-from training.pairs.surroundings import Cut, in_surroundings
+from training.pairs.surroundings import Cut, in_surroundings, on_staves
 from training.pairs.things import FINE, SIDE, Thing, drawn
 from training.scans.damage import blurred
 
@@ -16,23 +16,27 @@ _PLACES = np.indices((SIDE * FINE,) * 2, np.float32)[::-1]
 
 def pair(chance: Chance) -> tuple[np.ndarray, ...]:
     """Return the example, the picture, their weights, and the chance that each pixel differs."""
-    [draw] = chance.choices(
-        [things.caption, things.symbol, things.solid, things.part], [10, 6, 1, 5]
-    )
+    kinds = things.caption, things.word, things.symbol, things.solid, things.part
+    [draw] = chance.choices(kinds, [9, 4, 6.5, 1.2, 5])
     thing, fault = draw(chance), chance.choice([None, None, None, "twin", "twin", "spot", "spot"])
-    marks = thing.twin if fault == "twin" else thing.marks
+    marks, text = thing.twin if fault == "twin" else thing.marks, draw in kinds[:2]
     example = drawn(thing, thing.marks)
     other = drawn(thing, marks) if fault == "twin" else example
-    typeset = draw in (things.caption, things.symbol)
+    typeset = text or draw is things.symbol
     hinted = drawn(thing, marks, chance.uniform(0.1, 0.55)) if typeset else other
-    exact = example
-    if draw is things.caption and chance.happens(0.5):
+    exact, hinting = example, 0.0
+    # One screen draws both pictures alike, and then the least difference is another letter.
+    alike = text and chance.happens(0.35 if draw is things.word else 0.1)
+    if alike:
+        hinting = chance.choice([things.SNAPPED, things.BITMAP])
+        exact = example = drawn(thing, thing.marks, hinting)
+        other = hinted = drawn(thing, marks, hinting)
+    elif text and chance.happens(0.5):
         example = drawn(thing, thing.marks, things.HINTED)
         if chance.happens(0.25):
             hinted = drawn(thing, marks, things.HINTED)
-    cut = Cut.of(
-        chance, np.abs(example - thing.ground) > 0.2, draw in (things.symbol, things.solid)
-    )
+    ink, snug = np.abs(example - thing.ground) > 0.2, draw in (things.symbol, things.solid)
+    cut = Cut.around(chance, ink, thing.room) if thing.room else Cut.of(chance, ink, snug)
     if fault and marks is thing.marks:
         spot, level = _spot(chance, example, thing, cut)
         other, hinted = (each + (level - each) * spot for each in (exact, hinted))
@@ -42,16 +46,26 @@ def pair(chance: Chance) -> tuple[np.ndarray, ...]:
     contrast = max(float(np.ptp(example)), float(np.ptp(other)), 0.3)
     weights = cut.weights(chance, _shrunk(example), thing.ground)
     differs = blurred(np.abs(_shrunk(apart)) * (weights > 0), 0.7) / contrast
-    if cut.goes_on:
+    for each in (example, hinted := hinted.copy()) if thing.room else ():
+        for mark in thing.beside():
+            mark(each, hinting)
+    if snug and cut.goes_on and chance.happens(0.5 if draw is things.solid else 0.25):
+        example, hinted = on_staves(chance, thing, example, hinted)
+    elif cut.goes_on and not thing.room:
         example, hinted = in_surroundings(chance, thing, cut, example, hinted, draw is things.solid)
-    rough = 0 if draw is things.caption and chance.happens(0.85) else chance.random()
+    rough = 0 if text and chance.happens(0.85) else chance.random()
     if draw is things.part:
         texture = chance.mostly_small(0.1) * chance.clouds(example.shape, chance.scale(6, 60))
         example, hinted = example + texture, hinted + texture * chance.random()
-    elif rough and chance.happens(0.5):  # the press leaves more ink here, and less there
+    elif (
+        rough and not alike and chance.happens(0.5)
+    ):  # the press leaves more ink here, and less there
         example, hinted = (_mottled(chance, each, thing.ground) for each in (example, hinted))
     sign = chance.choice([-1, 1])
-    expected, seen = (_taken(chance, sign * each, thing, rough) for each in (example, hinted))
+    expected, seen = (
+        np.rint(128 + 100 * _shrunk(each)) if alike else _taken(chance, each, thing, rough)
+        for each in (sign * example, sign * hinted)
+    )
     return expected, seen, weights, np.interp(differs, MATTERS, (0, 1)) * (weights > 0)
 
 
@@ -64,7 +78,9 @@ def _mottled(chance: Chance, fine: np.ndarray, ground: float) -> np.ndarray:
 
 def _spot(chance: Chance, example: np.ndarray, thing: Thing, cut: Cut) -> tuple[np.ndarray, float]:
     """Return where a dot, a stroke, a badge or a cover lies, and its level."""
-    start, stop = FINE * np.maximum(cut.corner + 2, 10), FINE * np.minimum(cut.end - 2, SIDE - 10)
+    inset = 2 + np.int32(thing.room or 0).clip(max=(cut.end - cut.corner) // 2 - 3)
+    start = FINE * np.maximum(cut.corner + inset, 10)
+    stop = FINE * np.minimum(cut.end - inset, SIDE - 10)
     middle = example[start[1] : stop[1], start[0] : stop[0]]
     edges = np.argwhere(np.abs(np.diff(middle)) > 0.1) + start[::-1]
     centre = chance.arrays.integers(start, stop)

@@ -30,6 +30,15 @@ class Cut(NamedTuple):
         margins = margins.clip(0, SIDE // 2 - SMALLEST)
         return cls(margins[:2], SIDE - margins[2:], chance.happens(0.7))
 
+    @classmethod
+    def around(cls, chance: Chance, ink: np.ndarray, most: tuple[float, float]) -> Self:
+        """Cut right along the ink, or with up to so much room across and down."""
+        x, y, width, height = np.divide(cv2.boundingRect(np.uint8(ink)), FINE)
+        room = chance.happens(0.7) * chance.arrays.uniform(0, [*most, *most])
+        margins = np.int32([x, y, SIDE - x - width, SIDE - y - height] - room)
+        margins = margins.clip(0, SIDE // 2 - 3)
+        return cls(margins[:2], SIDE - margins[2:], True)
+
     def mask(self, reach: int = 0, zoom: int = 1) -> np.ndarray:
         (left, top), (right, bottom) = np.maximum(self.corner - reach, 0), self.end + reach
         inside = np.zeros((zoom * SIDE,) * 2, bool)
@@ -66,6 +75,21 @@ def in_surroundings(
             picture + (ink - picture) * marks * ((ink - picture) * (ink - thing.ground) > 0)
         )
     return pictures[0], pictures[1]
+
+
+def on_staves(chance: Chance, thing: Thing, *pictures: np.ndarray) -> list[np.ndarray]:
+    """Rule each picture with the same thin lines, on which the thing sits higher or lower."""
+    spacing, pen = FINE * chance.scale(6, 18), FINE * chance.scale(0.7, 2)
+    pen, first = round(min(pen, spacing / 5, FINE * 1.2 * thing.stroke)), chance.uniform(0, spacing)
+    across, ruled = chance.happens(0.9), []
+    for picture in pictures:
+        rows = first + spacing * (chance.randrange(2) / 2 + np.arange(-1, SIDE * FINE / spacing))
+        rows = rows[chance.randrange(len(rows)) * chance.happens(0.25) :]
+        marks = np.zeros_like(picture)
+        for row in np.int32(rows[rows >= 0]):
+            marks[row : row + pen] = 1
+        ruled.append(np.maximum(picture, thing.ink * (marks if across else marks.T)))
+    return ruled
 
 
 def _neighbour(chance: Chance, marks: np.ndarray, cut: Cut) -> None:

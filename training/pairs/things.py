@@ -29,8 +29,9 @@ SYMBOLS = {
 
 type Mark = Callable[[np.ndarray, float], None]
 """Draws itself, moved at random by up to so many pixels, as other hinting would move it.
-With `HINTED`, text is snapped to the pixels by its font's own hints."""
-HINTED = 0.0625
+With `HINTED`, text is fitted to the pixels by its font's own hints. `SNAPPED` text also stands on
+whole pixels, and `BITMAP` text has but two levels too."""
+HINTED, SNAPPED, BITMAP = 1 / 16, 1 / 32, 1 / 64
 
 
 class Thing(NamedTuple):
@@ -40,6 +41,10 @@ class Thing(NamedTuple):
     """The same marks but for one, if it has a look-alike."""
     stroke: float
     ink: float = 1
+    beside: Callable[[], list[Mark]] = list
+    """Gives its neighbours, which differ from one place to the next."""
+    room: tuple[float, float] | None = None
+    """How far a cut may reach beyond it, across and down, and hold only slivers of those."""
 
 
 def drawn(thing: Thing, marks: list[Mark], wobble: float = 0) -> np.ndarray:
@@ -84,6 +89,38 @@ def caption(chance: Chance) -> Thing:
         marks.append(underline := partial(_rule, chance, ends, ink))
         twin.append(underline)
     return Thing(ground, marks, twin, size / 10, ink)
+
+
+def word(chance: Chance) -> Thing:
+    """A few letters amid other text. The one that differs is often the first or the last."""
+    size, face = round(chance.scale(10, 18)), chance.choice(fonts(TEXT))
+    advances, leading = size * np.array(_glyphs(face, LETTERS)[1]), chance.uniform(1, 1.3) * size
+    space, crowding = size * chance.uniform(0.3, 0.6), chance.choice([0, 0.6, 0.9])
+
+    def line(left: float, right: float, row: int) -> list[tuple[int, tuple[float, float]]]:
+        glyphs = []
+        while left + advances[number := chance.randrange(len(LETTERS))] < right or not glyphs:
+            glyphs.append((number, (left, SIDE // 2 + round(row * leading))))
+            left += advances[number] + space * chance.happens(0.2)
+        return glyphs
+
+    def drawings(glyphs: list[tuple[int, tuple[float, float]]]) -> list[tuple[Mark, Mark]]:
+        return [_twins(chance, face, LETTERS, *each, size, 1) for each in glyphs]
+
+    own = line(start := chance.uniform(8, 18), chance.uniform(36, 52), 0)
+    end = own[-1][1][0] + advances[own[-1][0]]
+
+    def beside() -> list[Mark]:
+        before = chance.randrange(len(LETTERS))
+        parts = [[(before, (start - space - advances[before], SIDE // 2))]]
+        parts += line(end + space, SIDE, 0), line(-5, SIDE + 5, -1), line(-5, SIDE + 5, 1)
+        return [x[0] for part in parts if chance.happens(crowding) for x in drawings(part)]
+
+    pairs, changed = drawings(own), chance.choice([0, len(own) - 1, chance.randrange(len(own))])
+    other = _twins(chance, face, LETTERS, chance.randrange(len(LETTERS)), own[changed][1], size, 1)
+    marks = [each[0] for each in pairs]
+    twin = [*marks[:changed], chance.choice([pairs[changed][1], other[0]]), *marks[changed + 1 :]]
+    return Thing(0, marks, twin, size / 10, 1, beside, (space + 0.3 * size, leading - 0.4 * size))
 
 
 def symbol(chance: Chance) -> Thing:
@@ -170,12 +207,14 @@ def _glyphs(font: Path, letters: str) -> tuple[np.ndarray, list[float], np.ndarr
 
 
 @cache
-def _hinted(font: Path, letter: str, size: int) -> np.ndarray:
+def _hinted(font: Path, letter: str, size: int, two_level: bool) -> np.ndarray:
     """Return a letter as FreeType fits it to the pixels."""
     canvas, face = Image.new("L", (3 * EM // 4, EM // 2)), ImageFont.truetype(font, size)
     outline = ImageFont.truetype(font, EM)
     drop = (outline.getbbox("x", anchor="lm")[1] - outline.getbbox("x", anchor="ls")[1]) * size / EM
-    ImageDraw.Draw(canvas).text((EM // 4, EM // 4 + round(drop)), letter, 255, face, "ls")
+    pen = ImageDraw.Draw(canvas)
+    pen.fontmode = "1" if two_level else "L"
+    pen.text((EM // 4, EM // 4 + round(drop)), letter, 255, face, "ls")
     return np.asarray(canvas)
 
 
@@ -189,13 +228,16 @@ def _glyph(
     picture: np.ndarray,
     wobble: float,
 ) -> None:
-    if wobble == HINTED:
+    if wobble in (HINTED, SNAPPED, BITMAP):
+        snapped = wobble != HINTED or chance.happens(0.5)
         corner = FINE * (
-            np.array([chance.choice([place[0], round(place[0])]), round(place[1])]) - EM // 4
+            np.array([round(place[0]) if snapped else place[0], round(place[1])]) - EM // 4
         )
         matrix = np.column_stack([np.eye(2), corner])
         picture += (ink - picture) * cv2.warpAffine(
-            np.float32(_hinted(*name, round(size)) / 255).repeat(FINE, 0).repeat(FINE, 1),
+            np.float32(_hinted(*name, round(size), wobble == BITMAP) / 255)
+            .repeat(FINE, 0)
+            .repeat(FINE, 1),
             matrix,
             picture.shape,
         )
