@@ -1,6 +1,7 @@
 """A `Net` in PyTorch, with weights that can be learned."""
 
 from pathlib import Path
+from string import ascii_letters, digits
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch.nn import functional
 from nnrecall.nets.convolution import Layer, Net, forward
 
 HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # else it is emulated, slowly
+SETTLED_NORM = 2  # about the length of a unit's kernel, once training has run for long
 
 
 class Convolution(nn.Module):
@@ -37,6 +39,21 @@ class Convolution(nn.Module):
         mixed = functional.conv2d(coarse, self.rise.T[:, :, None, None])
         return fine + functional.interpolate(mixed, scale_factor=2)
 
+    def load(self, weights: dict[str, torch.Tensor]) -> None:
+        """Take what `weights` gave. The next batch unfolds the normalisation again."""
+        for name, each in self.named_parameters(recurse=False):
+            each.data = weights[name].T.contiguous() if name == "kernel" else weights[name]
+        gain = self.kernel.data.norm(dim=1) / SETTLED_NORM + 1e-6
+        self.kernel.data /= gain[:, None]
+
+        def unfold(norm: nn.BatchNorm2d, inputs: tuple[torch.Tensor]) -> None:
+            variance, mean = torch.var_mean(inputs[0].detach().float(), (0, 2, 3))
+            norm.weight.data = gain * (variance + norm.eps).sqrt()
+            norm.bias.data = weights["bias"] + gain * mean
+            hook.remove()
+
+        hook = self.norm.register_forward_pre_hook(unfold)
+
     def weights(self) -> dict[str, torch.Tensor]:
         """Return what NumPy needs, with the normalisation folded in."""
         gain = self.norm.weight / (self.norm.running_var + self.norm.eps).sqrt()
@@ -63,6 +80,18 @@ class Learner(nn.Module):
                 lambda i, coarse, fine: self.layers[i].joined(coarse, fine),
             )
         return self.head(features.permute(0, 2, 3, 1).float())
+
+    def load(self, path: Path) -> None:
+        with np.load(path) as arrays:
+            saved = {name: torch.from_numpy(each).float() for name, each in arrays.items()}
+        self.head.weight.data, self.head.bias.data = (
+            saved["head"].T.contiguous(),
+            saved["head_bias"],
+        )
+        for i, layer in enumerate(self.layers):
+            layer.load(
+                {x.rstrip(digits): saved[x] for x in saved if x.lstrip(ascii_letters) == str(i)}
+            )
 
     def save(self, path: Path) -> None:
         weights = {"head": self.head.weight.T, "head_bias": self.head.bias}

@@ -16,6 +16,7 @@ from training.layers import Learner
 
 WARM_UP = 100  # steps
 REPORT_EVERY = 250
+RESUMED = 0.35  # of the learning rate, so that what was learned is kept
 
 type Batch = list[tuple[np.ndarray, ...]]
 """For each picture, the net's input and then what the loss wants to know of it."""
@@ -38,14 +39,16 @@ def replayed(chance: Chance, draw: Callable[[], Batch], size: int, kept: int) ->
         yield new + chance.choices(recent, k=size - len(new))
 
 
-def train(course: Course, seed: int, steps: int) -> Learner:
+def train(course: Course, seed: int, steps: int, resume: bool = False) -> Learner:
     torch.manual_seed(seed)
-    net = Learner(course.net)
+    net, pace = Learner(course.net), RESUMED if resume else 1
+    if resume:
+        net.load(course.net.path)
     kernels = [layer.kernel for layer in net.layers]
     others = [each for name, each in net.named_parameters() if not name.endswith("kernel")]
     optimisers = (
-        torch.optim.Muon(kernels, lr=0.012, weight_decay=0.03),
-        torch.optim.AdamW(others, lr=0.003, weight_decay=0.01),
+        torch.optim.Muon(kernels, lr=0.012 * pace, weight_decay=0.03),
+        torch.optim.AdamW(others, lr=0.003 * pace, weight_decay=0.01),
     )
     rates = [
         torch.optim.lr_scheduler.LambdaLR(each, lambda i: min((i + 1) / WARM_UP, 1.01 - i / steps))

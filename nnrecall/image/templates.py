@@ -12,7 +12,9 @@ from nnrecall.image import colour
 from nnrecall.image.boxes import Boxes, ink_boxes
 from nnrecall.image.filters import closed, dilated, extended, flanked, local_range
 from nnrecall.image.pose import IN_PLACE, Pose
+from nnrecall.image.surroundings import surroundings
 
+ASIDE = 0.5
 RING = 2  # pixels around a shape, in which its outline shows
 BEHIND = 7  # pixels around a transparent example, which text that runs behind it must cross
 ONE_COLOUR = 24  # levels by which one ink may vary
@@ -28,7 +30,8 @@ class Template(NamedTuple):
     """RGB, of shape (3, height, width)."""
     alpha: Array
     extent: Array
-    """1 where it says what the picture should show, and 0 where that is unknown."""
+    """1 where it says what the picture should show, `ASIDE` where it shows its own surroundings,
+    and 0 where that is unknown."""
     pose: Pose = IN_PLACE
     """Where it lies in the example."""
     opaque: bool = True
@@ -50,7 +53,8 @@ class Template(NamedTuple):
         if alpha.min() == 1 and spread > colour.PLAIN:
             paper, plain = colour.paper_of(paint)
             shape = np.abs(paint - paper[:, None, None]).max(axis=0) > spread / 3
-            return cls(paint, alpha, _with_ring(shape) if turns and plain else everywhere)
+            extent = _with_ring(shape) if turns and plain else everywhere
+            return cls(paint, alpha, np.where(surroundings(shape), ASIDE * extent, extent))
         # A plain rectangle, too, shows only against what lies around it.
         box = ink_boxes(alpha[None] > 0).take(0)
         corner = np.maximum(box.corner - box.size.max() // 2, 0)
@@ -83,9 +87,14 @@ class Template(NamedTuple):
         )
 
     @property
+    def core(self) -> Array:
+        """1 on what must be there wherever it lies. Only the judge's net weighs the rest."""
+        return np.floor(self.extent)
+
+    @property
     def outline(self) -> Array:
         """1 where a batch's own edges can show, and 0 where only the background's can."""
-        own: Array = self.extent if self.opaque else self.extent * dilated(self.alpha > VISIBLE, 1)
+        own: Array = self.core if self.opaque else self.core * dilated(self.alpha > VISIBLE, 1)
         return own
 
     @property
@@ -133,7 +142,8 @@ class Template(NamedTuple):
         smooth = Image.Resampling.HAMMING if scale < 1 else Image.Resampling.BILINEAR
         new = np.array([Image.fromarray(x).resize(whole.tolist(), smooth, box) for x in padded])
         pose = self.pose @ Pose.upright(corner, 1 / scale)
-        return Template(new[:3], new[3], np.ceil(new[4] - 0.3).clip(0), pose, *self.kind)
+        extent = np.where(new[4] > 0.7, 1, np.float32(ASIDE) * (new[4] > 0.3))
+        return Template(new[:3], new[3], extent, pose, *self.kind)
 
     def shrinkable(self) -> float:
         """Return by how much it can be shrunk before its finest marks are too thin to compare."""

@@ -15,7 +15,7 @@ from nnrecall.image.segmentation import Habits, Segmentation, is_sheet
 from nnrecall.match.inspection import COPY, holds_copies
 from nnrecall.match.locating import MISFIT, Locator
 from nnrecall.match.propose.sliding.sweeps import Poses
-from nnrecall.match.select import Object, objects, overlapping
+from nnrecall.match.select import PART, Object, objects, overlapping
 from nnrecall.match.verdict import POOR_FIT, RIVAL, UNMEASURED, excess
 from nnrecall.model.index import SAMPLE, SAMPLE_PIXELS
 from nnrecall.model.trained import TrainedModel
@@ -46,7 +46,9 @@ class Finder:
         if not self._may_be_sheet(seen):
             return copies
         sheet = Segmentation.of(seen, self._habits)
-        settled = [x for x in copies if _fits(x) or not (sheet.noisy or self._may_be_redrawn(x))]
+        settled = [
+            x for x in copies if _fits(x) or not (sheet.noisy or self._may_be_redrawn(x, sheet))
+        ]
         placed = _filled_up([*settled, *self._shapes(sheet, seen, settled)], copies)
         sure = [each for each in placed if not each.match.doubt]
         in_rows = self._on_page(seen)
@@ -80,9 +82,13 @@ class Finder:
     def _is_drawn(self, target: int) -> bool:
         return not holds_copies(self._model.index, target)
 
-    def _may_be_redrawn(self, copy: Object) -> bool:
+    def _may_be_redrawn(self, copy: Object, sheet: Segmentation) -> bool:
+        """Say whether a copy in doubt may be another shape, or a mere stroke of one."""
         loose = copy.match.misfit > excess(1 - COPY, MISFIT)
-        return loose or self._is_drawn(copy.match.ranking.best.target)
+        around = sheet.boxes.size.prod(axis=1)[overlapping(sheet.boxes, copy.box)]
+        own = self._model.index.ink_boxes(np.array([copy.match.ranking.best.example]))
+        part = bool((PART * around > (own.size * copy.match.pose.scale).prod()).any())
+        return loose or part or self._is_drawn(copy.match.ranking.best.target)
 
     def _on_page(self, seen: Observation) -> list[Object]:
         """Return the copies in rows on a speckled page, whose flips hide the edges that vote."""

@@ -116,7 +116,8 @@ class Locator:
         self, overlay: Overlay, found: Proposals, making: Making, all_: bool
     ) -> Iterator[Account]:
         by_lamp = light.is_grainy(overlay) if making.grainy else np.zeros(len(found.example), bool)
-        own, likeness = overlay.pair.own * overlay.templates.alpha, overlay.likeness
+        own = overlay.pair.own * overlay.templates.alpha * overlay.templates.core
+        likeness = overlay.likeness
         apart, misfits = overlay.apart, (1 - likeness) * np.where(by_lamp, LAMP, 1)
         same = mean(np.float32(1) * (np.abs(apart).max(axis=1) < VISIBLE), own).ravel()
         notable = (likeness >= ALIKE) & (same >= SAME) | by_lamp & (found.promise >= PROMISING)
@@ -129,7 +130,11 @@ class Locator:
         poses = self._allowed(examples, overlay.poses)
         areas = self._areas[examples] * poses.scale.prod(axis=1)
         spots = light.spots(overlay) - 1 if overlay.templates.is_bitmap else None
-        as_cut = (abs(overlay.poses.scale[:, 0] - 1) < SAME_SIZE) & (overlay.likeness > SAME_LOOK)
+        as_cut = (
+            (abs(overlay.poses.scale[:, 0] - 1) < SAME_SIZE)
+            & (overlay.likeness > SAME_LOOK)
+            & making.lossless
+        )
         benefits = np.where(by_lamp[rows] | making.two_level, overlay.roughness, AS_CUT * as_cut)
         pairs, odds = overlay.odds(benefits, spots)
         for i, row in enumerate(rows.tolist()):
@@ -195,7 +200,7 @@ class Locator:
 
     @cached_property
     def _areas(self) -> Array:
-        return np.array([np.vdot(each.alpha, each.extent) for each in self.templates], float)
+        return np.array([np.vdot(each.alpha, each.extent > 0) for each in self.templates], float)
 
 
 _LOCATORS: WeakKeyDictionary[Appearance, dict[Poses, Locator]] = WeakKeyDictionary()

@@ -34,7 +34,8 @@ def is_grainy(overlay: Overlay) -> Mask:
 def change(overlay: Overlay, by_lamp: Mask) -> Array:
     """Return how far each one's colours have changed, as a share of what is allowed."""
     pair, kind = overlay.pair, by_lamp.astype(int)
-    own, trust = pair.own * overlay.templates.alpha, pair.trust
+    core = overlay.templates.core
+    own, trust = pair.own * overlay.templates.alpha * core, pair.trust * core
     expected, seen = (box_means(luma(each), 3) for each in (overlay.shaded, overlay.seen))
     x, y = (each - mean(each, trust) for each in (expected, seen))
     gain = np.sqrt((mean(y * y, trust) + 1) / (mean(x * x, trust) + 1)) * np.sign(pair.gain)

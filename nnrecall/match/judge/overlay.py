@@ -206,7 +206,7 @@ class Overlay:
         views = [self._windows[row].levels(self._frames.matrix[row]) for row in rows.tolist()]
         seen, weights = np.array(views, np.float32), self._weights[rows]
         if self.templates.opaque:
-            return Pair.of(self._levels[rows], seen, weights)
+            return Pair.of(self._levels[rows], seen, weights * self.templates.core[rows])
         some = self.templates.take(rows)
         expected, seen = composited(some, self._levels[rows, None], seen[:, None], weights)
         # Anything may lie behind, so their own pixels guide them. An icon's light is known.

@@ -58,7 +58,7 @@ class Probes(NamedTuple):
         cls, drawn: Template, views: Array, channel: int | None, clear: float
     ) -> Probes | None:
         """Take strong edges in turn from each direction and each part of the template."""
-        strengths = _strengths(views) * drawn.extent
+        strengths = _strengths(views) * drawn.core
         strength = strengths.max(axis=0)
         rows, columns = np.nonzero(strength > max(EDGE, min(strength.max() / 4, STRONG)))
         if len(rows) < FEWEST:

@@ -33,7 +33,7 @@ class Swatches(NamedTuple):
         alpha, bare = template.alpha, template.any_ink and not template.opaque
         colours = 255 * alpha[None] if bare else template.paint / np.maximum(alpha, 1e-3)
         colours = luma(colours)[None] if template.any_ink and not bare else colours
-        rows, columns = np.nonzero(template.extent * (bare or alpha > OPAQUE * alpha.max()))
+        rows, columns = np.nonzero(template.core * (bare or alpha > OPAQUE * alpha.max()))
         some = (np.arange(SAMPLES) * GOLDEN % 1 * len(rows)).astype(np.intp)
         values, ranges = (x[:, rows[some], columns[some]] for x in (colours, local_range(colours)))
         spread = max(float(values.std(axis=1).max()), LEAST_SPREAD)

@@ -1,0 +1,41 @@
+"""The ink in a cut that may belong to the place it was cut from, and not to the thing itself."""
+
+import numpy as np
+
+from nnrecall.arrays import Mask
+from nnrecall.image.components import Components
+from nnrecall.image.filters import dilated, opened
+
+THIN = 6  # a line is thinner than this part of the cut's shorter side
+DEEP = 3  # and a neighbour reaches in by no more than this part of the cut
+LEFT = 0.25  # of the ink must be left, or the thing itself was cut right along its edge
+
+
+def surroundings(ink: Mask) -> Mask:
+    """Return, with their rims, the staves and wires that run in, and the slivers of neighbours.
+
+    >>> ink = np.zeros((12, 24), bool)
+    >>> ink[2:10, 8:16] = ink[6] = True
+    >>> surroundings(ink)[6, ::4].tolist()
+    [True, True, False, False, True, True]
+    """
+    lines = _lines(ink) | _lines(ink.T).T
+    pieces = Components(ink & ~lines)
+    corner, end, size = pieces.boxes.corner, pieces.boxes.end, np.array(ink.shape[::-1])
+    shallow = (corner == 0) & (DEEP * end <= size) | (end == size) & (
+        DEEP * (size - corner) <= size
+    )
+    aside = lines | pieces.paint(shallow.any(axis=1))
+    if np.count_nonzero(own := ink & ~aside) < LEFT * np.count_nonzero(ink):
+        return np.zeros_like(ink)
+    rims: Mask = dilated(aside[None], 1)[0] & ~own
+    return rims
+
+
+def _lines(ink: Mask) -> Mask:
+    """Return the thin ink in the rows that run in from the left or the right, nearly level."""
+    level, thick = ink | np.roll(ink, 1, axis=0), max(min(ink.shape) // THIN, 2) + 1
+    ends = (np.logical_and.accumulate(level[:, ::way], axis=1)[:, ::way] for way in (1, -1))
+    runs = opened(next(ends) | next(ends), 1, thick)
+    thin: Mask = ink & ~opened(ink, thick, 1) & (runs | np.roll(runs, -1, axis=0))
+    return thin
