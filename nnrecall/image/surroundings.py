@@ -7,7 +7,7 @@ from nnrecall.image.components import Components
 from nnrecall.image.filters import dilated, opened
 
 THIN = 6  # a line is thinner than this part of the cut's shorter side
-DEEP = 3  # and a neighbour reaches in by no more than this part of the cut
+DEEP = 3  # and a neighbour reaches in by no more than this part of it
 LEFT = 0.25  # of the ink must be left, or the thing itself was cut right along its edge
 
 
@@ -22,9 +22,8 @@ def surroundings(ink: Mask) -> Mask:
     lines = _lines(ink) | _lines(ink.T).T
     pieces = Components(ink & ~lines)
     corner, end, size = pieces.boxes.corner, pieces.boxes.end, np.array(ink.shape[::-1])
-    shallow = (corner == 0) & (DEEP * end <= size) | (end == size) & (
-        DEEP * (size - corner) <= size
-    )
+    depth = min(ink.shape) / DEEP
+    shallow = (corner == 0) & (end <= depth) | (end == size) & (size - corner <= depth)
     aside = lines | pieces.paint(shallow.any(axis=1))
     if np.count_nonzero(own := ink & ~aside) < LEFT * np.count_nonzero(ink):
         return np.zeros_like(ink)
