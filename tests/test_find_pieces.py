@@ -169,3 +169,19 @@ def test_a_sliver_of_a_highlighted_row_in_the_cut_does_not_hide_the_other_rows()
         pen.text((20, y), "[ok]", "black", font_size=13)
     found = nnrecall.find(menu, menu.crop((16, 18, 48, 39)))
     assert [x.y for x in found if x.status == "match"] == [18, 43, 68]
+
+
+@pytest.mark.parametrize("margin", [0, 3])
+@pytest.mark.parametrize("caption", ["{} errors", "code {}"])
+def test_another_digit_at_the_end_of_a_cut_in_a_bitmap_font_is_not_sure(caption, margin):
+    pen, font = (
+        ImageDraw.Draw(log := Image.new("L", (90, 270), 255)),
+        ImageFont.load_default_imagefont(),
+    )
+    for digit in range(10):
+        pen.text((15, 10 + 25 * digit), caption.format(digit), 0, font)
+    for digit in 0, 3, 7:
+        ink = np.argwhere(np.asarray(log)[25 * digit :][:25] == 0) + (25 * digit, 0)
+        (top, left), (bottom, right) = ink.min(axis=0) - margin, ink.max(axis=0) + 1 + margin
+        found = nnrecall.find(log, log.crop((left, top, right, bottom)))
+        assert [x.y for x in found if x.status == "match"] == [top]

@@ -29,6 +29,7 @@ COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough i
 ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
 PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
 SAME_SIZE, SAME_LOOK = 0.05, 0.9
+EXACT, MOSTLY = 0.98, 0.6  # an edge's agreement; and the share of such edges that no press gives
 MISFIT = 0.35  # two thirds of the example's edges must be there
 LAMP = 0.7  # of a misfit counts under a lamp
 VISIBLE, SAME = 40, 0.6  # levels; and the share of its pixels that must be so near
@@ -130,12 +131,7 @@ class Locator:
         poses = self._allowed(examples, overlay.poses)
         areas = self._areas[examples] * poses.scale.prod(axis=1)
         spots = light.spots(overlay) - 1 if overlay.templates.is_bitmap else None
-        as_cut = (
-            (abs(overlay.poses.scale[:, 0] - 1) < SAME_SIZE)
-            & (overlay.likeness > SAME_LOOK)
-            & making.lossless
-        )
-        benefits = np.where(by_lamp[rows] | making.two_level, overlay.roughness, AS_CUT * as_cut)
+        benefits = _benefits(overlay, by_lamp[rows] | making.two_level, making.lossless)
         pairs, odds = overlay.odds(benefits, spots)
         for i, row in enumerate(rows.tolist()):
             evidence, boxes = (
@@ -201,6 +197,16 @@ class Locator:
     @cached_property
     def _areas(self) -> Array:
         return np.array([np.vdot(each.alpha, each.extent > 0) for each in self.templates], float)
+
+
+def _benefits(overlay: Overlay, rough: Mask, lossless: bool) -> Array:
+    """Return the benefit of the doubt, in log odds: more for a press or a camera, and less where
+    a screen has drawn the rest just as it was cut."""
+    alike, edges = overlay.agreement
+    same_size = abs(overlay.poses.scale[:, 0] - 1) < SAME_SIZE
+    redrawn = lossless & same_size & (overlay.likeness > SAME_LOOK)
+    exact = mean(1.0 * (alike > EXACT), edges).ravel() > MOSTLY
+    return np.select([exact, rough, redrawn], [AS_CUT, overlay.roughness, AS_CUT])
 
 
 _LOCATORS: WeakKeyDictionary[Appearance, dict[Poses, Locator]] = WeakKeyDictionary()

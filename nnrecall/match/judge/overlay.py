@@ -13,7 +13,7 @@ from nnrecall.image.colour import luma, perceived
 from nnrecall.image.components import Components
 from nnrecall.image.filters import box_means, dilated
 from nnrecall.image.pose import Pose
-from nnrecall.image.templates import Template
+from nnrecall.image.templates import ASIDE, Template
 from nnrecall.match.judge.compositing import composited, on_seen_paper
 from nnrecall.match.judge.net import AROUND, MARGIN, NET, Pair, mean
 from nnrecall.match.judge.registration import bent, gauss_newton, slopes
@@ -139,14 +139,15 @@ class Overlay:
         """Return the pairs, bent to fit, and each pixel's log odds of a difference that matters.
 
         The net is spared the pairs that hardly differ, and those with `plain` odds above 0.
-        `benefits` are taken off the net's odds.
+        `benefits` are taken off the net's odds; on an example's surroundings, at least `ROUGH`.
         """
         pairs = self.pair._replace(seen=self.pair.seen.copy())
         odds = np.full(pairs.seen.shape, -np.inf, np.float32) if plain is None else plain
         errors = np.abs(box_means((pairs.seen - pairs.expected) * pairs.own, 3)).max(axis=(1, 2))
         if len(open_ := np.flatnonzero((errors > NOTHING) & (odds.max(axis=(1, 2)) <= LIKELY))):
             pairs.seen[open_] = bent(pairs.take(open_)).seen
-        benefits = np.broadcast_to(benefits, len(odds))
+        benefits = np.reshape(benefits, (-1, 1, 1))
+        benefits = np.where(self.templates.extent == ASIDE, benefits.clip(ROUGH), benefits)
         for row in open_.tolist():
             pair = pairs.take(row)
             height, width = pair.seen.shape
@@ -168,6 +169,7 @@ class Overlay:
             self.pair.take(rows),
         )
         part.likeness, part.shaded = self.likeness[rows], self.shaded[rows]
+        part.agreement = self.agreement[0][rows], self.agreement[1][rows]
         return part
 
     def in_picture(self, row: int, boxes: Boxes) -> Boxes:
