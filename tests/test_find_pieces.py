@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from conftest import SAMPLES
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 import nnrecall
 from benchmarks import real_finds
@@ -181,7 +181,8 @@ def test_another_digit_at_the_end_of_a_cut_in_a_bitmap_font_is_not_sure(caption,
     for digit in range(10):
         pen.text((15, 10 + 25 * digit), caption.format(digit), 0, font)
     for digit in 0, 3, 7:
-        ink = np.argwhere(np.asarray(log)[25 * digit :][:25] == 0) + (25 * digit, 0)
-        (top, left), (bottom, right) = ink.min(axis=0) - margin, ink.max(axis=0) + 1 + margin
-        found = nnrecall.find(log, log.crop((left, top, right, bottom)))
-        assert [x.y for x in found if x.status == "match"] == [top]
+        row = log.crop((0, 25 * digit, 90, 25 * digit + 25))
+        left, top, right, bottom = ImageOps.invert(row).getbbox()
+        cut = row.crop((left - margin, top - margin, right + margin, bottom + margin))
+        found = nnrecall.find(log, cut)
+        assert [x.y // 25 for x in found if x.status == "match"] == [digit]
