@@ -24,7 +24,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     course = COURSES[options.net]
     trained = train(course, options.seed, options.steps or course.steps, options.resume)
-    trained.save(options.output or course.net.path)
+    trained.save(options.output or course.net.path, course.net.path if options.resume else None)
 
 
 if __name__ == "__main__":

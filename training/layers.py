@@ -82,8 +82,7 @@ class Learner(nn.Module):
         return self.head(features.permute(0, 2, 3, 1).float())
 
     def load(self, path: Path) -> None:
-        with np.load(path) as arrays:
-            saved = {name: torch.from_numpy(each).float() for name, each in arrays.items()}
+        saved = _read(path)
         self.head.weight.data, self.head.bias.data = (
             saved["head"].T.contiguous(),
             saved["head_bias"],
@@ -93,9 +92,17 @@ class Learner(nn.Module):
                 {x.rstrip(digits): saved[x] for x in saved if x.lstrip(ascii_letters) == str(i)}
             )
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, resumed: Path | None = None) -> None:
+        """A net that was `resumed` is averaged with its start, so that it forgets less."""
         weights = {"head": self.head.weight.T, "head_bias": self.head.bias}
         for i, layer in enumerate(self.layers):
             weights |= {f"{name}{i}": each for name, each in layer.weights().items()}
+        if resumed:
+            weights = {name: (each + weights[name]) / 2 for name, each in _read(resumed).items()}
         halves = {name: each.detach().half().contiguous() for name, each in weights.items()}
         np.savez(path, **halves)
+
+
+def _read(path: Path) -> dict[str, torch.Tensor]:
+    with np.load(path) as arrays:
+        return {name: torch.from_numpy(each).float() for name, each in arrays.items()}

@@ -25,7 +25,9 @@ def surroundings(ink: Mask) -> Mask:
     depth = min(ink.shape) / DEEP
     shallow = (corner == 0) & (end <= depth) | (end == size) & (size - corner <= depth)
     aside = lines | pieces.paint(shallow.any(axis=1))
-    if np.count_nonzero(own := ink & ~aside) < LEFT * np.count_nonzero(ink):
+    own = ink & ~aside
+    snug = ink.any(axis=1).all()  # then what touches its sides may be its first and last letters
+    if snug or np.count_nonzero(own) < LEFT * np.count_nonzero(ink):
         return np.zeros_like(ink)
     rims: Mask = dilated(aside[None], 1)[0] & ~own
     return rims

@@ -16,7 +16,7 @@ from nnrecall.image.pose import Pose
 from nnrecall.image.templates import BEHIND, Template
 from nnrecall.match.judge import light
 from nnrecall.match.judge.net import BLOCK, MARGIN, mean
-from nnrecall.match.judge.overlay import AS_CUT, LIKELY, STEPS, Overlay, places, worst
+from nnrecall.match.judge.overlay import AS_CUT, HINTED, LIKELY, STEPS, Overlay, places, worst
 from nnrecall.match.propose.sliding.proposer import Proposer
 from nnrecall.match.propose.sliding.sweeps import Poses, Proposals
 from nnrecall.match.verdict import CLEAR, Evidence, excess
@@ -30,6 +30,7 @@ ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its co
 PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
 SAME_SIZE, SAME_LOOK = 0.05, 0.9
 EXACT, MOSTLY = 0.98, 0.6  # an edge's agreement; and the share of such edges that no press gives
+BITMAP = -4.5  # the benefit of the doubt in a bitmap font, where a few pixels make another letter
 MISFIT = 0.35  # two thirds of the example's edges must be there
 LAMP = 0.7  # of a misfit counts under a lamp
 VISIBLE, SAME = 40, 0.6  # levels; and the share of its pixels that must be so near
@@ -206,7 +207,12 @@ def _benefits(overlay: Overlay, rough: Mask, lossless: bool) -> Array:
     same_size = abs(overlay.poses.scale[:, 0] - 1) < SAME_SIZE
     redrawn = lossless & same_size & (overlay.likeness > SAME_LOOK)
     exact = mean(1.0 * (alike > EXACT), edges).ravel() > MOSTLY
-    return np.select([exact, rough, redrawn], [AS_CUT, overlay.roughness, AS_CUT])
+    levels = overlay.pair.expected
+    ends = [each(levels, axis=(1, 2), keepdims=True) for each in (np.min, np.max)]
+    bitmap = ((levels == ends[0]) | (levels == ends[1])).all(axis=(1, 2))
+    return np.select(
+        [exact & bitmap, exact, rough, redrawn], [BITMAP, AS_CUT, overlay.roughness, AS_CUT], HINTED
+    )
 
 
 _LOCATORS: WeakKeyDictionary[Appearance, dict[Poses, Locator]] = WeakKeyDictionary()

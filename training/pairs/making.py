@@ -17,7 +17,7 @@ _PLACES = np.indices((SIDE * FINE,) * 2, np.float32)[::-1]
 def pair(chance: Chance) -> tuple[np.ndarray, ...]:
     """Return the example, the picture, their weights, and the chance that each pixel differs."""
     kinds = things.caption, things.word, things.symbol, things.solid, things.part
-    [draw] = chance.choices(kinds, [9, 4, 6.5, 2.2, 5])
+    [draw] = chance.choices(kinds, [9, 4, 6.5, 1.2, 5])
     thing, fault = draw(chance), chance.choice([None, None, None, "twin", "twin", "spot", "spot"])
     marks, text = thing.twin if fault == "twin" else thing.marks, draw in kinds[:2]
     example = drawn(thing, thing.marks)
@@ -26,9 +26,9 @@ def pair(chance: Chance) -> tuple[np.ndarray, ...]:
     hinted = drawn(thing, marks, chance.uniform(0.1, 0.55)) if typeset else other
     exact, hinting = example, 0.0
     # One screen draws both pictures alike, and then the least difference is another letter.
-    alike = text and chance.happens(0.45 if draw is things.word else 0.1)
+    alike = text and chance.happens(0.35 if draw is things.word else 0.1)
     if alike:
-        hinting = chance.choice([things.SNAPPED, things.BITMAP, things.BITMAP])
+        hinting = chance.choice([things.SNAPPED, things.BITMAP])
         exact = example = drawn(thing, thing.marks, hinting)
         other = hinted = drawn(thing, marks, hinting)
     elif text and chance.happens(0.5):
@@ -50,7 +50,7 @@ def pair(chance: Chance) -> tuple[np.ndarray, ...]:
         for mark in thing.beside():
             mark(each, hinting)
     if snug and cut.goes_on and chance.happens(0.5 if draw is things.solid else 0.25):
-        example, hinted = on_staves(chance, thing, draw is things.solid, example, hinted)
+        example, hinted = on_staves(chance, thing, example, hinted)
     elif cut.goes_on and not thing.room:
         example, hinted = in_surroundings(chance, thing, cut, example, hinted, draw is things.solid)
     rough = 0 if text and chance.happens(0.85) else chance.random()

@@ -77,28 +77,18 @@ def in_surroundings(
     return pictures[0], pictures[1]
 
 
-def on_staves(chance: Chance, thing: Thing, stems: bool, *pictures: np.ndarray) -> list[np.ndarray]:
+def on_staves(chance: Chance, thing: Thing, *pictures: np.ndarray) -> list[np.ndarray]:
     """Rule each picture with the same thin lines, on which the thing sits higher or lower."""
     spacing, pen = FINE * chance.scale(6, 18), FINE * chance.scale(0.7, 2)
     pen, first = round(min(pen, spacing / 5, FINE * 1.2 * thing.stroke)), chance.uniform(0, spacing)
-    across, ruled, ink = (
-        stems or chance.happens(0.9),
-        [],
-        thing.ink * (1 - chance.mostly_small(0.6)),
-    )
-    stem = round(FINE * chance.scale(0.8, 2.2))
+    across, ruled = chance.happens(0.9), []
     for picture in pictures:
         rows = first + spacing * (chance.randrange(2) / 2 + np.arange(-1, SIDE * FINE / spacing))
         rows = rows[chance.randrange(len(rows)) * chance.happens(0.25) :]
         marks = np.zeros_like(picture)
         for row in np.int32(rows[rows >= 0]):
             marks[row : row + pen] = 1
-        if stems:  # down from the left of the head, or up from its right
-            left, _, width, _ = cv2.boundingRect(np.uint8(picture > 0.5))
-            down, middle = chance.happens(0.5), SIDE * FINE // 2
-            x = left if down else left + width - stem
-            marks[np.s_[middle:] if down else np.s_[:middle], x : x + stem] = 1
-        ruled.append(np.maximum(picture, ink * (marks if across else marks.T)))
+        ruled.append(np.maximum(picture, thing.ink * (marks if across else marks.T)))
     return ruled
 
 

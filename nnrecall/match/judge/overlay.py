@@ -25,6 +25,7 @@ ASTRAY = 1.05  # times the least error so far: such steps are taken back
 NOTHING = 0.1  # of the example's range: the net never learned to mind less
 LIKELY = 0  # the log odds from which a pixel differs
 AS_CUT = -1.5  # log odds, the benefit where a screen has drawn all the rest just as it was cut
+HINTED = 0.4  # and where it may have drawn all of it otherwise
 ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the net has learned
 RESAMPLED = 0.17  # of an icon's detail may be lost to aliasing and compression, at no cost
 BLURRED = 0.7  # of a 3 x 3 mean: resampling twice blurs no more
@@ -135,11 +136,14 @@ class Overlay:
         shares: Array = error / (detail + FAINT)
         return shares
 
-    def odds(self, benefits: Array | float = 0, plain: Array | None = None) -> tuple[Pair, Array]:
+    def odds(
+        self, benefits: Array | float = HINTED, plain: Array | None = None
+    ) -> tuple[Pair, Array]:
         """Return the pairs, bent to fit, and each pixel's log odds of a difference that matters.
 
         The net is spared the pairs that hardly differ, and those with `plain` odds above 0.
-        `benefits` are taken off the net's odds; on an example's surroundings, at least `ROUGH`.
+        `benefits` are taken off the net's odds: at least `ROUGH` on an example's surroundings,
+        and `AS_CUT` away from its edges, where the picture's own may reach in.
         """
         pairs = self.pair._replace(seen=self.pair.seen.copy())
         odds = np.full(pairs.seen.shape, -np.inf, np.float32) if plain is None else plain
@@ -147,7 +151,8 @@ class Overlay:
         if len(open_ := np.flatnonzero((errors > NOTHING) & (odds.max(axis=(1, 2)) <= LIKELY))):
             pairs.seen[open_] = bent(pairs.take(open_)).seen
         benefits = np.reshape(benefits, (-1, 1, 1))
-        benefits = np.where(self.templates.extent == ASIDE, benefits.clip(ROUGH), benefits)
+        least = np.where(dilated(self.agreement[1] > 0, 1), -np.inf, AS_CUT)
+        benefits = np.maximum(benefits, np.where(self.templates.extent == ASIDE, ROUGH, least))
         for row in open_.tolist():
             pair = pairs.take(row)
             height, width = pair.seen.shape
