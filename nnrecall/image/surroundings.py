@@ -19,7 +19,7 @@ def surroundings(ink: Mask) -> Mask:
     >>> surroundings(ink)[6, ::4].tolist()
     [True, True, False, False, True, True]
     """
-    lines = _lines(ink) | _lines(ink.T).T
+    lines = wires(ink)
     pieces = Components(ink & ~lines)
     corner, end, size = pieces.boxes.corner, pieces.boxes.end, np.array(ink.shape[::-1])
     depth = min(ink.shape) / DEEP
@@ -31,6 +31,11 @@ def surroundings(ink: Mask) -> Mask:
         return np.zeros_like(ink)
     rims: Mask = dilated(aside[None], 1)[0] & ~own
     return rims
+
+
+def wires(ink: Mask) -> Mask:
+    """Return the thin lines that run into a picture from any of its sides."""
+    return _lines(ink) | _lines(ink.T).T
 
 
 def _lines(ink: Mask) -> Mask:

@@ -15,8 +15,9 @@ from nnrecall.image.observation import Making, Observation
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import BEHIND, Template
 from nnrecall.match.judge import light
+from nnrecall.match.judge.benefits import benefits
 from nnrecall.match.judge.net import BLOCK, MARGIN, mean
-from nnrecall.match.judge.overlay import AS_CUT, HINTED, LIKELY, STEPS, Overlay, places, worst
+from nnrecall.match.judge.overlay import LIKELY, STEPS, Overlay, places, worst
 from nnrecall.match.propose.sliding.proposer import Proposer
 from nnrecall.match.propose.sliding.sweeps import Poses, Proposals
 from nnrecall.match.verdict import CLEAR, Evidence, excess
@@ -28,9 +29,6 @@ ROUND = 24  # proposals of each example
 COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough is aligned twice
 ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
 PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
-SAME_SIZE, SAME_LOOK = 0.05, 0.9
-EXACT, MOSTLY = 0.98, 0.6  # an edge's agreement; and the share of such edges that no press gives
-BITMAP = -4.5  # the benefit of the doubt in a bitmap font, where a few pixels make another letter
 MISFIT = 0.35  # two thirds of the example's edges must be there
 LAMP = 0.7  # of a misfit counts under a lamp
 VISIBLE, SAME = 40, 0.6  # levels; and the share of its pixels that must be so near
@@ -132,8 +130,8 @@ class Locator:
         poses = self._allowed(examples, overlay.poses)
         areas = self._areas[examples] * poses.scale.prod(axis=1)
         spots = light.spots(overlay) - 1 if overlay.templates.is_bitmap else None
-        benefits = _benefits(overlay, by_lamp[rows] | making.two_level, making.lossless)
-        pairs, odds = overlay.odds(benefits, spots)
+        granted = benefits(overlay, by_lamp[rows] | making.two_level, making.lossless)
+        pairs, odds = overlay.odds(granted, spots)
         for i, row in enumerate(rows.tolist()):
             evidence, boxes = (
                 Evidence(recoloured=excess(changes[i], 1), misfit=excess(misfits[row], MISFIT)),
@@ -198,21 +196,6 @@ class Locator:
     @cached_property
     def _areas(self) -> Array:
         return np.array([np.vdot(each.alpha, each.extent > 0) for each in self.templates], float)
-
-
-def _benefits(overlay: Overlay, rough: Mask, lossless: bool) -> Array:
-    """Return the benefit of the doubt, in log odds: more for a press or a camera, and less where
-    a screen has drawn the rest just as it was cut."""
-    alike, edges = overlay.agreement
-    same_size = abs(overlay.poses.scale[:, 0] - 1) < SAME_SIZE
-    redrawn = lossless & same_size & (overlay.likeness > SAME_LOOK)
-    exact = mean(1.0 * (alike > EXACT), edges).ravel() > MOSTLY
-    levels = overlay.pair.expected
-    ends = [each(levels, axis=(1, 2), keepdims=True) for each in (np.min, np.max)]
-    bitmap = ((levels == ends[0]) | (levels == ends[1])).all(axis=(1, 2))
-    return np.select(
-        [exact & bitmap, exact, rough, redrawn], [BITMAP, AS_CUT, overlay.roughness, AS_CUT], HINTED
-    )
 
 
 _LOCATORS: WeakKeyDictionary[Appearance, dict[Poses, Locator]] = WeakKeyDictionary()
