@@ -104,7 +104,10 @@ def test_a_killed_worker_is_one_line(digits):
         process.stdout.readline()
         first, second = workers_of(process)
         os.kill(first, signal.SIGKILL)
-        error = process.communicate(timeout=60)[1].decode()
+        try:
+            error = process.communicate(timeout=60)[1].decode()
+        finally:
+            process.kill()  # a hang must fail this test, and not stop the whole run
     assert process.returncode == 2 and not os.path.exists(f"/proc/{second}")
     assert error == "nnrecall: a worker was killed, perhaps for lack of memory: try fewer --jobs\n"
 
