@@ -19,6 +19,8 @@ def surroundings(ink: Mask) -> Mask:
     >>> surroundings(ink)[6, ::4].tolist()
     [True, True, False, False, True, True]
     """
+    if ink.any(axis=1).all():  # in so snug a cut, what touches the sides may be its own letters
+        return np.zeros_like(ink)
     lines = wires(ink)
     pieces = Components(ink & ~lines)
     corner, end, size = pieces.boxes.corner, pieces.boxes.end, np.array(ink.shape[::-1])
@@ -26,8 +28,7 @@ def surroundings(ink: Mask) -> Mask:
     shallow = (corner == 0) & (end <= depth) | (end == size) & (size - corner <= depth)
     aside = lines | pieces.paint(shallow.any(axis=1))
     own = ink & ~aside
-    snug = ink.any(axis=1).all()  # then what touches its sides may be its first and last letters
-    if snug or np.count_nonzero(own) < LEFT * np.count_nonzero(ink):
+    if np.count_nonzero(own) < LEFT * np.count_nonzero(ink):
         return np.zeros_like(ink)
     rims: Mask = dilated(aside[None], 1)[0] & ~own
     return rims

@@ -38,9 +38,11 @@ def inspected(index: Index, picture: Pictures, match: Match) -> Match:
     best, redrawn = match.ranking.best, match.by == "strokes"
     if not (redrawn or _is_worth_a_look(index, picture, match)):
         return match
+    if not holds_copies(index, best.target):
+        return match
     # Strokes go by the whole, so to them two digits in one frame are much alike.
     frame = _frame(index, best.example) if redrawn and not match.doubt else None
-    if not ((match.rough or frame is not None) and holds_copies(index, best.target)):
+    if not match.rough and frame is None:
         return match
     # Greys tell only beside greys, and a user's threshold says to ignore what is fainter.
     toned = index.examples.has_tones[best.example] and picture.levels is not None
@@ -88,9 +90,13 @@ def holds_copies(index: Index, target: int) -> bool:
     return known[target]
 
 
+def _own_ink(index: Index, example: int) -> Mask:
+    """Return a batch of one example's ink, at its own size and not in the model's frame."""
+    return index.to_ink(index.examples.patterns(np.array([example])))
+
+
 def _stroke(index: Index, example: int) -> float:
-    ink = index.to_ink(index.examples.patterns(np.array([example])))
-    return float(stroke_widths(ink)[0])
+    return float(stroke_widths(_own_ink(index, example))[0])
 
 
 def _overlay(
@@ -114,7 +120,7 @@ def _overlay(
 
 def _frame(index: Index, example: int) -> Mask | None:
     """Return the piece of an example's ink that lies around other pieces, if it has one."""
-    ink = index.to_ink(index.examples.patterns(np.array([example])))[0]
+    ink = _own_ink(index, example)[0]
     pieces = Components(ink)
     if len(pieces.area) < 2:
         return None

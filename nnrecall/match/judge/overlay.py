@@ -148,8 +148,9 @@ class Overlay:
         pairs = self.pair._replace(seen=self.pair.seen.copy())
         odds = np.full(pairs.seen.shape, -np.inf, np.float32) if plain is None else plain
         errors = np.abs(box_means((pairs.seen - pairs.expected) * pairs.own, 3)).max(axis=(1, 2))
-        if len(open_ := np.flatnonzero((errors > NOTHING) & (odds.max(axis=(1, 2)) <= LIKELY))):
-            pairs.seen[open_] = bent(pairs.take(open_)).seen
+        if not len(open_ := np.flatnonzero((errors > NOTHING) & (odds.max(axis=(1, 2)) <= LIKELY))):
+            return pairs, odds
+        pairs.seen[open_] = bent(pairs.take(open_)).seen
         benefits = np.reshape(benefits, (-1, 1, 1))
         least = np.where(dilated(self.agreement[1] > 0, 1), -np.inf, AS_CUT)
         benefits = np.maximum(benefits, np.where(self.templates.extent == ASIDE, ROUGH, least))
