@@ -112,6 +112,22 @@ def test_a_killed_worker_is_one_line(digits):
     assert error == "nnrecall: a worker was killed, perhaps for lack of memory: try fewer --jobs\n"
 
 
+def test_a_worker_that_dies_as_it_answers_is_not_waited_for():
+    Path("dying.py").write_text(
+        """
+import os
+from multiprocessing.connection import Connection
+from nnrecall.running.workers import Pool
+
+def cut_short():
+    Connection._send = lambda pipe, data: (os.write(pipe.fileno(), data[:-1]), os._exit(1))
+
+list(Pool(str, 2, cut_short).in_order([1]))
+"""
+    )
+    assert "a worker was killed" in shell(f"timeout 60 {sys.executable} dying.py").stderr
+
+
 def test_a_second_ctrl_c_does_not_wait_for_busy_workers(many):
     os.mkfifo("never.png")
     Path("list.txt").write_text("never.png\n" + Path("list.txt").read_text())
