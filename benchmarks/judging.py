@@ -8,6 +8,7 @@ from PIL import Image
 import nnrecall
 from benchmarks.data import outside
 from benchmarks.drawn_boards import damaged, layout, photographed
+from nnrecall.image.observation import Making
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import Template
 from nnrecall.match.judge import light
@@ -42,7 +43,7 @@ def screen_pairs(shots):
             pose = Pose.upright(np.add(there[:2], np.multiply(scale, (left - x, top - y))), scale)
             template = Template.of(example).padded(MARGIN)
             overlay = Overlay(Template.stack([template], template.shape), picture, pose[None])
-            recoloured = light.change(overlay, np.array([False]))[0] > 1
+            recoloured = light.change(overlay, np.array([False]), Making.of(picture))[0] > 1
             yield f"{shot} {name}", overlay.odds()[1].max() <= 0 and not recoloured
 
 

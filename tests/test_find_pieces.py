@@ -74,6 +74,35 @@ def test_a_screen_at_another_scale(zoom):
     assert nnrecall.locate(window("Same", zoom=zoom), BUTTON, scale="1:2") is None
 
 
+@pytest.mark.parametrize("page", [PAGE, window(shift=(0.25, 0)), ImageOps.invert(PAGE)])
+def test_a_backdrop_that_takes_a_tenth_of_the_light_is_seen(page):
+    button = BUTTON if page.getpixel((0, 0))[0] > 128 else ImageOps.invert(BUTTON)
+    behind = page.point(lambda level: round(0.9 * level))
+    behind.paste("white", (190, 10, 290, 80))
+    assert sure(nnrecall.find(page, button)) == [(97, 87)]
+    assert [each.doubt for each in nnrecall.find(behind, button)] == ["other colours"]
+
+
+@pytest.mark.parametrize("shade", ["#f2f2f2", "#e5e5e5", "#dddddd"])
+def test_a_striped_row_is_no_backdrop(shade):
+    table = Image.new("RGB", (300, 150), "white")
+    pen = ImageDraw.Draw(table)
+    pen.rectangle((0, 60, 300, 89), shade)
+    for top in 38, 68:
+        pen.text((20, top), "Edit order", "black", ImageFont.load_default(14))
+    assert sure(nnrecall.find(table, table.crop((16, 36, 90, 56)))) == [(16, 36), (16, 66)]
+
+
+def test_a_tick_that_is_only_a_little_paler_is_disabled():
+    form = Image.new("RGB", (200, 100), "#f6f5f4")
+    pen = ImageDraw.Draw(form)
+    for top, box, tick in (20, "#3584e4", "white"), (60, "#3584e4", "#b8d4f5"):
+        pen.rounded_rectangle((20, top, 35, top + 15), 3, box)
+        pen.line((23, top + 7, 27, top + 11, 33, top + 4), tick, 3)
+    records = nnrecall.find(form, form.crop((17, 17, 39, 39)))
+    assert [each.doubt for each in records] == [None, "other colours"]
+
+
 def test_a_greyed_control_is_sure_only_under_grey():
     greyed = window(ink="#909090")
     assert [each.doubt for each in nnrecall.find(greyed, BUTTON)] == ["other colours"]

@@ -27,6 +27,8 @@ class Making(NamedTuple):
     two_level: bool
     lossless: bool
     """It is rendered, and was never compressed."""
+    level: float
+    """Most of it is no lighter than this."""
 
     @classmethod
     def of(cls, pixels: Array) -> Making:
@@ -37,9 +39,8 @@ class Making(NamedTuple):
         flat, few = np.count_nonzero(shaded & (ranges == 0)), len(runs) / 100
         rendered = bool(flat > max(RENDERED * np.count_nonzero(shaded & smooth), few))
         grainy = bool(np.count_nonzero(ranges[smooth]) >= GRAIN_SEEN * np.count_nonzero(smooth))
-        return cls(
-            rendered, grainy and not rendered, not (runs % 255).any(), rendered and not grainy
-        )
+        kind = rendered, grainy and not rendered, not (runs % 255).any(), rendered and not grainy
+        return cls(*kind, float(np.sort(runs[:, 0])[len(runs) // 2]) if len(runs) else 255)
 
 
 class Observation:

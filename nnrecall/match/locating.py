@@ -126,7 +126,7 @@ class Locator:
         overlay, examples = overlay.take(rows), found.example[rows]
         errors = mean(np.square(apart[rows]).sum(axis=1), overlay.pair.own).ravel()
         in_own_colours = self._grey or not found.zoom.any()
-        changes = 0 * errors if in_own_colours else light.change(overlay, by_lamp[rows])
+        changes = 0 * errors if in_own_colours else light.change(overlay, by_lamp[rows], making)
         poses = self._allowed(examples, overlay.poses)
         areas = self._areas[examples] * poses.scale.prod(axis=1)
         spots = light.spots(overlay) - 1 if overlay.templates.is_bitmap else None

@@ -5,7 +5,7 @@ import numpy as np
 from nnrecall.arrays import Array, Mask
 from nnrecall.image.colour import luma
 from nnrecall.image.filters import box_means, local_range
-from nnrecall.image.observation import SMOOTH
+from nnrecall.image.observation import SMOOTH, Making
 from nnrecall.match.judge.net import mean
 from nnrecall.match.judge.overlay import Overlay
 from nnrecall.match.judge.registration import slopes
@@ -15,6 +15,9 @@ from nnrecall.match.judge.registration import slopes
 CONTRAST = np.log([1.3, 2.6])
 LOCAL_CONTRAST = np.log([1.6, 8])
 SHADE = np.array([30, 255])  # levels
+AS_DRAWN = np.log(1.2)  # the local contrast where a screen has drawn the very same pixels
+DIMMED = np.log(1.08)  # the backdrop of a bare dialog takes a tenth of the light
+REDRAWN = 0.004  # one less the mean cosine between two pictures' slopes: other hinting has more
 TINT = 30  # levels, and twice that under a lamp, or where `spots` has a closer look
 GRAINY = 0.3  # of the small steps
 WORD = 15  # pixels
@@ -31,7 +34,7 @@ def is_grainy(overlay: Overlay) -> Mask:
     return shares > GRAINY
 
 
-def change(overlay: Overlay, by_lamp: Mask) -> Array:
+def change(overlay: Overlay, by_lamp: Mask, making: Making) -> Array:
     """Return how far each one's colours have changed, as a share of what is allowed."""
     pair, kind = overlay.pair, by_lamp.astype(int)
     core = overlay.templates.core
@@ -42,6 +45,7 @@ def change(overlay: Overlay, by_lamp: Mask) -> Array:
     drawn, shown = (box_means(np.abs(slopes(each)).sum(axis=0) * own, WORD) for each in (x, y))
     marked = drawn > MARKED * drawn.max(axis=(1, 2), keepdims=True)
     faded = np.where(marked, drawn / (shown + 0.1), 1).max(axis=(1, 2))
+    same = making.lossless & (_turned(overlay) < REDRAWN)
     hues = [
         box_means((x - luma(x)[:, None]) * own[:, None], 5) for x in (overlay.shaded, overlay.seen)
     ]
@@ -49,7 +53,8 @@ def change(overlay: Overlay, by_lamp: Mask) -> Array:
     tint = np.abs(hues[0] - hues[1]) - np.maximum(*map(local_range, hues)) / 2
     shares = (
         np.abs(np.log(np.maximum(gain.ravel(), 1e-3))) / CONTRAST[kind],
-        np.log(np.maximum(faded, 1)) / LOCAL_CONTRAST[kind],
+        np.log(np.maximum(faded, 1)) / np.where(same, AS_DRAWN, LOCAL_CONTRAST[kind]),
+        _veil(overlay, making.level) * ~by_lamp / DIMMED,
         np.abs(mean(seen - expected, trust * own)).ravel() / SHADE[kind],
         tint.max(axis=(1, 2, 3)) / (TINT * (1 + (by_lamp | overlay.templates.is_bitmap))),
     )
@@ -57,6 +62,27 @@ def change(overlay: Overlay, by_lamp: Mask) -> Array:
     exempt = overlay.templates.any_ink & (by_lamp | (not overlay.templates.opaque))
     worst: Array = np.max(shares, axis=0) * ~exempt
     return worst
+
+
+def _turned(overlay: Overlay) -> Array:
+    """Return how far the edges' directions differ, which no change of contrast moves."""
+    drawn, shown = (slopes(each) for each in overlay.pair[:2])
+    lengths = np.hypot(*drawn) * np.hypot(*shown) + 1e-6
+    return mean(1 - (drawn * shown).sum(axis=0) / lengths, overlay.agreement[1]).ravel()
+
+
+def _veil(overlay: Overlay, level: float) -> Array:
+    """Return the logarithm of how far a backdrop has dimmed each, or 0.
+
+    Unlike a striped row, that dims ink and paper alike, and most of the picture with them.
+    """
+    expected, shaded, seen = map(luma, (overlay.expected, overlay.shaded, overlay.seen))
+    own = overlay.pair.own * overlay.templates.core
+    flat = own / (1 + local_range(expected)) ** 2
+    share = (mean(seen, flat) + 0.5) / (mean(expected, flat) + 0.5)
+    veiled, striped = (mean(np.abs(seen - each), own) for each in (share * expected, shaded))
+    is_veiled: Mask = (veiled < striped + 1) & (level <= 255 * share + 2)
+    return np.where(is_veiled, -np.log(share), 0).ravel()
 
 
 def spots(overlay: Overlay) -> Array:
