@@ -27,6 +27,7 @@ from nnrecall.model.trained import TrainedModel
 KEPT_LOCATORS = 8
 ROUND = 24  # proposals of each example
 COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough is aligned twice
+ANGLES = 3  # at which a round part is judged, of all that it was roughly aligned in
 ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
 PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
 MISFIT = 0.35  # two thirds of the example's edges must be there
@@ -107,10 +108,22 @@ class Locator:
             turn > 0 or not making.rendered,
         )  # no hand holds a screen
         rough = np.flatnonzero(found.zoom / scales > COARSER * zooms)
+        errors, kept = np.zeros(len(zooms)), np.ones(len(zooms), bool)
         for rows, overlay in self._overlays(pixels, found, rough, found.zoom / scales, free):
-            found.pose.matrix[rows] = overlay.poses.matrix
-        for rows, overlay in self._overlays(pixels, found, np.arange(len(zooms)), zooms, free):
+            found.pose.matrix[rows], errors[rows] = overlay.poses.matrix, overlay.errors
+        kept[rough] = self._ranks(found.take(rough), errors[rough]) < ANGLES
+        for rows, overlay in self._overlays(pixels, found, np.flatnonzero(kept), zooms, free):
             yield from self._judged(overlay, found.take(rows), making, all_)
+
+    def _ranks(self, found: Proposals, errors: Array) -> Array:
+        """Count for each proposal the better ones of its example at its place."""
+        middles = found.pose.apply(self._middles[found.example]) @ (1, 1j)
+        ranks = np.zeros(len(errors), int)
+        for rows in spans(len(errors), len(errors)):
+            near = abs(middles[rows, None] - middles) < 2 * found.zoom[rows, None]
+            near &= found.example[rows, None] == found.example
+            ranks[rows] = np.count_nonzero(near & (errors < errors[rows, None]), axis=1)
+        return ranks
 
     def _judged(
         self, overlay: Overlay, found: Proposals, making: Making, all_: bool
@@ -155,7 +168,7 @@ class Locator:
 
     def _allowed(self, example: Array, pose: Pose) -> Pose:
         """Return the nearest poses that were asked for. The judge allows a little more."""
-        middles = np.array([self.templates[i].middle for i in example.tolist()])
+        middles = self._middles[example]
         scales = pose.scale[:, :1].clip(self._poses.least_scale, self._poses.most_scale)
         angles = pose.angle.clip(-self._poses.turn, self._poses.turn)
         moved = Pose.upright(pose.apply(middles), scales) @ Pose.turned(angles, pose.mirrored)
@@ -188,6 +201,10 @@ class Locator:
         points = np.argwhere(template.edges)[:, ::-1] + 0.5
         near = dilated(template.edges[None], max(2, min(template.shape) // 25))[0]
         return template.pose.apply(points[:: len(points) // 64 + 1]), near
+
+    @cached_property
+    def _middles(self) -> Array:
+        return np.array([each.middle for each in self.templates])
 
     @cached_property
     def _finest(self) -> Array:

@@ -63,7 +63,8 @@ class Overlay:
         own = templates.extent > 0
         self._weights = np.where(own, np.float32(1), np.float32(AROUND) * dilated(own, MARGIN))
         self._weights *= shown
-        self._align(steps, free)
+        self.errors = self._align(steps, free)
+        """The least loss that alignment met."""
         seen = np.array(list(map(Window.colours, self._windows, self._frames.matrix)), np.float32)
         self.expected, self.seen = templates.paint, seen
         """RGB, of shape (templates, 3, height, width)."""
@@ -196,7 +197,7 @@ class Overlay:
         )
         self._weights = self._weights[part].clip(0)
 
-    def _align(self, steps: int, free: tuple[bool, bool]) -> None:
+    def _align(self, steps: int, free: tuple[bool, bool]) -> Array:
         moving = np.arange(len(self._windows))
         least, best = np.full(len(moving), np.inf), self._frames.matrix.copy()
         for _ in range(steps):
@@ -208,6 +209,7 @@ class Overlay:
             self._frames.matrix[moving[worse]] = best[moving[worse]]
             if not len(moving := moving[(length > SETTLED) & ~worse]):
                 break
+        return least
 
     def _roughly_paired(self, rows: Array) -> Pair:
         """Return some pairs where they lie now, sampled quickly and in grey."""
