@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 import nnrecall
 from benchmarks import real_finds
+from nnrecall.image import voting
 from nnrecall.match.propose.sliding import exact, votes
 
 FINE = 4
@@ -152,7 +153,7 @@ def test_grey_needs_a_pattern(cli):
 
 def test_the_kernels_equal_their_twins(monkeypatch):
     def answers(form):
-        for kernel in votes._planes, votes._elect, votes._agree, exact._pairs:
+        for kernel in votes._planes, voting.ELECT, votes._agree, exact._pairs:
             monkeypatch.setattr(kernel, "choose", lambda _, kernel=kernel: getattr(kernel, form))
         random, levels = np.random.default_rng(0), np.asarray(PAGE)[..., 1]
         probes = votes.Posed.of(random.integers(0, 9, (3, 32, 2)), random.normal(0, 50, (3, 32, 2)))

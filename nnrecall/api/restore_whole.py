@@ -1,6 +1,7 @@
 """Repairing pictures that are no copy of one example: pages, and pictures never stored."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -94,17 +95,19 @@ def page_restored(draft: Draft, known: Mask | None, model: TrainedModel) -> Rest
         page.restored != paper,
         worst,
         by=MATCHING,
-        objects=[_object(model, each) for each in page.copies],
+        objects=[*_objects(model, page.copies)],
         negative=paper == model.index.dark_paper,
     )
 
 
-def _object(model: TrainedModel, copy: Copy) -> dict[str, Any]:
-    """Return the fields that `find` would give."""
-    examples, example = model.examples, copy.examples[0]
-    labels = [examples.label(each) for each in copy.examples]
-    (height, width), (status, doubt) = examples.shapes[example].tolist(), copy.verdict
-    left, top = (model.index.corner_of(example) + copy.corner).tolist()
-    x, y = max(left, 0), max(top, 0)
-    box = {"x": x, "y": y, "width": left + width - x, "height": top + height - y}
-    return {"status": status, "label": sole(labels), **box, "labels": labels, "doubt": doubt}
+def _objects(model: TrainedModel, copies: list[Copy]) -> Iterator[dict[str, Any]]:
+    """Yield the fields that `find` would give."""
+    examples, used = model.examples, {each.examples[0] for each in copies}
+    frames = {i: (*model.index.corner_of(i).tolist(), *examples.shapes[i].tolist()) for i in used}
+    for copy in copies:
+        labels, (status, doubt) = [examples.label(each) for each in copy.examples], copy.verdict
+        left, top, height, width = frames[copy.examples[0]]
+        left, top = left + copy.corner[0], top + copy.corner[1]
+        x, y = max(left, 0), max(top, 0)
+        box = {"x": x, "y": y, "width": left + width - x, "height": top + height - y}
+        yield {"status": status, "label": sole(labels), **box, "labels": labels, "doubt": doubt}

@@ -65,9 +65,8 @@ class Patches(Engine):
         patches, counts, most = np.zeros((1, 2), np.uint64), np.ones(1), self.settings()["capacity"]
         for light in _pictures(X):
             for ink, weight in _variants(light != _paper(light)):
-                windows = _windows(np.pad(ink, HEIGHT), stride=1).reshape(-1, 2)
-                inked = windows[(windows[:, 0] | windows[:, 1]) > 0]
-                counts[patches.any(axis=1).argmin()] += weight * (len(windows) - len(inked))
+                inked, blanks = _inked_windows(ink)
+                counts[patches.any(axis=1).argmin()] += weight * blanks
                 weights = np.append(counts, np.full(len(inked), weight))
                 patches, counts = _commonest(np.concatenate([patches, inked]), weights, most)
         order = _similar_together(patches)
@@ -201,13 +200,14 @@ def _decided(ink: Mask, votes: Array, rate: float, known: Mask | None) -> Mask:
             change = (pull / (np.bincount(key, gain * slope, 256) + CAUTION)).clip(-1, 1)
             table += change
             odds += change.astype(np.float32)[key]
-    own, decided = math.log((1 - rate) / rate), np.empty_like(ink)
+    own, decided = math.log((1 - rate) / rate), np.zeros(ink.shape, bool)
     bands = spans(len(ink), ink.shape[1], 1 << 18)
 
     def decide(some: slice) -> None:
         for band in bands[some]:
-            odds = sum(map(np.take, tables, contexts(band)))
-            decided[band] = (odds > own) | (ink[band] & (odds > -own))
+            open_ = np.flatnonzero(ink[band] | (votes[band] > 0))  # the rest is plain paper
+            odds = sum(map(np.take, tables, (each.take(open_) for each in contexts(band))))
+            np.put(decided[band], open_, np.where(ink[band].take(open_), odds > -own, odds > own))
 
     across_threads(decide, len(bands), grain=4)
     return decided if known is None else np.where(known, decided, ink)
@@ -243,6 +243,16 @@ def _windows(ink: Mask, stride: int) -> Words:
         words[y // 6] <<= np.uint64(WIDTH)
         words[y // 6] |= lines[y::stride][:rows]
     return np.stack(tuple(words), axis=-1)
+
+
+def _inked_windows(ink: Mask) -> tuple[Words, int]:
+    """Return every window with any ink, as the picture passes through, and how many have none."""
+    padded = np.pad(ink, HEIGHT)
+    rows = np.convolve(padded.any(axis=1), np.ones(2 * HEIGHT + 1), "same") > 0
+    rows[:HEIGHT] = True
+    windows = _windows(padded[rows], stride=1).reshape(-1, 2)
+    inked = windows.compress((windows[:, 0] | windows[:, 1]) > 0, axis=0)
+    return inked, (len(padded) - HEIGHT + 1) * (padded.shape[1] - WIDTH + 1) - len(inked)
 
 
 def _unpacked(words: Words) -> Array:

@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
-from nnrecall.arrays import Array, Grey, spans
+from nnrecall.arrays import Array, Grey
 
 LEVELS = np.arange(256.0)
+LARGE = 1 << 16  # pixels, from which Pillow counts faster than NumPy
 
 
 class Split(NamedTuple):
@@ -36,11 +38,9 @@ def has_two_levels(grey: Grey) -> bool:
 
 
 def histograms(levels: Array) -> Array:
-    flat = levels.reshape(len(levels), -1)
-    counts = np.zeros((len(flat), 256), dtype=np.int64)
-    for part in spans(flat.shape[1], 1):  # bincount widens every level to eight bytes
-        counts += [np.bincount(row, minlength=256) for row in flat[:, part]]
-    return counts
+    if levels[0].size > LARGE:
+        return np.array([Image.fromarray(each).histogram() for each in levels])
+    return np.array([np.bincount(each.ravel(), minlength=256) for each in levels])
 
 
 def otsu(counts: Array) -> Split:

@@ -61,8 +61,7 @@ class PageAccount:
         pads = np.transpose([margin, margin + np.negative(ink.shape) % TILE])
         ink, hidden = (ink, None) if known is None else (ink & known, np.pad(~known, pads))
         surface = Surface(np.pad(ink, pads), rate, model.stencils, self._targets, hidden)
-        surface, seeds = at_its_threshold(surface, first_seeds(surface))
-        layout = laid_out(surface, seeds)
+        layout = laid_out(surface, at_its_threshold(surface, first_seeds(surface)))
         fit = Fit.of(surface, layout.glyphs.spots)
         self.is_exact = fit.exact
         """Whether its glyphs are copies of the examples. If not, none is sure."""

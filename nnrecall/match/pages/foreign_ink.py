@@ -59,6 +59,7 @@ def points(surface: Surface, glyphs: Spots, ink: Mask) -> Mask:
     y, x = np.divmod(np.flatnonzero(line), width)
     pixels = math.log(FALSE_POINTS / len(x), max(surface.rate, LEAST_RATE))
     up, across = np.indices([math.ceil(math.sqrt(pixels))] * 2).reshape(2, -1, 1)
+    y, x = (each[ink[y, x]] for each in (y, x))
     y, x = (y - up).clip(0, height - 1), (x + across).clip(0, width - 1)
     solid = ink[y, x].all(axis=0)
     found[y[:, solid], x[:, solid]] = True

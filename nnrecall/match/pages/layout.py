@@ -1,19 +1,21 @@
 """Finding all the rows of a page, and settling which of their glyphs stand."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, grouped, median
 from nnrecall.compiled import across_threads
-from nnrecall.image.filters import dilated
-from nnrecall.image.windows import TILE
+from nnrecall.compiled.arithmetic import PROBES
 from nnrecall.match.pages.rows import Baseline, chains, decoded
 from nnrecall.match.pages.spots import SHARED, Spots, Surface
 from nnrecall.model.stencils import FAINTEST, HALF
 
-LARGE, STRIPS = 1 << 20, 4  # pixels, from which only one strip in so many is searched at first
+LARGE = 0.6  # of the usual ink of a stencil; a smaller one fits into too many strokes
+FAINT_SEED = 0.65  # of its probes are inked, where a seed can just pay its toll
 MEASURED = 2000  # seeds, on which the page's threshold is found
+COUNTED = 10  # rows, which show how common each glyph is
 SUPPORT = 3  # seeds that make a row more than chance
 ONE_LINE = 2  # pixels between baselines
 MOST_LOST = 0.25  # of a stencil's ink, beyond flips; with more it is no such glyph at all
@@ -27,17 +29,18 @@ class Layout(NamedTuple):
 
 
 def first_seeds(surface: Surface) -> Spots:
-    """Return the seeds in some strips of the page, which are enough to find most rows."""
-    return surface.seeds(surface.near_ink(surface.ink) & _strips(surface))
+    """Return the seeds of large stencils that lack no more than flips take. They find most rows."""
+    stencils, rate = surface.stencils, surface.rate
+    large = stencils.ink[stencils.sizes >= LARGE * median(stencils.sizes)]
+    return surface.seeds(surface.ink, large, 1 - rate - math.sqrt(rate / PROBES))
 
 
 def laid_out(surface: Surface, seeds: Spots) -> Layout:
     """Read the rows of these seeds, and then those in whatever they leave."""
     costs, taken = _costs(surface, seeds), np.zeros_like(surface.ink)
     found = _rows(surface, seeds, costs, taken)
-    if not (strips := _strips(surface)).all():
-        rest = surface.near_ink(surface.ink & ~dilated(taken[None], 1)[0])
-        found += _rows(surface, surface.seeds(rest & ~strips), costs, taken)
+    rest = surface.seeds(surface.ink & ~taken, surface.stencils.ink, FAINT_SEED - surface.rate / 4)
+    found += _rows(surface, rest, costs, taken)
     every = Baseline.join([row for _, row in found])
     spots, rate = every.spots, surface.rate
     numbers = np.repeat(np.arange(len(found)), [len(row.leads) for _, row in found])
@@ -60,13 +63,6 @@ def _lines(found: list[Spots]) -> Array:
     heights = np.array([median(chain.y - slope * chain.x) for chain in found])
     order = np.argsort(heights, kind="stable")
     return np.cumsum(np.diff(heights[order], prepend=-np.inf) > ONE_LINE)[order.argsort()]
-
-
-def _strips(surface: Surface) -> Mask:
-    columns = np.arange(0, surface.ink.shape[1] - surface.stencils.width, TILE)
-    return np.asarray(
-        (columns // surface.stencils.width % STRIPS == 0) | (surface.ink.size < LARGE)
-    )
 
 
 def _rows(
@@ -99,14 +95,18 @@ def _decoded_together(surface: Surface, seeds: list[Spots], costs: Array) -> lis
 
 
 def _costs(surface: Surface, seeds: Spots) -> Array:
-    """Return the bits that name each stencil, by how common it is among the seeds."""
-    counts = np.bincount(seeds.stencil, minlength=len(surface.kinds)).astype(float)
-    counts += max(counts.mean() / 4, 2)
+    """Return the bits that name each stencil, by how common it is in the longest rows."""
+    kinds = len(surface.kinds)
+    longest = sorted(chains(seeds, surface.stencils.width), key=lambda x: -len(x.x))[:COUNTED]
+    rows = _decoded_together(surface, longest, np.full(kinds, math.log2(kinds)))
+    spots = Spots.join(row.spots for row in rows)
+    counts = np.bincount(spots.stencil, spots.gain > surface.tolls[spots.stencil], kinds)
+    counts = counts + max(counts.mean() / 4, 2)
     return np.asarray(np.log2(counts.sum() / counts))
 
 
-def at_its_threshold(surface: Surface, seeds: Spots) -> tuple[Surface, Spots]:
-    """Cut the stencils' soft edges at the level at which the page's ink begins."""
+def at_its_threshold(surface: Surface, seeds: Spots) -> Spots:
+    """Cut the stencils' soft edges at the level at which the page's ink begins. Renumber seeds."""
     stencils, some = surface.stencils, seeds.take(np.arange(min(len(seeds.x), MEASURED)))
     under, gains = surface.under(some, surface.ink), np.zeros(256)
     for alike in grouped(some.stencil.tolist()):
@@ -116,4 +116,5 @@ def at_its_threshold(surface: Surface, seeds: Spots) -> tuple[Surface, Spots]:
     levels = FAINTEST + np.flatnonzero(gains[FAINTEST:] == gains[FAINTEST:].max())
     level = int(levels[abs(levels - HALF).argmin()])
     distinct, places = stencils.redrawn(stencils.tones, level).distinct()
-    return surface.using(distinct), seeds._replace(stencil=places[seeds.stencil])
+    surface.use(distinct)
+    return seeds._replace(stencil=places[seeds.stencil])

@@ -16,6 +16,7 @@ STEEPEST = 0.04  # the slope of a row
 LONGEST_GAP, OVERRUN = 6, 3  # windows: between the seeds of a row, and searched beyond its ends
 PLACE_BITS = 3  # that say where in its row a glyph stands
 OFF_LINE_BITS = 3  # and that it stands a pixel above or below the others
+SHIFTS = np.array([0, -1, 1])
 RIVALRY = 10  # bits; a worse account is no rival
 
 
@@ -97,22 +98,17 @@ def _candidates(surface: Surface, seeds: Spots, costs: Array) -> tuple[Spots, Ar
     near = np.lib.stride_tricks.sliding_window_view(np.pad(seeds.y, 2, "reflect"), 5)
     y = np.interp(x, seeds.x, np.sort(near)[:, 2]).round().astype(np.intp)
     y = y.clip(1, height - stencils.height - 2)
-    top = int(y.min()) - 1
-    windows = surface.band(top, int(y.max()) + 2, int(x[0]), int(x[-1]) + 1)
-    gains = [surface.gains(windows, x - x[0], y - top + shift) for shift in (0, -1, 1)]
+    gains = [surface.gains(x, y + shift) for shift in SHIFTS]
     best = np.maximum(np.maximum(*gains[1:]), gains[0])
     hopeful = best > (costs - RIVALRY) / surface.pixel_bits
     hopeful[1:] &= best[1:] >= best[:-1]
     hopeful[:-1] &= best[:-1] >= best[1:]
-    place, stencil = np.nonzero(hopeful)
-    each = np.array([table[place, stencil] for table in gains])
-    bits = each * surface.pixel_bits - [[0], [OFF_LINE_BITS], [OFF_LINE_BITS]]
-    shift = bits.argmax(axis=0)
-    # `nonzero` gives a strided view, for which Numba would compile its loop a second time.
-    spots = Spots(
-        stencil.copy(), x[place], y[place] + np.array([0, -1, 1])[shift], best[place, stencil]
-    )
-    return spots, bits.max(axis=0) - costs[stencil]
+    place, stencil = np.divmod(flat := np.flatnonzero(hopeful), len(costs))
+    bits = np.array([table.take(flat) for table in gains]) * surface.pixel_bits
+    bits[1:] -= OFF_LINE_BITS
+    spots = Spots(stencil, x[place], y[place] + SHIFTS[bits.argmax(axis=0)], best.take(flat))
+    free = surface.stand_free(spots)
+    return spots.take(free), (bits.max(axis=0) - costs[stencil])[free]
 
 
 def _with_rivals(

@@ -2,22 +2,23 @@
 
 import math
 from collections.abc import Iterable
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nnrecall.arrays import Array, Mask, spans
+from nnrecall.arrays import Array, Mask, repeats, spans
 from nnrecall.compiled import across_threads, progress
 from nnrecall.image.filters import dilated
-from nnrecall.image.windows import GAINS, TILE, Windows, packed, plain_seconds
+from nnrecall.image.voting import mostly_inked
+from nnrecall.image.windows import GAINS, TILE, Windows, in_tiles, packed, plain_seconds
 from nnrecall.model.stencils import Stencils
 
 LEAST_RATE = 0.002  # of flips: even on a clean page, one pixel proves little
 GOOD_GAIN = 0.45  # of what a copy would gain
 INKED_RIM = 0.45  # the share of ink around a stencil, beyond flips, from which it lies in a blot
 SHARED = 0.2  # of a stencil's ink: two that share more are accounts of one thing
+SOLID = 0.85  # of a window: with so much ink, it holds no glyph
 BAND_PIXELS = 1 << 19
 
 
@@ -45,64 +46,55 @@ class Surface:
     def __init__(
         self, ink: Mask, rate: float, stencils: Stencils, targets: Array, hidden: Mask | None = None
     ) -> None:
-        self.hidden = hidden
-        self.ink, self.rate, self.stencils, self._targets = ink, rate, stencils, targets
-        self.kinds = targets[[each[0] for each in stencils.examples]]
-        """The class of each stencil."""
+        self.ink, self.hidden, self.rate, self._targets = ink, hidden, rate, targets
         self.pixel_bits = math.log2(1 / max(rate, LEAST_RATE) - 1)
         """The evidence in one pixel of gain."""
-        halos = dilated(stencils.ink, 1)
-        self._rims = np.count_nonzero(halos, axis=(1, 2)) - stencils.sizes
-        self._inks, self._both = packed(stencils.ink), packed(np.concatenate([stencils.ink, halos]))
+        self._windows = Windows(ink, hidden)
+        self._solid = mostly_inked(ink, np.ones_like(stencils.ink[:1]), SOLID - rate)
+        self.use(stencils)
 
-    def using(self, stencils: Stencils) -> Surface:
-        return Surface(self.ink, self.rate, stencils, self._targets, self.hidden)
+    def use(self, stencils: Stencils) -> None:
+        self.stencils, rate = stencils, self.rate
+        self.kinds = self._targets[[each[0] for each in stencils.examples]]
+        """The class of each stencil."""
+        chance = math.log2(self.ink.size * len(stencils.sizes)) / self.pixel_bits
+        self.tolls = np.maximum(GOOD_GAIN * (1 - 2 * rate) * stencils.sizes, chance).astype(int)
+        """The gain from which each fits too well for chance."""
+        rims = dilated(stencils.ink, 1) & ~stencils.ink
+        self._rims, self._banks = in_tiles(rims), packed(stencils.ink)
+        self._most_in_rim = (INKED_RIM * (1 - 2 * rate) + rate) * rims.sum(axis=(1, 2))
 
-    def band(self, top: int, bottom: int, left: int, right: int) -> Windows:
-        """Return the windows whose corners lie in this box. They count from its corner."""
-        shape = self.stencils.height, self.stencils.width
-        box = np.s_[top : bottom + shape[0], left : right + shape[1]]
-        return Windows(self.ink[box], None if self.hidden is None else self.hidden[box])
+    def gains(self, x: Array, y: Array) -> Array:
+        """Return shape (windows, stencils)."""
+        return self._windows.gains(self._banks, x, y)
 
-    def gains(self, windows: Windows, x: Array, y: Array) -> Array:
-        """Return each stencil's gain in each window. One that lies in a blot gains nothing."""
-        count, table = len(self._rims), windows.gains(self._both, x, y)
-        gains, with_rims = table[:, :count], table[:, count : 2 * count]
-        most = ((2 * INKED_RIM - 1) * (1 - 2 * self.rate) * self._rims).astype(np.int32)
-        return np.where(with_rims - gains > most, -self.stencils.sizes.astype(np.int32), gains)
+    def stand_free(self, spots: Spots) -> Mask:
+        """Tell the spots that lie in no blot."""
+        inked = self._windows.ink_under(self._rims[spots.stencil], spots.x, spots.y)
+        return inked <= self._most_in_rim[spots.stencil]
 
-    def seeds(self, wanted: Mask) -> Spots:
+    def seeds(self, ink: Mask, sought: Mask, share: float) -> Spots:
         """Return stencils that fit too well for chance, of which no two explain the same ink.
 
-        Only windows whose corners lie in the `wanted` tiles are tried.
+        Only those windows are tried in which this `ink` covers a `share` of some shape `sought`.
         """
         stencils, width = self.stencils, self.ink.shape[1]
-        chance = math.log2(self.ink.size * len(stencils.sizes)) / self.pixel_bits
-        tolls = np.maximum(GOOD_GAIN * (1 - 2 * self.rate) * stencils.sizes, chance).astype(int)
-        bands, found = spans(len(wanted), TILE * width, BAND_PIXELS), {}
+        windows = mostly_inked(ink, sought, share) > self._solid
+        windows = windows[: len(ink) - stencils.height, : width - stencils.width]
+        bands, found = spans(len(windows), width, BAND_PIXELS), {}
 
         def search(some: slice) -> None:
             for band in bands[some]:
-                found[band.start] = self._best_in_tiles(wanted[band], TILE * band.start, tolls)
+                y, x = np.divmod(np.flatnonzero(windows[band]), windows.shape[1])
+                found[band.start] = self._best_in_tiles(x, y + band.start)
                 progress.report(len(found), len(bands))
 
         # Whether compiling pays depends on the whole page, and not on its first band.
-        GAINS.choose(plain_seconds(self._inks, int(wanted.sum()) * TILE**2))
+        GAINS.choose(plain_seconds(self._banks, int(np.count_nonzero(windows))))
         across_threads(search, len(bands), grain=2)
         spots = Spots.join(found[band.start] for band in bands)
-        order = np.argsort(tolls[spots.stencil] - spots.gain, kind="stable")
+        order = np.argsort(self.tolls[spots.stencil] - spots.gain, kind="stable")
         return spots.take(order[self.apart(spots.take(order))])
-
-    def near_ink(self, ink: Mask) -> Mask:
-        """Tell the tiles from which a window reaches one with more of this ink than flips give."""
-        octets = np.bitwise_count(np.packbits(ink, axis=1))
-        counts, flips = octets.reshape(-1, TILE, octets.shape[1]).sum(axis=1), self.rate * TILE**2
-        inked = counts > flips + 3 * math.sqrt(flips * (1 - self.rate))
-        for side in self.stencils.height, self.stencils.width:
-            inked = reduce(
-                np.logical_or, np.moveaxis(sliding_window_view(inked, side // TILE + 1, 0), 2, 0)
-            ).T
-        return np.asarray(inked)
 
     def apart(self, spots: Spots) -> Mask:
         """Tell the spots whose ink no earlier one has taken."""
@@ -133,18 +125,15 @@ class Surface:
         """Tell the spots whose shape, of which each stencil has one, covers any of these pixels."""
         return (self.under(spots, pixels) & shapes[spots.stencil]).any(axis=(1, 2))
 
-    def _best_in_tiles(self, wanted: Mask, top: int, tolls: Array) -> Spots:
-        """Return the best spot in each tile of a band, if it pays its toll."""
-        rows, columns = np.nonzero(wanted)
-        if not len(rows):
-            return Spots.join([])
-        down, across = np.divmod(np.arange(TILE**2), TILE)
-        y, x = TILE * rows[:, None] + down, TILE * columns[:, None] + across
-        windows = self.band(top, top + TILE * len(wanted), 0, self.ink.shape[1])
-        best = windows.best_gains(self._inks, tolls, x.ravel(), y.ravel()).reshape(x.shape)
-        paying = np.flatnonzero(best.any(axis=1))
-        x, y = (each[paying, best[paying].argmax(axis=1)] for each in (x, y))
-        gains = self.gains(windows, x, y)
-        stencil = (gains - tolls).argmax(axis=1)
-        spots = Spots(stencil, x, y + top, gains[np.arange(len(x)), stencil])
-        return spots.take(spots.gain > tolls[stencil])
+    def _best_in_tiles(self, x: Array, y: Array) -> Spots:
+        """Return the best spot among the windows in each tile, if it pays its toll."""
+        tolls = self.tolls
+        best = self._windows.best_gains(self._banks, tolls, x, y)
+        order = (paying := np.flatnonzero(best))[np.argsort(-best[paying], kind="stable")]
+        tiles = y[order] // TILE * self.ink.shape[1] + x[order] // TILE
+        x, y = (each[order[repeats(tiles) == 0]] for each in (x, y))
+        place, stencil = np.nonzero((gains := self.gains(x, y)) > tolls)
+        spots = Spots(stencil, x[place], y[place], gains[place, stencil])
+        order = np.argsort(tolls[stencil] - spots.gain, kind="stable")
+        order = order[self.stand_free(spots)[order]]
+        return spots.take(order[repeats(place[order]) == 0])

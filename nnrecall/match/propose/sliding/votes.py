@@ -1,7 +1,7 @@
 """Counting, at every place of a picture at once, how many of a template's edges it has there.
 
 Each of eight directions has a plane of bits, set where the picture gets brighter that way. A
-probe is a direction at a point, so its votes are a plane, shifted. Carry-save adders sum them.
+probe is a direction at a point.
 """
 
 from typing import NamedTuple
@@ -10,16 +10,13 @@ import numpy as np
 
 from nnrecall.arrays import Array, spans
 from nnrecall.compiled import Kernel
-from nnrecall.compiled.arithmetic import PROBES, as_tuple, outvoted
+from nnrecall.compiled.arithmetic import PROBES
+from nnrecall.image.voting import BANDS, BLOCK, elected
 
 DIRECTIONS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
 """As (x, y). An edge has a direction if it rises along both of that direction's neighbours."""
 EDGE = 4  # levels; a smaller step is no edge
-BANDS = 8  # of a picture, one to each bit of a byte
 BORDER = 2  # pixels by which a picture is taken to go on
-BLOCK = 8192  # bytes of each plane, which stay in the processor's cache while all poses vote
-
-type Digits = tuple[np.uint8, ...]
 
 
 class Posed(NamedTuple):
@@ -65,10 +62,10 @@ class Edges:
         """Return the places and poses with at least so many votes, and slopes that so agree."""
         width, room = int(self._size[0]), self._size - 1 - posed.spans
         offsets, fitting = posed.points @ (1, width), np.flatnonzero((room > 1).all(axis=1))
-        starts = (posed.directions * self.planes.shape[1] + offsets).astype(np.uint64)
+        starts = posed.directions * self.planes.shape[1] + offsets
         found = [(fitting[:0], np.zeros((0, 2), int), np.zeros(0))]
         for poses in (fitting[span] for span in spans(len(fitting), self._band, 1 << 23)):
-            row, place = self._elected(starts[poses], votes)
+            row, place = elected(self.planes, self._band, starts[poses], votes)
             pose, (y, x) = poses[row], np.divmod(place, width)
             inside = (x > 0) & (y > 0) & (x < room[pose, 0]) & (y < room[pose, 1])
             pose, place, scores = pose[inside], place[inside], np.empty(inside.sum(), np.float32)
@@ -78,17 +75,6 @@ class Edges:
             shift = np.column_stack(np.divmod(place, width)[::-1]) - posed.corners[pose]
             found.append((pose, shift - BORDER, scores))
         return Places(*map(np.concatenate, zip(*found, strict=True)))
-
-    def _elected(self, starts: Array, votes: int) -> tuple[Array, Array]:
-        """Return the row of `starts` and the flat place, wherever there are enough votes."""
-        spare = tuple(np.uint8(255 * (PROBES - votes >> digit & 1)) for digit in range(5))
-        size = self._band + -self._band % 8
-        elect = _elect.choose(len(starts) * size * 1e-8)
-        numbers, words = elect(self.planes.ravel(), starts, spare, size)
-        order = np.argsort(numbers)
-        bits = np.flatnonzero(np.unpackbits(words[order].view("u1"), bitorder="little").view(bool))
-        row, byte = np.divmod(numbers[order][bits >> 6] * 8 + (bits >> 3 & 7), size)
-        return row[byte < self._band], (byte + (bits & 7) * self._band)[byte < self._band]
 
 
 def _planes_loop(levels: Array, steps: Array, band: int, planes: Array) -> None:
@@ -122,34 +108,6 @@ def _planes_arrays(levels: Array, steps: Array, band: int, planes: Array) -> Non
             rise[start - first : stop - first] += higher.view(np.uint8) * (1 << bit)
     for way in range(8):
         np.bitwise_and(rises[way - 1], rises[way - 7], out=planes[way])
-
-
-def _elect_loop(planes: Array, starts: Array, spare: Digits, size: int) -> tuple[Array, Array]:
-    """Count the votes in `size` bytes for each pose. Return the words that have an elected bit,
-    and their numbers among all."""
-    numbers, count = np.empty(len(starts) * size // 8, np.intp), 0
-    words, elected = np.empty(len(numbers), np.uint64), np.empty(BLOCK, np.uint8)
-    in_words = elected.view(np.uint64)
-    for at in range(0, size, BLOCK):
-        length = min(BLOCK, size - at)
-        for pose in range(len(starts)):
-            own = as_tuple(starts[pose])
-            for i in range(length):
-                elected[i] = outvoted(planes, own, np.uint64(at + i), spare)
-            for i in range(length // 8):
-                if in_words[i]:
-                    numbers[count], words[count] = (pose * size + at) // 8 + i, in_words[i]
-                    count += 1
-    return numbers[:count], words[:count]
-
-
-def _elect_arrays(planes: Array, starts: Array, spare: Digits, size: int) -> tuple[Array, Array]:
-    shifted = np.lib.stride_tricks.sliding_window_view(planes, size)
-    elected = np.empty((len(starts), size), np.uint8)
-    for rows in spans(len(starts), size, 8 * BLOCK):
-        elected[rows] = outvoted(shifted, starts[rows].T, 0, spare)
-    words = elected.view(np.uint64).ravel()
-    return (numbers := np.flatnonzero(words != 0)), words[numbers]
 
 
 def _agree_loop(
@@ -203,5 +161,4 @@ def _agree_arrays(
 
 
 _planes = Kernel(_planes_loop, twin=_planes_arrays, exact=True)
-_elect = Kernel(_elect_loop, twin=_elect_arrays, exact=True)
 _agree = Kernel(_agree_loop, twin=_agree_arrays, exact=True)
