@@ -160,7 +160,7 @@ class _Blocks:
     def _recalled(self, ink: Mask, stride: int) -> tuple[Array, Array]:
         windows, flips = _windows(ink, stride), self._rate * UNITS
         inked = np.bitwise_count(windows[..., 0]) + np.bitwise_count(windows[..., 1])
-        wanted = inked > flips + math.sqrt(flips) / 2  # the others would recall blank paper
+        wanted = inked > flips + math.sqrt(flips)  # the others would recall blank paper
         cues, corners = windows[wanted], stride * np.argwhere(wanted)
         chances, distances = np.zeros(ink.shape, np.float32), np.empty(len(cues), np.int64)
         decay = np.exp(-self._beta * np.arange(1 + NEGLIGIBLE // self._beta + 1), dtype=np.float32)
@@ -305,7 +305,7 @@ def _similar_together(patches: Words) -> Array:
         for _ in range(3):  # power iteration
             axis = sample @ axis @ sample
             axis /= np.abs(axis).max() + 1e-9
-        some = some[np.argsort(bits[some] @ np.rint(64 * axis), kind="stable")]
+        some = some[np.argsort(bits[some].astype(np.float32) @ np.rint(64 * axis), kind="stable")]
         half = BLOCK * -(-len(some) // (2 * BLOCK))
         waiting += [some[half:], some[:half]]
     return np.concatenate(order)

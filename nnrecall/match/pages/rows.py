@@ -17,6 +17,7 @@ LONGEST_GAP, OVERRUN = 6, 3  # windows: between the seeds of a row, and searched
 PLACE_BITS = 3  # that say where in its row a glyph stands
 OFF_LINE_BITS = 3  # and that it stands a pixel above or below the others
 SHIFTS = np.array([0, -1, 1])
+HOPELESS = 0.45  # of what a copy would gain, less a standard deviation
 RIVALRY = 10  # bits; a worse account is no rival
 
 
@@ -100,7 +101,10 @@ def _candidates(surface: Surface, seeds: Spots, costs: Array) -> tuple[Spots, Ar
     y = y.clip(1, height - stencils.height - 2)
     gains = [surface.gains(x, y + shift) for shift in SHIFTS]
     best = np.maximum(np.maximum(*gains[1:]), gains[0])
-    hopeful = best > (costs - RIVALRY) / surface.pixel_bits
+    least = HOPELESS * (1 - 2 * surface.rate) * stencils.sizes - np.sqrt(stencils.sizes)
+    hopeful = best > np.floor(np.maximum((costs - RIVALRY) / surface.pixel_bits, least)).astype(
+        "i4"
+    )
     hopeful[1:] &= best[1:] >= best[:-1]
     hopeful[:-1] &= best[:-1] >= best[1:]
     place, stencil = np.divmod(flat := np.flatnonzero(hopeful), len(costs))
