@@ -12,6 +12,7 @@ from nnrecall.image.filters import border, box_means, local_range
 _YCC = np.array(
     [[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], dtype=np.float32
 )
+_RGB = np.linalg.inv(_YCC)
 _HUES = np.array([[1, 0], [0.707, 0.707], [0, 1], [-0.707, 0.707]], dtype=np.float32)
 _SHARES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 TINTED = 16  # chroma; paper and pencil have less
@@ -36,9 +37,17 @@ def luma(rgb: Array) -> Array:
     return levels
 
 
+def to_ycc(planes: Array, back: bool = False) -> Array:
+    """Turn (pictures, 3, ...) from RGB into brightness and chroma, or `back`. Grey stays."""
+    if planes.shape[1] == 1:
+        return planes
+    mixed: Array = (_RGB if back else _YCC) @ planes.reshape(len(planes), 3, -1)
+    return mixed.reshape(planes.shape)
+
+
 def perceived(rgb: Array) -> Array:
-    """Turn (..., 3, height, width) into brightness and blurred chroma, as JPEG keeps them."""
-    planes = (_YCC @ rgb.reshape(*rgb.shape[:-2], -1)).reshape(rgb.shape)
+    """Turn (pictures, 3, height, width) into brightness and blurred chroma, as JPEG keeps them."""
+    planes = to_ycc(rgb)
     planes[..., 1:, :, :] = box_means(planes[..., 1:, :, :], 3)
     return planes
 
@@ -119,3 +128,16 @@ class Palette(NamedTuple):
         """Colourless paper is only background, but coloured paper is a part of the picture."""
         apart = self.of_all - seen.of_all if self.tinted_paper else self.of_ink - seen.of_ink
         return float(np.abs(apart).mean(axis=1).max())
+
+
+def background_range(near: Array, far: Array, black: Array | float) -> tuple[Array, Array]:
+    """Return the least and the most that may lie behind icons, from the pixels around each.
+
+    All are (icons, channels, pixels), as `to_ycc` gives them. Text can end anywhere, so what is
+    `near` tells the brightness. A colour must go on `far`, or it may be a larger icon's.
+    """
+    ends = []
+    for extreme in np.minimum, np.maximum:
+        ends.append(extreme(extreme.reduce(far, axis=2, keepdims=True), black))
+        ends[-1][:, 0] = extreme.reduce(near[:, 0], axis=1, keepdims=True)
+    return ends[0], ends[1]

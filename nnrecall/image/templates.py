@@ -16,7 +16,8 @@ from nnrecall.image.surroundings import surroundings
 
 ASIDE = 0.5
 RING = 2  # pixels around a shape, in which its outline shows
-BEHIND = 7  # pixels around a transparent example, which text that runs behind it must cross
+STICKS_OUT = 9  # pixels by which another icon may reach beyond its badge's own square
+BEHIND = 11  # pixels around a transparent example, which text that runs behind it must cross
 ONE_COLOUR = 24  # levels by which one ink may vary
 VISIBLE = 0.1  # opacity
 STROKE, PART = 2.5, 40  # pixels: the judge has learned strokes and parts of about these sizes

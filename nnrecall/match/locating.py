@@ -142,7 +142,7 @@ class Locator:
         changes = 0 * errors if in_own_colours else light.change(overlay, by_lamp[rows], making)
         poses = self._allowed(examples, overlay.poses)
         areas = self._areas[examples] * poses.scale.prod(axis=1)
-        spots = light.spots(overlay) - 1 if overlay.templates.is_bitmap else None
+        spots = light.spots(overlay, making.lossless) - 1 if overlay.templates.is_bitmap else None
         granted = benefits(overlay, by_lamp[rows] | making.two_level, making.lossless)
         pairs, odds = overlay.odds(granted, spots)
         for i, row in enumerate(rows.tolist()):

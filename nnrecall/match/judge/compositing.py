@@ -3,9 +3,9 @@
 import numpy as np
 
 from nnrecall.arrays import Array
-from nnrecall.image.colour import PLAIN
+from nnrecall.image.colour import PLAIN, background_range, to_ycc
 from nnrecall.image.filters import dilated, running
-from nnrecall.image.templates import RING, VISIBLE, Template
+from nnrecall.image.templates import RING, STICKS_OUT, VISIBLE, Template
 from nnrecall.match.judge.net import mean
 
 SHADE = 45  # levels by which paper may be another
@@ -27,10 +27,12 @@ def composited(
     if templates.any_ink:
         paint = alpha * (ground + mean(seen - ground, alpha**3) / mean(alpha, alpha**3))
     expected = paint + (1 - alpha) * ground
-    further = ~dilated(weights > 0, RING)[:, None]  # than a part that only sticks out
-    outside = (seen - ground) * further
-    least, most = outside.min(axis=(2, 3), keepdims=True), outside.max(axis=(2, 3), keepdims=True)
-    behind = np.clip(seen - expected, (1 - alpha) * least, (1 - alpha) * most)
+    near, far = (~dilated(weights > 0, x)[:, None] for x in (RING, STICKS_OUT))
+    outside = to_ycc(seen - ground).reshape(*seen.shape[:2], -1)
+    near, far = (outside * x.reshape(len(x), 1, -1) for x in (near, far))
+    least, most = background_range(near, far, to_ycc(-ground)[..., 0])
+    limits = ((1 - alpha) * each[..., None] for each in (least, most))
+    behind = to_ycc(np.clip(to_ycc(seen - expected), *limits), back=True)
     if templates.one_ink:
         behind *= (behind * mean(expected - ground, alpha)).sum(axis=1, keepdims=True) <= 0
     return expected, seen - behind

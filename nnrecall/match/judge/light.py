@@ -22,7 +22,8 @@ TINT = 30  # levels, and twice that under a lamp, or where `spots` has a closer 
 GRAINY = 0.3  # of the small steps
 WORD = 15  # pixels
 MARKED = 0.6  # of the busiest such window's slopes: a thin border may be drawn otherwise
-NOTICED, EDGE = 12, 20  # levels
+NOTICED, EDGE = (4, 12), 20  # levels: beside an exact copy, and any other
+RESAMPLED = 0.01
 SOFTEST, UNEVEN = 0.07, 4.5
 
 
@@ -85,7 +86,7 @@ def _veil(overlay: Overlay, level: float) -> Array:
     return np.where(is_veiled, -np.log(share), 0).ravel()
 
 
-def spots(overlay: Overlay) -> Array:
+def spots(overlay: Overlay, lossless: bool) -> Array:
     """Return how far each pixel is off, as a share of what resampling and compression explain.
 
     An icon of several colours is a bitmap. A screen does not draw it anew, so its copy is off
@@ -93,10 +94,11 @@ def spots(overlay: Overlay) -> Array:
     """
     solid = overlay.pair.own * overlay.templates.alpha**2
     apart = overlay.seen - overlay.expected
-    off = np.maximum(np.abs(luma(apart)), np.abs(box_means(apart, 3)).max(axis=1) / 2)
+    hues = apart if lossless else box_means(apart, 3) / 2  # compression blurs and dulls them
+    off = np.maximum(np.abs(luma(apart)), np.abs(hues).max(axis=1))
     edges = local_range(overlay.expected).max(axis=1) + EDGE
     usual = np.minimum(mean(off, solid) / mean(edges, solid), SOFTEST)
     shares: Array = box_means(off * overlay.pair.own, 3) / (
-        NOTICED + UNEVEN * usual * box_means(edges, 3)
+        np.interp(usual, (0, RESAMPLED), NOTICED) + UNEVEN * usual * box_means(edges, 3)
     )
     return shares

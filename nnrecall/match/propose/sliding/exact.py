@@ -6,8 +6,9 @@ import numpy as np
 
 from nnrecall.arrays import Array, Mask, spans
 from nnrecall.compiled import Kernel
+from nnrecall.image.colour import background_range, to_ycc
 from nnrecall.image.filters import dilated
-from nnrecall.image.templates import BEHIND, RING, Template
+from nnrecall.image.templates import BEHIND, RING, STICKS_OUT, Template
 from nnrecall.match.propose.sliding.probes import GREEN
 from nnrecall.match.propose.sliding.scene import Scene
 
@@ -55,26 +56,28 @@ class ExactSearch:
         whole = np.ones(len(corners), bool)
         if self._template.opaque:
             return whole
-        (height, width), ((y, x), paint, clear) = scene.shape, self._margin
+        (height, width), ((y, x), paint, clear, far) = scene.shape, self._margin
         for rows in spans(len(corners), len(x)):
             left, top = corners[rows].T[..., None]
             places = (top + y).clip(0, height - 1) * width + (left + x).clip(0, width - 1)
             seen = scene.pixels.reshape(height * width, -1).take(places, axis=0)
-            own, around = np.split(np.moveaxis(seen, 2, 1).copy(), [len(clear)], axis=2)
-            least, most = around.min(axis=2, keepdims=True), around.max(axis=2, keepdims=True)
+            seen = to_ycc(np.moveaxis(seen, 2, 1) * np.ones((3, 1), np.float32))
+            own, around = np.split(seen, [len(clear)], axis=2)
+            least, most = background_range(around, around[..., far], 0)
             through = own - paint
             fits = (through >= clear * least - ROUNDING) & (through <= clear * most + ROUNDING)
             whole[rows] = fits.all(axis=(1, 2))
         return whole
 
     @cached_property
-    def _margin(self) -> tuple[Array, Array, Array]:
+    def _margin(self) -> tuple[Array, Array, Array, Array]:
         """The pixels that are not solid, and then those around; the paint and clearness of the
-        first."""
+        first; and which of the others lie far out."""
         paint, alpha, extent = self._template.padded(BEHIND)[:3]
         own, around = (extent > 0) & (alpha < 1), ~dilated(extent[None] > 0, RING)[0]
         points = np.hstack([np.nonzero(own), np.nonzero(around)]) - BEHIND
-        return points, paint[:, own], 1 - alpha[own]
+        far = np.flatnonzero(~dilated(extent[None] > 0, STICKS_OUT)[0][around])
+        return points, to_ycc(paint[None, :, own]), 1 - alpha[own], far
 
 
 def _pairs_loop(one: Array, other: Array, first: np.uint8, second: np.uint8) -> Array:
