@@ -14,6 +14,7 @@ from nnrecall.image.templates import Template
 from nnrecall.match.judge import light
 from nnrecall.match.judge.net import MARGIN
 from nnrecall.match.judge.overlay import Overlay
+from nnrecall.match.judge.registration import aligned
 
 ROOM = 3  # pixels around a control, as a user would cut it
 COPIES = dict.fromkeys(
@@ -42,7 +43,8 @@ def screen_pairs(shots):
             example = base[top : round(y + height) + ROOM, left : round(x + width) + ROOM]
             pose = Pose.upright(np.add(there[:2], np.multiply(scale, (left - x, top - y))), scale)
             template = Template.of(example).padded(MARGIN)
-            overlay = Overlay(Template.stack([template], template.shape), picture, pose[None])
+            stack = Template.stack([template], template.shape)
+            overlay = Overlay(stack, picture, aligned(stack, picture, pose[None])[0])
             recoloured = light.change(overlay, np.array([False]), Making.of(picture))[0] > 1
             yield f"{shot} {name}", overlay.odds()[1].max() <= 0 and not recoloured
 

@@ -304,3 +304,18 @@ def test_a_panel_in_an_icon_s_own_colour_is_not_that_icon(colour):
     ImageDraw.Draw(screen).rectangle((30, 30, 110, 90), colour, (110, 120, 150))
     enlarged = screen.resize((250, 187), Image.Resampling.BILINEAR)
     assert nnrecall.locate(enlarged, pattern=letter, scale="1:2") is None
+
+
+@pytest.mark.parametrize("zoom", [1, 1.25])
+def test_a_badge_within_another_icon_is_no_sure_find(zoom):
+    badge, book = Image.new("RGBA", (64, 64)), Image.new("RGBA", (64, 64))
+    pen = ImageDraw.Draw(badge)
+    pen.ellipse((16, 16, 47, 47), "#70b050", "#306020", 4)
+    pen.line([(24, 31), (39, 31), (31, 31), (31, 24), (31, 39)], "white", 5)
+    ImageDraw.Draw(book).rectangle((0, 0, 51, 59), "#80b0e0", "#305090", 4)
+    badge, page = badge.reduce(4), Image.new("RGB", (200, 120), "#dcd2f0")
+    for icon, corner in (book.reduce(4), (60, 40)), (badge, (64, 44)), (badge, (120, 44)):
+        page.paste(icon, corner, icon)
+    page = page.resize((round(200 * zoom), round(120 * zoom)), Image.Resampling.BICUBIC)
+    records = nnrecall.find(page, badge, scale=f"1:{zoom}")
+    assert [round(each.centre[0] / zoom) for each in records if each.status == "match"] == [128]

@@ -19,7 +19,7 @@ from nnrecall.model.index import Index
 lazy from nnrecall.image.templates import Template
 lazy from nnrecall.match.judge.net import MARGIN, Pair, mean
 lazy from nnrecall.match.judge.overlay import Overlay, places, worst
-lazy from nnrecall.match.judge.registration import slopes
+lazy from nnrecall.match.judge.registration import aligned, slopes
 
 COPY = 0.7  # likeness: a drawn board has 0.85 to its twin, nine leaves in ten under 0.6 to theirs
 STROKE, PART = 4, 64  # pixels: the net has learned strokes and parts of about these sizes
@@ -113,9 +113,8 @@ def _overlay(
     )
     for octave in range(octaves, -1, -1):
         drawn = template.scaled(0.5**octave / zoom).padded(MARGIN)
-        overlay = Overlay(Template.stack([drawn], drawn.shape), levels, poses, known)
-        poses = overlay.poses
-    return overlay
+        poses = aligned(stack := Template.stack([drawn], drawn.shape), levels, poses, known)[0]
+    return Overlay(stack, levels, poses, known)
 
 
 def _frame(index: Index, example: int) -> Mask | None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import repeat
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -17,7 +18,8 @@ from nnrecall.image.templates import BEHIND, Template
 from nnrecall.match.judge import light
 from nnrecall.match.judge.benefits import benefits
 from nnrecall.match.judge.net import BLOCK, MARGIN, mean
-from nnrecall.match.judge.overlay import LIKELY, STEPS, Overlay, places, worst
+from nnrecall.match.judge.overlay import LIKELY, Overlay, places, worst
+from nnrecall.match.judge.registration import aligned
 from nnrecall.match.propose.sliding.proposer import Proposer
 from nnrecall.match.propose.sliding.sweeps import Poses, Proposals
 from nnrecall.match.verdict import CLEAR, Evidence, excess
@@ -103,16 +105,20 @@ class Locator:
         scales = found.pose.scale[:, 0]
         zooms = np.where(found.zoom, np.maximum(self._finest[found.example], 1 / scales), 1)
         least, most, turn, _ = self._poses
-        free = (
-            least < most or not making.rendered,
-            turn > 0 or not making.rendered,
-        )  # no hand holds a screen
-        rough = np.flatnonzero(found.zoom / scales > COARSER * zooms)
+        by_hand = not making.rendered  # which tilts a camera or a sheet, but never a screen
+        free = least < most or by_hand, turn > 0 or by_hand
         errors, kept = np.zeros(len(zooms)), np.ones(len(zooms), bool)
-        for rows, overlay in self._overlays(pixels, found, rough, found.zoom / scales, free):
-            found.pose.matrix[rows], errors[rows] = overlay.poses.matrix, overlay.errors
+
+        def align(which: Mask, zooms: Array) -> None:
+            for rows, stack in self._stacks(found, which, zooms, MARGIN):
+                poses, errors[rows] = aligned(stack, pixels, found.pose[rows], None, free)
+                found.pose.matrix[rows] = poses.matrix
+
+        align(rough := found.zoom / scales > COARSER * zooms, found.zoom / scales)
         kept[rough] = self._ranks(found.take(rough), errors[rough]) < ANGLES
-        for rows, overlay in self._overlays(pixels, found, np.flatnonzero(kept), zooms, free):
+        align(kept & (found.zoom > 0), zooms)
+        for rows, stack in self._stacks(found, kept, zooms, BEHIND):
+            overlay = Overlay(stack, pixels, found.pose[rows])
             yield from self._judged(overlay, found.take(rows), making, all_)
 
     def _ranks(self, found: Proposals, errors: Array) -> Array:
@@ -174,26 +180,27 @@ class Locator:
         moved = Pose.upright(pose.apply(middles), scales) @ Pose.turned(angles, pose.mirrored)
         return moved @ Pose.upright(-middles)
 
-    def _overlays(
-        self, pixels: Array, found: Proposals, rows: Array, zooms: Array, free: tuple[bool, bool]
-    ) -> Iterator[tuple[Array, Overlay]]:
-        """Shrink each example by its zoom. Yield the rows that can be compared together."""
-        quarters = np.rint(4 * np.log2(zooms[rows].clip(1))).astype(int)
-        drawn = list(map(self._drawn, found.example[rows].tolist(), quarters.tolist()))
-        shapes = [(h + -h % BLOCK, w + -w % BLOCK) for h, w in (each.shape for each in drawn)]
-        steps = np.where(found.zoom[rows], STEPS, 0).tolist()
-        for group in grouped(zip(shapes, (each.kind for each in drawn), steps, strict=True)):
-            shape, first = shapes[group[0]], group[0]
-            for some in (group[span] for span in spans(len(group), math.prod(shape), 1 << 15)):
-                stack = Template.stack([drawn[i] for i in some], shape)
-                yield (
-                    rows[some],
-                    Overlay(stack, pixels, found.pose[rows[some]], None, steps[first], free),
-                )
+    def _stacks(
+        self, found: Proposals, which: Mask, zooms: Array, behind: int
+    ) -> Iterator[tuple[Array, Template]]:
+        """Shrink each example by its zoom. Yield the rows that can be compared together.
 
-    def _draw(self, example: int, quarter_octaves: int) -> Template:
+        A transparent one gets a margin of so many pixels, which show what lies `behind` it.
+        """
+        rows = np.flatnonzero(which)
+        quarters = np.rint(4 * np.log2(zooms[rows].clip(1))).astype(int).tolist()
+        drawn = list(map(self._drawn, found.example[rows].tolist(), quarters, repeat(behind)))
+        shapes = [(h + -h % BLOCK, w + -w % BLOCK) for h, w in (each.shape for each in drawn)]
+        for group in grouped(
+            zip(shapes, (x.kind for x in drawn), found.zoom[rows] > 0, strict=True)
+        ):
+            shape = shapes[group[0]]
+            for some in (group[span] for span in spans(len(group), math.prod(shape), 1 << 15)):
+                yield rows[some], Template.stack([drawn[i] for i in some], shape)
+
+    def _draw(self, example: int, quarter_octaves: int, behind: int) -> Template:
         drawn = self.templates[example].scaled(2 ** (-quarter_octaves / 4))
-        return drawn.padded(MARGIN if drawn.opaque else BEHIND)
+        return drawn.padded(MARGIN if drawn.opaque else behind)
 
     def _edges(self, example: int) -> tuple[Array, Mask]:
         """Return some points of its edges, in the model's frame, and its pixels near any edge."""

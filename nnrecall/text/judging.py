@@ -8,6 +8,7 @@ from nnrecall.image.templates import Template
 from nnrecall.image.turns import Moments
 from nnrecall.match.judge.net import MARGIN
 from nnrecall.match.judge.overlay import AS_CUT, Overlay, places, worst
+from nnrecall.match.judge.registration import aligned
 from nnrecall.match.verdict import Evidence
 from nnrecall.text.forms import Form
 from nnrecall.text.profiles import SAME_ZOOM
@@ -24,6 +25,7 @@ def differences(form: Form, ink: Array, unit: float) -> Evidence:
         Template.stack([template], template.shape),
         Pose.upright(seen - zoom * drawn, zoom),
     )
-    pairs, odds = Overlay(stack, ~ink, pose, free=(zoom != 1, False)).odds(AS_CUT * (zoom == 1))
+    pose = aligned(stack, ~ink, pose, free=(zoom != 1, False))[0]
+    pairs, odds = Overlay(stack, ~ink, pose).odds(AS_CUT * (zoom == 1))
     parts = places(odds[0])
     return Evidence.of_places(worst(odds[0], parts), pairs.take(0).lacking(parts))

@@ -15,13 +15,10 @@ from nnrecall.image.filters import box_means, dilated
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import ASIDE, Template
 from nnrecall.match.judge.compositing import composited, on_seen_paper
-from nnrecall.match.judge.net import AROUND, MARGIN, NET, Pair, mean
-from nnrecall.match.judge.registration import bent, gauss_newton, slopes
-from nnrecall.match.judge.sampling import Window
+from nnrecall.match.judge.net import NET, Pair, mean
+from nnrecall.match.judge.registration import bent, slopes
+from nnrecall.match.judge.sampling import Window, windows_under
 
-STEPS = 4  # of alignment
-SETTLED = 0.06  # pixels
-ASTRAY = 1.05  # times the least error so far: such steps are taken back
 NOTHING = 0.1  # of the example's range: the net never learned to mind less
 LIKELY = 0  # the log odds from which a pixel differs
 AS_CUT = -1.5  # log odds, the benefit where a screen has drawn all the rest just as it was cut
@@ -38,45 +35,24 @@ SOFT = 0.05  # of that range: a lower edge counts for little
 class Overlay:
     """Takes a batch of templates, each with a `MARGIN`, and bytes of grey or RGB.
 
-    The poses are the examples' in the picture, good to about a pixel of the templates. They are
-    compared at the templates' size. `known` says which of the picture's pixels count, and `free`
-    whether alignment may change the scale and the angle.
+    The poses are the examples' in the picture, and are `aligned`. The two are compared at the
+    templates' size. `known` says which of the picture's pixels count.
     """
 
     def __init__(
-        self,
-        templates: Template,
-        picture: Array,
-        poses: Pose,
-        known: Mask | None = None,
-        steps: int = STEPS,
-        free: tuple[bool, bool] = (True, True),
+        self, templates: Template, picture: Array, poses: Pose, known: Mask | None = None
     ) -> None:
-        self.templates, self._frames = templates, poses @ templates.pose
-        self._size, self._levels = picture.shape[:2], luma(templates.paint)
-        self._windows = [
-            Window(picture, known, each, templates.shape) for each in self._frames.matrix
-        ]
-        shown = np.ones(templates.alpha.shape, bool)
-        for row, (window, frame) in enumerate(zip(self._windows, self._frames.matrix, strict=True)):
-            shown[row] = window.shown(frame)
-        own = templates.extent > 0
-        self._weights = np.where(own, np.float32(1), np.float32(AROUND) * dilated(own, MARGIN))
-        self._weights *= shown
-        self.errors = self._align(steps, free)
-        """The least loss that alignment met."""
-        seen = np.array(list(map(Window.colours, self._windows, self._frames.matrix)), np.float32)
+        self.templates, self.poses, self._frames = templates, poses, poses @ templates.pose
+        self._size = picture.shape[:2]
+        windows, self._weights = windows_under(templates, picture, self._frames, known)
+        seen = np.array(list(map(Window.colours, windows, self._frames.matrix)), np.float32)
         self.expected, self.seen = templates.paint, seen
         """RGB, of shape (templates, 3, height, width)."""
         if not templates.opaque:
             self.expected, self.seen = composited(templates, templates.paint, seen, self._weights)
-            left, top, right, bottom = (int(x[0]) for x in ink_boxes(own.any(axis=0)[None]))
+            left, top, right, bottom = (int(x[0]) for x in ink_boxes(templates.extent.any(0)[None]))
             self._crop(left, top, part := np.s_[..., top:bottom, left:right])
             self._with_background = seen[part]
-
-    @property
-    def poses(self) -> Pose:
-        return self._frames @ self.templates.pose.inverse
 
     @cached_property
     def pair(self) -> Pair:
@@ -169,7 +145,8 @@ class Overlay:
 
     def take(self, rows: Array) -> Overlay:
         part = copy(self)
-        part.templates, part._frames = self.templates.take(rows), self._frames[rows]
+        part.templates, part.poses = self.templates.take(rows), self.poses[rows]
+        part._frames = self._frames[rows]
         part.expected, part.seen, part.pair = (
             self.expected[rows],
             self.seen[rows],
@@ -196,32 +173,6 @@ class Overlay:
             self._frames @ shift,
         )
         self._weights = self._weights[part].clip(0)
-
-    def _align(self, steps: int, free: tuple[bool, bool]) -> Array:
-        moving = np.arange(len(self._windows))
-        least, best = np.full(len(moving), np.inf), self._frames.matrix.copy()
-        for _ in range(steps):
-            step, length, errors = gauss_newton(self._roughly_paired(moving), *free)
-            worse, better = errors > ASTRAY * least[moving], moving[errors < least[moving]]
-            best[better] = self._frames.matrix[better]
-            least[moving] = np.minimum(least[moving], errors)
-            self._frames.matrix[moving] @= step.matrix
-            self._frames.matrix[moving[worse]] = best[moving[worse]]
-            if not len(moving := moving[(length > SETTLED) & ~worse]):
-                break
-        return least
-
-    def _roughly_paired(self, rows: Array) -> Pair:
-        """Return some pairs where they lie now, sampled quickly and in grey."""
-        views = [self._windows[row].levels(self._frames.matrix[row]) for row in rows.tolist()]
-        seen, weights = np.array(views, np.float32), self._weights[rows]
-        if self.templates.opaque:
-            return Pair.of(self._levels[rows], seen, weights * self.templates.core[rows])
-        some = self.templates.take(rows)
-        expected, seen = composited(some, self._levels[rows, None], seen[:, None], weights)
-        # Anything may lie behind, so their own pixels guide them. An icon's light is known.
-        pair = Pair.of(expected[:, 0], seen[:, 0], weights.clip(0) * box_means(some.alpha, 3))
-        return pair._replace(seen=pair.seen * pair.gain) if some.is_bitmap else pair
 
 
 def places(odds: Array) -> Components:

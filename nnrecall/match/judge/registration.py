@@ -2,11 +2,18 @@
 
 import numpy as np
 
-from nnrecall.arrays import Array
+from nnrecall.arrays import Array, Mask
+from nnrecall.image.colour import luma
 from nnrecall.image.filters import box_means
 from nnrecall.image.pose import Pose
+from nnrecall.image.templates import Template
+from nnrecall.match.judge.compositing import composited
 from nnrecall.match.judge.net import Pair
+from nnrecall.match.judge.sampling import windows_under
 
+STEPS = 4
+SETTLED = 0.06  # pixels
+ASTRAY = 1.05  # times the least error so far: such steps are taken back
 LONGEST_STEP = 1.5  # pixels at the rim
 COVERED = 0.25  # of the example's range: a pixel that is off by so much has half a say
 DAMPING = 1e-2  # squared slopes; a move that shows in less than this is not made
@@ -15,7 +22,44 @@ STIFF = 1e-3  # a mean squared slope; where there is less, nothing shows how a p
 BENDS = 3
 
 
-def gauss_newton(pair: Pair, scales: bool, turns: bool) -> tuple[Pose, Array, Array]:
+def aligned(
+    templates: Template,
+    picture: Array,
+    poses: Pose,
+    known: Mask | None = None,
+    free: tuple[bool, bool] = (True, True),
+) -> tuple[Pose, Array]:
+    """Refine poses that are good to about a pixel of the templates. Also return their errors.
+
+    It takes what an `Overlay` takes. `free` says whether the scale and the angle may change.
+    """
+    frames = (poses @ templates.pose).matrix
+    windows, weights = windows_under(templates, picture, Pose(frames), known)
+    moving, least, best = np.arange(len(frames)), np.full(len(frames), np.inf), frames.copy()
+    for _ in range(STEPS):
+        seen = np.array([windows[row].levels(frames[row]) for row in moving.tolist()], np.float32)
+        pair = _in_grey(templates.take(moving), seen, weights[moving])
+        step, length, errors = _gauss_newton(pair, *free)
+        worse, better = errors > ASTRAY * least[moving], moving[errors < least[moving]]
+        best[better], least[moving] = frames[better], np.minimum(least[moving], errors)
+        frames[moving] @= step.matrix
+        frames[moving[worse]] = best[moving[worse]]
+        if not len(moving := moving[(length > SETTLED) & ~worse]):
+            break
+    return Pose(frames) @ templates.pose.inverse, least
+
+
+def _in_grey(templates: Template, seen: Array, weights: Array) -> Pair:
+    levels = luma(templates.paint)
+    if templates.opaque:
+        return Pair.of(levels, seen, weights * templates.core)
+    expected, seen = composited(templates, levels[:, None], seen[:, None], weights)
+    # Anything may lie behind, so their own pixels guide them. An icon's light is known.
+    pair = Pair.of(expected[:, 0], seen[:, 0], weights.clip(0) * box_means(templates.alpha, 3))
+    return pair._replace(seen=pair.seen * pair.gain) if templates.is_bitmap else pair
+
+
+def _gauss_newton(pair: Pair, scales: bool, turns: bool) -> tuple[Pose, Array, Array]:
     """Return for each of a batch the step that lessens its squared error, with misfits heeded
     less, by how many pixels that moves its rim, and the error before it."""
     count, height, width = pair.seen.shape

@@ -6,6 +6,10 @@ import numpy as np
 from PIL import Image
 
 from nnrecall.arrays import Array, Mask, Shape
+from nnrecall.image.filters import dilated
+from nnrecall.image.pose import Pose
+from nnrecall.image.templates import Template
+from nnrecall.match.judge.net import AROUND, MARGIN
 
 SLACK = 3  # of the template's pixels, by which alignment may move it
 ALIASED = 1.1  # pixels of the picture to one of the template, from which one sample is too few
@@ -69,3 +73,15 @@ class Window:
         size = self._fine * self._size[0], self._fine * self._size[1]
         seen = image.transform(size, Image.Transform.AFFINE, matrix, smooth)
         return np.asarray(seen.reduce(2) if self._fine > 1 else seen)
+
+
+def windows_under(
+    templates: Template, picture: Array, frames: Pose, known: Mask | None
+) -> tuple[list[Window], Array]:
+    """Return a window for each of a batch of templates, and the weights of their `Pair`."""
+    windows = [Window(picture, known, each, templates.shape) for each in frames.matrix]
+    own = templates.extent > 0
+    weights = np.where(own, np.float32(1), np.float32(AROUND) * dilated(own, MARGIN))
+    for row, window, frame in zip(weights, windows, frames.matrix, strict=True):
+        row *= window.shown(frame)
+    return windows, weights
