@@ -89,7 +89,8 @@ class Overlay:
         shares = powers / (powers.sum(axis=0) + 1e-6) * edges
         axes = ((alike * shares).sum(axis=(2, 3)) + SOFT) / (shares.sum(axis=(2, 3)) + SOFT)
         likeness: Array = np.minimum(mean(alike, edges).ravel(), axes.min(axis=0) + AXES)
-        likeness -= FREEDOM / (self.pair.own.sum(axis=(1, 2)) + 1)
+        shown = self.pair.own if self.templates.opaque else self.templates.outline
+        likeness -= FREEDOM / (shown.sum(axis=(1, 2)) + 1)
         if self.templates.is_bitmap:
             likeness -= np.maximum(self._unshown() - RESAMPLED, 0)
         return likeness
