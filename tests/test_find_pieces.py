@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 import nnrecall
 from benchmarks import real_finds
 from nnrecall.image import voting
+from nnrecall.image.surroundings import surroundings
 from nnrecall.match.propose.sliding import exact, votes
 
 FINE = 4
@@ -199,6 +200,12 @@ def test_a_sliver_of_a_highlighted_row_in_the_cut_does_not_hide_the_other_rows()
         pen.text((20, y), "[ok]", "black", font_size=13)
     found = nnrecall.find(menu, menu.crop((16, 18, 48, 41)))
     assert [x.y for x in found if x.status == "match"] == [18, 43, 68]
+
+
+def test_a_word_s_first_letter_is_no_neighbour_where_the_cut_begins_on_it():
+    ink = np.zeros((13, 48), bool)
+    ink[2:11, [0, 4]] = ink[[2, 6, 10], :5] = ink[5:11, 12:44:3] = True
+    assert not surroundings(ink).any()
 
 
 @pytest.mark.parametrize("margin", [0, 3])

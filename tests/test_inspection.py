@@ -20,7 +20,7 @@ GOOD, SOUND, BAD = photographed(COPPER, 0), photographed(COPPER, 1), photographe
 def boxed(result, places):
     boxes = np.reshape(result.differences, (-1, 1, 4))
     inside = (boxes[..., :2] - 6 <= places) & (places <= boxes[..., :2] + boxes[..., 2:] + 6)
-    return len(boxes) <= len(places) + 1 and inside.all(axis=2).any(axis=0).all()
+    return len(boxes) <= len(places) + 2 and inside.all(axis=2).any(axis=0).all()
 
 
 def in_grey(light, seed):

@@ -21,10 +21,13 @@ def surroundings(ink: Mask) -> Mask:
     """
     if ink.any(axis=1).all():  # in so snug a cut, what touches the sides may be its own letters
         return np.zeros_like(ink)
-    lines = wires(ink)
+    whole, depth = Components(ink), min(ink.shape) / DEEP
+    width, height = whole.boxes.size.T
+    # The bars of a word's first letter run in from the side too.
+    letters = whole.paint((width > depth) & (width < ink.shape[1] / DEEP) & (height < len(ink)))
+    lines = wires(ink) & ~letters
     pieces = Components(ink & ~lines)
     corner, end, size = pieces.boxes.corner, pieces.boxes.end, np.array(ink.shape[::-1])
-    depth = min(ink.shape) / DEEP
     shallow = (corner == 0) & (end <= depth) | (end == size) & (size - corner <= depth)
     aside = lines | pieces.paint(shallow.any(axis=1))
     own = ink & ~aside

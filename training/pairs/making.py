@@ -11,13 +11,14 @@ from training.scans.damage import blurred
 
 SHAPE = SIDE, SIDE
 MATTERS = 0.12, 0.3  # of the contrast: from the first to the second, a difference comes to matter
+SLIGHT = 0.04  # of the contrast: from there another glyph matters in full, as a comma for a point
 _PLACES = np.indices((SIDE * FINE,) * 2, np.float32)[::-1]
 
 
 def pair(chance: Chance) -> tuple[np.ndarray, ...]:
     """Return the example, the picture, their weights, and the chance that each pixel differs."""
     kinds = things.caption, things.word, things.symbol, things.solid, things.part
-    [draw] = chance.choices(kinds, [9, 4, 6.5, 1.2, 5])
+    [draw] = chance.choices(kinds, [9, 4, 7.5, 1.2, 5])
     thing, fault = draw(chance), chance.choice([None, None, None, "twin", "twin", "spot", "spot"])
     marks, text = thing.twin if fault == "twin" else thing.marks, draw in kinds[:2]
     example = drawn(thing, thing.marks)
@@ -46,6 +47,8 @@ def pair(chance: Chance) -> tuple[np.ndarray, ...]:
     contrast = max(float(np.ptp(example)), float(np.ptp(other)), 0.3)
     weights = cut.weights(chance, _shrunk(example), thing.ground)
     differs = blurred(np.abs(_shrunk(apart)) * (weights > 0), 0.7) / contrast
+    if marks is not thing.marks and differs.max() > SLIGHT:
+        differs *= max(1.25 * MATTERS[1] / differs.max(), 1)
     for each in (example, hinted := hinted.copy()) if thing.room else ():
         for mark in thing.beside():
             mark(each, hinting)

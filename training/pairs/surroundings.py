@@ -84,7 +84,7 @@ def on_staves(chance: Chance, thing: Thing, *pictures: np.ndarray) -> list[np.nd
     across, ruled = chance.happens(0.9), []
     for picture in pictures:
         rows = first + spacing * (chance.randrange(2) / 2 + np.arange(-1, SIDE * FINE / spacing))
-        rows = rows[chance.randrange(len(rows)) * chance.happens(0.25) :]
+        rows = rows[:: chance.choice([1, -1])][chance.randrange(len(rows)) * chance.happens(0.4) :]
         marks = np.zeros_like(picture)
         for row in np.int32(rows[rows >= 0]):
             marks[row : row + pen] = 1

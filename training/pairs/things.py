@@ -20,6 +20,7 @@ TEXT = (
     "NotoSans-Regular.ttf NotoSans-Bold.ttf NotoSerif-Regular.ttf NotoSansMono-Regular.ttf"
 )
 LETTERS = string.ascii_letters + string.ascii_lowercase + 2 * string.digits + ".,:-+()"
+FIGURES = string.digits + ".,:;"
 IN_RINGS = string.digits + "ABCDE+-x"
 SYMBOLS = {
     "DejaVuSans.ttf": "".join(map(chr, (*range(0x2190, 0x2200), *range(0x25A0, 0x26B8)))),
@@ -65,13 +66,13 @@ def caption(chance: Chance) -> Thing:
         corners = np.int32(FINE * np.array([(x - 6, y - size), (chance.uniform(45, 90), y + size)]))
         marks.append(partial(_button, chance, corners, fill, chance.random(), chance.randint(1, 2)))
     ink = fill + chance.uniform(0.5, 1) * (-1 if fill > 0.5 else 1)
-    twin, glyphs = marks.copy(), []
+    twin, glyphs, text = marks.copy(), [], chance.choice([LETTERS, LETTERS, FIGURES])
     for row in chance.choice([[0], [0], [-1, 0, 1]]):
         left = x
         while left < SIDE:
             name = chance.choice(list(SYMBOLS))
             font, letters = (
-                (fonts(name)[0], SYMBOLS[name]) if chance.happens(0.15) else (face, LETTERS)
+                (fonts(name)[0], SYMBOLS[name]) if chance.happens(0.15) else (face, text)
             )
             glyphs.append(
                 (font, letters, chance.randrange(len(letters)), (left, y + round(1.4 * size) * row))
@@ -129,8 +130,8 @@ def symbol(chance: Chance) -> Thing:
     font, letters = chance.choice(
         [(fonts(name)[0], SYMBOLS[name]), (chance.choice(fonts(TEXT)), LETTERS)]
     )
-    if ringed := chance.happens(0.3):
-        font, letters, size = chance.choice(fonts(TEXT)), IN_RINGS, chance.scale(11, 30)
+    if ringed := chance.happens(0.4):
+        font, letters, size = chance.choice(fonts(TEXT)), IN_RINGS, chance.scale(9, 30)
     number = chance.randrange(len(letters))
     place = (SIDE - size * _glyphs(font, letters)[1][number]) / 2, SIDE / 2
     own, other = _twins(chance, font, letters, number, place, size, 1)
@@ -185,7 +186,7 @@ def _twins(
     ink: float,
 ) -> tuple[Mark, Mark]:
     pictures, _, likes = _glyphs(font, letters)
-    other = likes[number, round(chance.mostly_small(8))]
+    other = likes[number, round(chance.mostly_small(min(len(letters) / 5, 8)))]
     own, twin = (
         partial(_glyph, chance, pictures[i], (font, letters[i]), place, size, ink)
         for i in (number, other)
@@ -233,19 +234,16 @@ def _glyph(
         corner = FINE * (
             np.array([round(place[0]) if snapped else place[0], round(place[1])]) - EM // 4
         )
-        matrix = np.column_stack([np.eye(2), corner])
-        picture += (ink - picture) * cv2.warpAffine(
-            np.float32(_hinted(*name, round(size), wobble == BITMAP) / 255)
-            .repeat(FINE, 0)
-            .repeat(FINE, 1),
-            matrix,
-            picture.shape,
-        )
-        return
-    zoom = FINE * (size + wobble * chance.arrays.uniform(-1, 1, 2)) / EM
-    moved = place + wobble * chance.arrays.uniform(-1, 1, 2) * (1, 0.4)
-    matrix = np.column_stack([np.diag(zoom), FINE * moved - zoom * (EM // 8, 3 * EM // 4)])
-    picture += (ink - picture) * cv2.warpAffine(glyph, matrix, picture.shape)
+        glyph = np.float32(_hinted(*name, round(size), wobble == BITMAP) / 255)
+        glyph, zoom = glyph.repeat(FINE, 0).repeat(FINE, 1), np.ones(2)
+    else:
+        zoom = FINE * (size + wobble * chance.arrays.uniform(-1, 1, 2)) / EM
+        moved = place + wobble * chance.arrays.uniform(-1, 1, 2) * (1, 0.4)
+        corner = FINE * moved - zoom * (EM // 8, 3 * EM // 4)
+    start, stop = np.int32([corner, corner + zoom * glyph.shape[::-1] + 1]).clip(0)
+    if (part := picture[start[1] : stop[1], start[0] : stop[0]]).size:
+        matrix = np.column_stack([np.diag(zoom), corner - start])
+        part += (ink - part) * cv2.warpAffine(glyph, matrix, part.shape[::-1])
 
 
 def _rectangle(corners: np.ndarray, level: float, pen: int, picture: np.ndarray, _: float) -> None:

@@ -15,7 +15,7 @@ from nnrecall.match.judge.registration import slopes
 CONTRAST = np.log([1.3, 2.6])
 LOCAL_CONTRAST = np.log([1.6, 8])
 SHADE = np.array([30, 255])  # levels
-AS_DRAWN = np.log(1.2)  # the local contrast where a screen has drawn the very same pixels
+AS_DRAWN = np.log(1.15)  # the local contrast where a screen has drawn the very same pixels
 DIMMED = np.log(1.08)  # the backdrop of a bare dialog takes a tenth of the light
 REDRAWN = 0.004  # one less the mean cosine between two pictures' slopes: other hinting has more
 TINT = 30  # levels, and twice that under a lamp, or where `spots` has a closer look

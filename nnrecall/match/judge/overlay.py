@@ -22,7 +22,7 @@ from nnrecall.match.judge.sampling import Window, windows_under
 NOTHING = 0.1  # of the example's range: the net never learned to mind less
 LIKELY = 0  # the log odds from which a pixel differs
 AS_CUT = -1.5  # log odds, the benefit where a screen has drawn all the rest just as it was cut
-HINTED = 0.4  # and where it may have drawn all of it otherwise
+HINTED = 0.7  # and where it may have drawn all of it otherwise
 ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the net has learned
 RESAMPLED = 0.17  # of an icon's detail may be lost to aliasing and compression, at no cost
 BLURRED = 0.7  # of a 3 x 3 mean: resampling twice blurs no more
@@ -128,7 +128,8 @@ class Overlay:
         errors = np.abs(box_means((pairs.seen - pairs.expected) * pairs.own, 3)).max(axis=(1, 2))
         if not len(open_ := np.flatnonzero((errors > NOTHING) & (odds.max(axis=(1, 2)) <= LIKELY))):
             return pairs, odds
-        pairs.seen[open_] = bent(pairs.take(open_)).seen
+        own = pairs._replace(weights=pairs.weights * self.templates.core)  # no neighbour may pull
+        pairs.seen[open_] = bent(own.take(open_)).seen
         benefits = np.reshape(benefits, (-1, 1, 1))
         least = np.where(dilated(self.agreement[1] > 0, 1), -np.inf, AS_CUT)
         benefits = np.maximum(benefits, np.where(self.templates.extent == ASIDE, ROUGH, least))
@@ -142,7 +143,7 @@ class Overlay:
     @property
     def roughness(self) -> float:
         """The benefit of the doubt for a press or a camera. A large picture has more errors."""
-        return ROUGH + max(math.log(math.prod(self.templates.shape) / LEARNED), 0) / 2
+        return ROUGH + 2 / 3 * max(math.log(math.prod(self.templates.shape) / LEARNED), 0)
 
     def take(self, rows: Array) -> Overlay:
         part = copy(self)
