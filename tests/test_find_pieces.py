@@ -85,6 +85,19 @@ def test_a_backdrop_that_takes_a_tenth_of_the_light_is_seen(page):
     assert [each.doubt for each in nnrecall.find(behind, button)] == ["other colours"]
 
 
+def test_a_white_backdrop_is_seen_on_a_dark_page():
+    behind = ImageOps.invert(PAGE).point(lambda level: round(0.83 * level + 43))
+    assert [x.doubt for x in nnrecall.find(behind, ImageOps.invert(BUTTON))] == ["other colours"]
+
+
+def test_the_dither_of_a_gradient_is_no_camera_s_grain():
+    y, x = np.indices((150, 300))
+    levels = np.asarray(PAGE)[..., 1] * 0.8 + y / 20
+    page, dimmed = (np.uint8(light * levels + (x + y) % 2) for light in (1, 0.5))
+    records = nnrecall.find([dimmed], [page[87:124, 97:179]])
+    assert [each.doubt for each in records] == ["other colours"]
+
+
 @pytest.mark.parametrize("shade", ["#f2f2f2", "#e5e5e5", "#dddddd"])
 def test_a_striped_row_is_no_backdrop(shade):
     table = Image.new("RGB", (300, 150), "white")

@@ -14,6 +14,7 @@ from nnrecall.image.threshold import divided, two_level
 FEWEST_FLIPS = 8  # fewer lone pixels may be the dots of small text
 STARK = 128  # levels by which a flip differs from all its neighbours
 RUN, ROWS, SMOOTH, SATURATED = 16, 32, 8, 252  # pixels; of a picture; levels; a level
+DITHER = 6  # steps of one level, up and down, with which a browser smooths a run of a gradient
 RENDERED, GRAIN_SEEN = 0.6, 0.02  # of the smooth runs: flat ones on a screen, others on a scan
 
 
@@ -28,13 +29,16 @@ class Making(NamedTuple):
     lossless: bool
     """It is rendered, and was never compressed."""
     level: float
-    """Most of it is no lighter than this."""
+    """The median of its greys."""
 
     @classmethod
     def of(cls, pixels: Array) -> Making:
         rows = np.atleast_3d(pixels[:: -(-len(pixels) // ROWS), : pixels.shape[1] // RUN * RUN])
         runs = rows[..., rows.shape[2] // 2].reshape(-1, RUN)
-        ranges, most = np.ptp(runs, axis=1), runs.max(axis=1)
+        steps = np.diff(runs.astype(np.int16))
+        to_and_fro = np.abs(steps).sum(axis=1) - np.abs(steps.sum(axis=1))
+        dithered = (np.abs(steps).max(axis=1) == 1) & (to_and_fro >= DITHER)
+        ranges, most = np.ptp(runs, axis=1) * ~dithered, runs.max(axis=1)
         smooth, shaded = ranges <= SMOOTH, (most <= SATURATED) & (most > 255 - SATURATED)
         flat, few = np.count_nonzero(shaded & (ranges == 0)), len(runs) / 100
         rendered = bool(flat > max(RENDERED * np.count_nonzero(shaded & smooth), few))

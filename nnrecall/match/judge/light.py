@@ -16,7 +16,7 @@ CONTRAST = np.log([1.3, 2.6])
 LOCAL_CONTRAST = np.log([1.6, 8])
 SHADE = np.array([30, 255])  # levels
 AS_DRAWN = np.log(1.15)  # the local contrast where a screen has drawn the very same pixels
-DIMMED = np.log(1.08)  # the backdrop of a bare dialog takes a tenth of the light
+VEILS = {0: 1.08, 255: 1.18}  # a bare dialog takes a tenth of the light; a hovered row adds as much
 REDRAWN = 0.004  # one less the mean cosine between two pictures' slopes: other hinting has more
 TINT = 30  # levels, and twice that under a lamp, or where `spots` has a closer look
 GRAINY = 0.3  # of the small steps
@@ -55,7 +55,7 @@ def change(overlay: Overlay, by_lamp: Mask, making: Making) -> Array:
     shares = (
         np.abs(np.log(np.maximum(gain.ravel(), 1e-3))) / CONTRAST[kind],
         np.log(np.maximum(faded, 1)) / np.where(same, AS_DRAWN, LOCAL_CONTRAST[kind]),
-        _veil(overlay, making.level) * ~by_lamp / DIMMED,
+        _veil(overlay, making.level) * ~by_lamp,
         np.abs(mean(seen - expected, trust * own)).ravel() / SHADE[kind],
         tint.max(axis=(1, 2, 3)) / (TINT * (1 + (by_lamp | overlay.templates.is_bitmap))),
     )
@@ -73,17 +73,21 @@ def _turned(overlay: Overlay) -> Array:
 
 
 def _veil(overlay: Overlay, level: float) -> Array:
-    """Return the logarithm of how far a backdrop has dimmed each, or 0.
+    """Return how far a black or a white backdrop has dimmed each, as a share of what is allowed.
 
     Unlike a striped row, that dims ink and paper alike, and most of the picture with them.
     """
-    expected, shaded, seen = map(luma, (overlay.expected, overlay.shaded, overlay.seen))
-    own = overlay.pair.own * overlay.templates.core
-    flat = own / (1 + local_range(expected)) ** 2
-    share = (mean(seen, flat) + 0.5) / (mean(expected, flat) + 0.5)
-    veiled, striped = (mean(np.abs(seen - each), own) for each in (share * expected, shaded))
-    is_veiled: Mask = (veiled < striped + 1) & (level <= 255 * share + 2)
-    return np.where(is_veiled, -np.log(share), 0).ravel()
+    own, greys = overlay.pair.own * overlay.templates.core, overlay.expected
+    flat, dimmed = own / (1 + local_range(luma(greys))) ** 2, np.zeros(len(own))
+    for veil, allowed in VEILS.items():
+        expected, shaded, seen = (
+            abs(luma(x) - veil) for x in (greys, overlay.shaded, overlay.seen)
+        )
+        share = (mean(seen, flat) + 0.5) / (mean(expected, flat) + 0.5)
+        veiled, striped = (mean((seen - x) ** 2, own) ** 0.5 for x in (share * expected, shaded))
+        is_veiled = (veiled < striped + 1) & (abs(level - veil) <= 255 * share + 2)
+        dimmed = np.maximum(dimmed, -(np.log(share) * is_veiled).ravel() / np.log(allowed))
+    return dimmed
 
 
 def spots(overlay: Overlay, lossless: bool) -> Array:

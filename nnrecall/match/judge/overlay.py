@@ -27,6 +27,7 @@ ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the ne
 RESAMPLED = 0.17  # of an icon's detail may be lost to aliasing and compression, at no cost
 BLURRED = 0.7  # of a 3 x 3 mean: resampling twice blurs no more
 AXES = 0.2
+SAME_SIZE, WELL_ALIKE = 0.15, 0.7
 FAINT = 10  # levels of detail, which even a plain icon is granted
 FREEDOM = 4  # about so many pixels can be made to fit by the choice of a pose
 SOFT = 0.05  # of that range: a lower edge counts for little
@@ -75,20 +76,17 @@ class Overlay:
     @cached_property
     def agreement(self) -> tuple[Array, Array]:
         """How alike each pixel's two slopes are, up to 1; and its weight as an example's edge."""
-        expected, seen = slopes(self.pair.expected), slopes(self.pair.seen)
-        power = np.square(expected).sum(axis=0)
-        alike = 2 * (expected * seen).sum(axis=0) / (power + np.square(seen).sum(axis=0) + 1e-6)
-        edges = (np.sqrt(power) - SOFT).clip(0, 4 * SOFT) * self.templates.outline
-        return alike * self.pair.own, edges
+        return _agreement(self.pair, self.templates.outline)
 
     @cached_property
     def likeness(self) -> Array:
         """The share of each example's edges that the picture has, whatever else it may have."""
-        (alike, edges), powers = self.agreement, np.square(slopes(self.pair.expected))
-        # A dash must have its ends, so neither axis may be far behind.
-        shares = powers / (powers.sum(axis=0) + 1e-6) * edges
-        axes = ((alike * shares).sum(axis=(2, 3)) + SOFT) / (shares.sum(axis=(2, 3)) + SOFT)
-        likeness: Array = np.minimum(mean(alike, edges).ravel(), axes.min(axis=0) + AXES)
+        likeness = _likeness(self.pair, *self.agreement)
+        # At another scale a program rounds anew, and a thin border may move by its own width.
+        redrawn = (abs(self.poses.scale[:, 0] - 1) > SAME_SIZE) & (likeness < WELL_ALIKE)
+        if self.templates.opaque and redrawn.any():
+            pair, outline = bent(self.pair.take(redrawn)), self.templates.outline[redrawn]
+            likeness[redrawn] = _likeness(pair, *_agreement(pair, outline))
         shown = self.pair.own if self.templates.opaque else self.templates.outline
         likeness -= FREEDOM / (shown.sum(axis=(1, 2)) + 1)
         if self.templates.is_bitmap:
@@ -175,6 +173,21 @@ class Overlay:
             self._frames @ shift,
         )
         self._weights = self._weights[part].clip(0)
+
+
+def _agreement(pair: Pair, outline: Array) -> tuple[Array, Array]:
+    expected, seen = slopes(pair.expected), slopes(pair.seen)
+    power = np.square(expected).sum(axis=0)
+    alike = 2 * (expected * seen).sum(axis=0) / (power + np.square(seen).sum(axis=0) + 1e-6)
+    return alike * pair.own, (np.sqrt(power) - SOFT).clip(0, 4 * SOFT) * outline
+
+
+def _likeness(pair: Pair, alike: Array, edges: Array) -> Array:
+    """A dash must have its ends, so neither axis may be far behind."""
+    powers = np.square(slopes(pair.expected))
+    shares = powers / (powers.sum(axis=0) + 1e-6) * edges
+    axes = ((alike * shares).sum(axis=(2, 3)) + SOFT) / (shares.sum(axis=(2, 3)) + SOFT)
+    return np.asarray(np.minimum(mean(alike, edges).ravel(), axes.min(axis=0) + AXES))
 
 
 def places(odds: Array) -> Components:
