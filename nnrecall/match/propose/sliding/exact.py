@@ -75,6 +75,7 @@ class ExactSearch:
         first; and which of the others lie far out."""
         paint, alpha, extent = self._template.padded(BEHIND)[:3]
         own, around = (extent > 0) & (alpha < 1), ~dilated(extent[None] > 0, RING)[0]
+        around &= np.indices(around.shape).sum(axis=0) % 3 == 0  # a stroke crosses some of these
         points = np.hstack([np.nonzero(own), np.nonzero(around)]) - BEHIND
         far = np.flatnonzero(~dilated(extent[None] > 0, STICKS_OUT)[0][around])
         return points, to_ycc(paint[None, :, own]), 1 - alpha[own], far
