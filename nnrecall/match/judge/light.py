@@ -23,7 +23,7 @@ GRAINY = 0.3  # of the small steps
 WORD = 15  # pixels
 MARKED = 0.6  # of the busiest such window's slopes: a thin border may be drawn otherwise
 NOTICED, EDGE = (4, 12), 20  # levels: beside an exact copy, and any other
-RESAMPLED = 0.01
+INEXACT = 0.01  # of its edges, by which a copy is off once it has been resampled
 SOFTEST, UNEVEN = 0.07, 4.5
 
 
@@ -103,6 +103,6 @@ def spots(overlay: Overlay, lossless: bool) -> Array:
     edges = local_range(overlay.expected).max(axis=1) + EDGE
     usual = np.minimum(mean(off, solid) / mean(edges, solid), SOFTEST)
     shares: Array = box_means(off * overlay.pair.own, 3) / (
-        np.interp(usual, (0, RESAMPLED), NOTICED) + UNEVEN * usual * box_means(edges, 3)
+        np.interp(usual, (0, INEXACT), NOTICED) + UNEVEN * usual * box_means(edges, 3)
     )
     return shares

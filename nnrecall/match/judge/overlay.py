@@ -27,7 +27,7 @@ ROUGH, LEARNED = 1.5, 48**2  # log odds; and the pixels of the pairs that the ne
 RESAMPLED = 0.17  # of an icon's detail may be lost to aliasing and compression, at no cost
 BLURRED = 0.7  # of a 3 x 3 mean: resampling twice blurs no more
 AXES = 0.2
-SAME_SIZE, WELL_ALIKE = 0.15, 0.7
+ZOOMED, WELL_ALIKE = 0.15, 0.7  # off a scale of 1; and the likeness that needs no bending
 FAINT = 10  # levels of detail, which even a plain icon is granted
 FREEDOM = 4  # about so many pixels can be made to fit by the choice of a pose
 SOFT = 0.05  # of that range: a lower edge counts for little
@@ -83,7 +83,7 @@ class Overlay:
         """The share of each example's edges that the picture has, whatever else it may have."""
         likeness = _likeness(self.pair, *self.agreement)
         # At another scale a program rounds anew, and a thin border may move by its own width.
-        redrawn = (abs(self.poses.scale[:, 0] - 1) > SAME_SIZE) & (likeness < WELL_ALIKE)
+        redrawn = (abs(self.poses.scale[:, 0] - 1) > ZOOMED) & (likeness < WELL_ALIKE)
         if self.templates.opaque and redrawn.any():
             pair, outline = bent(self.pair.take(redrawn)), self.templates.outline[redrawn]
             likeness[redrawn] = _likeness(pair, *_agreement(pair, outline))

@@ -102,9 +102,8 @@ def _candidates(surface: Surface, seeds: Spots, costs: Array) -> tuple[Spots, Ar
     gains = [surface.gains(x, y + shift) for shift in SHIFTS]
     best = np.maximum(np.maximum(*gains[1:]), gains[0])
     least = HOPELESS * (1 - 2 * surface.rate) * stencils.sizes - np.sqrt(stencils.sizes)
-    hopeful = best > np.floor(np.maximum((costs - RIVALRY) / surface.pixel_bits, least)).astype(
-        "i4"
-    )
+    least = np.maximum((costs - RIVALRY) / surface.pixel_bits, least)
+    hopeful = best > np.floor(least).astype(best.dtype)
     hopeful[1:] &= best[1:] >= best[:-1]
     hopeful[:-1] &= best[:-1] >= best[1:]
     place, stencil = np.divmod(flat := np.flatnonzero(hopeful), len(costs))

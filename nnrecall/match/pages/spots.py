@@ -50,7 +50,7 @@ class Surface:
         self.pixel_bits = math.log2(1 / max(rate, LEAST_RATE) - 1)
         """The evidence in one pixel of gain."""
         self._windows = Windows(ink, hidden)
-        self._solid = mostly_inked(ink, np.ones_like(stencils.ink[:1]), SOLID - rate)
+        self._solid = mostly_inked(ink, np.ones_like(stencils.ink[:1]), SOLID - rate / 2)
         self.use(stencils)
 
     def use(self, stencils: Stencils) -> None:
