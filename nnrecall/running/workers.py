@@ -40,8 +40,10 @@ class Pool:
     def close(self) -> None:
         """Let the tasks that have begun end, so that no file is left half written."""
         self._threads.shutdown(cancel_futures=True)
-        for worker in self._workers:
+        # Ctrl-C may have come as a thread started, which `shutdown` then does not wait for.
+        for worker in [self._idle.get() for _ in self._workers]:
             worker.close()
+            self._idle.put(worker)
 
     def _by_a_worker(self, task: Any) -> Any:
         worker = self._idle.get()
