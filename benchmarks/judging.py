@@ -37,6 +37,7 @@ def screen_pairs(shots):
     base = np.asarray(Image.open(folder / "base.png").convert("RGB"))
     for shot, scale in shots.items():
         picture = np.asarray(Image.open(folder / f"{shot}.png").convert("RGB"))
+        making = Making.of(picture)
         for name, there in (boxes[shot].get("controls") or boxes[shot]["look_alikes"]).items():
             x, y, width, height = boxes["base"]["controls"][name]
             left, top = round(x) - ROOM, round(y) - ROOM
@@ -45,7 +46,7 @@ def screen_pairs(shots):
             template = Template.of(example).padded(MARGIN)
             stack = Template.stack([template], template.shape)
             overlay = Overlay(stack, picture, aligned(stack, picture, pose[None])[0])
-            recoloured = light.change(overlay, np.array([False]), Making.of(picture))[0] > 1
+            recoloured = light.change(overlay, np.array([False]), making)[0] > 1
             yield f"{shot} {name}", overlay.odds()[1].max() <= 0 and not recoloured
 
 

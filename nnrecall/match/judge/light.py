@@ -46,7 +46,7 @@ def change(overlay: Overlay, by_lamp: Mask, making: Making) -> Array:
     drawn, shown = (box_means(np.abs(slopes(each)).sum(axis=0) * own, WORD) for each in (x, y))
     marked = drawn > MARKED * drawn.max(axis=(1, 2), keepdims=True)
     faded = np.where(marked, drawn / (shown + 0.1), 1).max(axis=(1, 2))
-    same = making.lossless & (_turned(overlay) < REDRAWN)
+    same = making.lossless and _turned(overlay) < REDRAWN
     hues = [
         box_means((x - luma(x)[:, None]) * own[:, None], 5) for x in (overlay.shaded, overlay.seen)
     ]
@@ -77,12 +77,11 @@ def _veil(overlay: Overlay, level: float) -> Array:
 
     Unlike a striped row, that dims ink and paper alike, and most of the picture with them.
     """
-    own, greys = overlay.pair.own * overlay.templates.core, overlay.expected
-    flat, dimmed = own / (1 + local_range(luma(greys))) ** 2, np.zeros(len(own))
+    greys = [luma(each) for each in (overlay.expected, overlay.shaded, overlay.seen)]
+    own = overlay.pair.own * overlay.templates.core
+    flat, dimmed = own / (1 + local_range(greys[0])) ** 2, np.zeros(len(own))
     for veil, allowed in VEILS.items():
-        expected, shaded, seen = (
-            abs(luma(x) - veil) for x in (greys, overlay.shaded, overlay.seen)
-        )
+        expected, shaded, seen = (abs(each - veil) for each in greys)
         share = (mean(seen, flat) + 0.5) / (mean(expected, flat) + 0.5)
         veiled, striped = (mean((seen - x) ** 2, own) ** 0.5 for x in (share * expected, shaded))
         is_veiled = (veiled < striped + 1) & (abs(level - veil) <= 255 * share + 2)

@@ -10,14 +10,13 @@ import numpy as np
 
 from nnrecall.arrays import Array
 from nnrecall.compiled import Kernel
-from nnrecall.match.pages.spots import Spots, Surface
+from nnrecall.match.pages.spots import GOOD_GAIN, Spots, Surface
 
 STEEPEST = 0.04  # the slope of a row
 LONGEST_GAP, OVERRUN = 6, 3  # windows: between the seeds of a row, and searched beyond its ends
 PLACE_BITS = 3  # that say where in its row a glyph stands
 OFF_LINE_BITS = 3  # and that it stands a pixel above or below the others
 SHIFTS = np.array([0, -1, 1])
-HOPELESS = 0.45  # of what a copy would gain, less a standard deviation
 RIVALRY = 10  # bits; a worse account is no rival
 
 
@@ -101,7 +100,8 @@ def _candidates(surface: Surface, seeds: Spots, costs: Array) -> tuple[Spots, Ar
     y = y.clip(1, height - stencils.height - 2)
     gains = [surface.gains(x, y + shift) for shift in SHIFTS]
     best = np.maximum(np.maximum(*gains[1:]), gains[0])
-    least = HOPELESS * (1 - 2 * surface.rate) * stencils.sizes - np.sqrt(stencils.sizes)
+    # What falls a standard deviation short of a seed's gain is no candidate.
+    least = GOOD_GAIN * (1 - 2 * surface.rate) * stencils.sizes - np.sqrt(stencils.sizes)
     least = np.maximum((costs - RIVALRY) / surface.pixel_bits, least)
     hopeful = best > np.floor(least).astype(best.dtype)
     hopeful[1:] &= best[1:] >= best[:-1]
