@@ -83,10 +83,8 @@ class Learner(nn.Module):
 
     def load(self, path: Path) -> None:
         saved = _read(path)
-        self.head.weight.data, self.head.bias.data = (
-            saved["head"].T.contiguous(),
-            saved["head_bias"],
-        )
+        self.head.weight.data = saved["head"].T.contiguous()
+        self.head.bias.data = saved["head_bias"]
         for i, layer in enumerate(self.layers):
             layer.load(
                 {x.rstrip(digits): saved[x] for x in saved if x.lstrip(ascii_letters) == str(i)}

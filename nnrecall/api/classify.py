@@ -91,10 +91,8 @@ class Classifier:
         known: Mask | None = None,
     ) -> list[Classification]:
         def part(rows: Array) -> list[Classification]:
-            skipped, tints = (
-                None if skip is None else skip[rows],
-                colours and [colours[r] for r in rows],
-            )
+            skipped = None if skip is None else skip[rows]
+            tints = colours and [colours[r] for r in rows]
             seen = self._recogniser.look(greys[rows], skipped, known, tints)
             results = self._classified([names[row] for row in rows], *seen)
             for result, match in zip(results, seen[1], strict=True):
@@ -149,10 +147,8 @@ class Classifier:
         if ranking.winners and self._model.shapes.upright:
             result.angle = 0.0
         elif ranking.winners:
-            result.angle, result.mirrored = (
-                round(float(match.pose.angle), 1) + 0.0,
-                bool(match.pose.mirrored),
-            )
+            result.angle = round(float(match.pose.angle), 1) + 0.0
+            result.mirrored = bool(match.pose.mirrored)
         if self._top:
             best = ranking.candidates[: self._top]
             result.top = [

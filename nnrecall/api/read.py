@@ -118,11 +118,7 @@ class Reader:
 
 def _with_boxes(grey: Grey, glyphs: list[Glyph]) -> Image.Image:
     tags = [
-        Tag(
-            "?" if each.status == "unknown" else "|".join(each.labels),
-            each.status,
-            each.box,
-        )
+        Tag("?" if each.status == "unknown" else "|".join(each.labels), each.status, each.box)
         for each in glyphs
     ]
     return with_tags(grey_levels(grey, None), tags)

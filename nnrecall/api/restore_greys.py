@@ -60,10 +60,8 @@ class GreyRestorer:
         self, name: str, shares: Array, match: Match, settled: bool, changed: Mask
     ) -> Restoration:
         named = np.flatnonzero(shares >= min(NAMED, shares.max())).tolist()
-        labels, (status, doubt) = (
-            [self._classes[i] for i in named],
-            Answer(match, match.ranking).verdict,
-        )
+        labels = [self._classes[i] for i in named]
+        (status, doubt) = Answer(match, match.ranking).verdict
         if named != match.ranking.targets:
             status, doubt = "unsure", RIVAL
         ending: Ending | None = "spurious" if shares.max() < PURE else None

@@ -36,12 +36,7 @@ from nnrecall.running.batches import (
 )
 from nnrecall.running.labels import Labels, Origin, normal_label
 from nnrecall.running.outputs import Outputs
-from nnrecall.settings import (
-    DEFAULT_ENGINES,
-    MAX_PATTERN_BITS,
-    listed,
-    parse_numbers,
-)
+from nnrecall.settings import DEFAULT_ENGINES, MAX_PATTERN_BITS, listed, parse_numbers
 lazy from nnrecall.api.tables import TableModel, trained_on_table
 lazy from nnrecall.api.transcribing import Transcriber, transcript_of
 lazy from nnrecall.text.font import font_of

@@ -78,11 +78,7 @@ def classify(
     classifier = Classifier(load_for_pictures(model_path), caption=output is not None, **settings)
     also_read = [model_path, settings["mask"]]
     outputs = Outputs(
-        inputs,
-        regions=Regions(crop, grid),
-        force=force,
-        also_read=also_read,
-        stdout=write_picture,
+        inputs, regions=Regions(crop, grid), force=force, also_read=also_read, stdout=write_picture
     )
     packers: list[Packer[Classification]] = []
     if sort_into is not None:

@@ -27,10 +27,8 @@ def as_pictures(model: TrainedModel, name: str) -> Figure:
     title += f" ({len(captions)} of {len(weights)})" * (len(captions) < len(weights))
     weights = weights[: len(captions)]
     if model.features(name)[0] == "strokes":
-        fields, title = (
-            _carried_back(model, weights),
-            f"{title},\ncarried back from strokes to pixels",
-        )
+        fields = _carried_back(model, weights)
+        title = f"{title},\ncarried back from strokes to pixels"
     else:
         fields = weights.reshape(-1, *model.index.frame) * (1 if model.index.dark_paper else -1)
     limit = float(np.quantile(np.abs(fields), 0.998)) or 1

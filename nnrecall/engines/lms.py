@@ -156,10 +156,8 @@ class Lms(Learner):
         self.converged_ = has_learned(self, samples, targets)
 
     def _enter(self, errors: list[float], steps: int) -> None:
-        self.learning_curve_, self.steps_ = (
-            np.append(self.learning_curve_, errors),
-            self.steps_ + steps,
-        )
+        self.learning_curve_ = np.append(self.learning_curve_, errors)
+        self.steps_ = self.steps_ + steps
         self.epochs_: int = len(self.learning_curve_)
         self.error_: float = float(errors[-1])
 

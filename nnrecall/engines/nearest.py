@@ -89,10 +89,8 @@ class PatternIndex:
             blocks, (distance, index) = self._blocks, (each[span] for each in found)
             sums, groups = np.empty(blocks.shape[2], dtype=np.int64), self.groups
             units = np.empty((TILE, 64 * len(usual) + ADDENDS + 1), np.uint16)
-            asked, sieve = (
-                (queries[span], skipped[span], within),
-                (usual, planes, units, np.empty(SIEVED // 64, np.uint64)),
-            )
+            asked = (queries[span], skipped[span], within)
+            sieve = (usual, planes, units, np.empty(SIEVED // 64, np.uint64))
             search(*asked, blocks, start, groups, sieve, distance, index, sums)
 
         across_threads(search_span, len(queries), grain=20_000_000 // words)

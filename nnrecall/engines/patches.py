@@ -186,10 +186,8 @@ def _decided(ink: Mask, votes: Array, rate: float, known: Mask | None) -> Mask:
     tables[0, :LEVELS] = np.linspace(-MOST_ODDS, MOST_ODDS, LEVELS)
     prior, sampled = tables.copy(), np.s_[:: 1 + ink.size // (4 * SAMPLE)]
     telling = (votes[sampled] > 0) & (known is None or known[sampled])
-    seen, keys = (
-        ink[sampled][telling],
-        [each[telling].astype(np.intp) for each in contexts(sampled)],
-    )
+    seen = ink[sampled][telling]
+    keys = [each[telling].astype(np.intp) for each in contexts(sampled)]
     odds = tables[0][keys[0]]
     for _ in range(ROUNDS):
         for table, usual, key in zip(tables, prior, keys, strict=True):

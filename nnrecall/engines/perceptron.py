@@ -226,10 +226,8 @@ def _leads(samples: Array, targets: Array, last: Array, missed: Array) -> tuple[
     least, needed = np.full(len(last), np.inf), -np.inf
     with repeatable_arithmetic():
         for span in spans(len(samples), max(len(last), samples.shape[1])):
-            y, r = (
-                augmented(samples[span]).astype(np.float64),
-                desired_signs(targets[span], len(last)),
-            )
+            y = augmented(samples[span]).astype(np.float64)
+            r = desired_signs(targets[span], len(last))
             leads = r * (y @ last.T)
             least = np.minimum(least, leads.min(axis=0))
             needed = max(needed, (r * (y @ missed.T) / leads).max())

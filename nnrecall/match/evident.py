@@ -104,10 +104,8 @@ class Evident:
 
     def _has_its_greys(self, ranking: Ranking, pictures: Pictures, row: int) -> bool:
         """Say whether its greys bear an exact copy out. Two levels may show only a frame."""
-        grey, stored = (
-            pictures.greys[row],
-            self._index.examples.greys(np.array([ranking.best.example]))[0],
-        )
+        grey = pictures.greys[row]
+        stored = self._index.examples.greys(np.array([ranking.best.example]))[0]
         if pictures.known is not None or stored.shape != grey.shape or np.array_equal(stored, grey):
             return True
         return not is_in_question(self._model, Match(), grey)

@@ -66,10 +66,8 @@ def inspected(index: Index, picture: Pictures, match: Match) -> Match:
 def _is_worth_a_look(index: Index, picture: Pictures, match: Match) -> bool:
     """Say whether a copy differs other than along its outline, or by a tear from outside."""
     example = index.ink(np.array([match.ranking.best.example]))
-    drawn, ink = (
-        match.pose[None].paint(example, picture.shape),
-        picture.ink(index, match.negative),
-    )
+    drawn = match.pose[None].paint(example, picture.shape)
+    ink = picture.ink(index, match.negative)
     wrong = ink != drawn
     outline = np.all([dilated(each, 1) for each in (drawn, ~drawn, ink, ~ink)], axis=0)
     left, top, right, bottom = box = np.ravel(ink_boxes(wrong))
@@ -107,10 +105,8 @@ def _overlay(
     zoom = min(_stroke(index, example) / STROKE, math.sqrt(math.sqrt(stored.size) / PART))
     pose = pose @ Pose.upright(index.corner_of(example))
     zoom, template = max(zoom, 1, 1 / float(pose.scale.min())), Template.whole(stored)
-    octaves, poses = (
-        max(int(math.log2(math.sqrt(stored.size) / zoom / COARSEST)), 0),
-        pose[None],
-    )
+    octaves = max(int(math.log2(math.sqrt(stored.size) / zoom / COARSEST)), 0)
+    poses = pose[None]
     for octave in range(octaves, -1, -1):
         drawn = template.scaled(0.5**octave / zoom).padded(MARGIN)
         poses = aligned(stack := Template.stack([drawn], drawn.shape), levels, poses, known)[0]

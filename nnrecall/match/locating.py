@@ -152,10 +152,10 @@ class Locator:
         granted = benefits(overlay, by_lamp[rows] | making.two_level, making.lossless)
         pairs, odds = overlay.odds(granted, spots)
         for i, row in enumerate(rows.tolist()):
-            evidence, boxes = (
-                Evidence(recoloured=excess(changes[i], 1), misfit=excess(misfits[row], MISFIT)),
-                None,
+            evidence = Evidence(
+                recoloured=excess(changes[i], 1), misfit=excess(misfits[row], MISFIT)
             )
+            boxes = None
             if odds[i].max() > LIKELY:
                 parts = places(odds[i])
                 boxes = overlay.in_picture(i, parts.boxes)

@@ -27,10 +27,7 @@ class Run(NamedTuple):
 
 
 def recall(
-    index: Index,
-    restorer: Engine,
-    pictures: Pictures,
-    matches: Sequence[Match],
+    index: Index, restorer: Engine, pictures: Pictures, matches: Sequence[Match]
 ) -> dict[int, Run]:
     """Run the restorer on every picture that has a match.
 

@@ -123,10 +123,7 @@ class Recogniser:
         ]
 
     def restore(
-        self,
-        pictures: Pictures,
-        matches: Sequence[Match],
-        namer: Recogniser | None = None,
+        self, pictures: Pictures, matches: Sequence[Match], namer: Recogniser | None = None
     ) -> list[Answer]:
         """Have the engine restore each picture or, if it cannot, name the class to paint.
 

@@ -152,10 +152,8 @@ class ShapeIndex:
 
     def pictures_and_greys(self, which: Array) -> Iterator[tuple[Array, Array, Grey]]:
         for places in self._examples.by_shape(which):
-            light, greys = (
-                self._examples.patterns(some := which[places]),
-                self._examples.greys(some),
-            )
+            light = self._examples.patterns(some := which[places])
+            greys = self._examples.greys(some)
             negative = has_dark_paper(~self.index.to_ink(light), border_share=1)[:, None, None]
             if not self.index.of_photographs:  # a negative among the rest
                 light, greys = light ^ negative, np.where(negative, 255 - greys, greys)

@@ -117,12 +117,7 @@ def _model[M: TrainedModel](saved: dict[str, Any], arrays: dict[str, Array], kin
     examples = Examples(*(saved[name] for name in _LISTS), *(arrays[name] for name in _ARRAYS))
     settings = Settings(**saved["settings"])
     settings = settings._replace(size=settings.size and (settings.size[0], settings.size[1]))
-    model = kind(
-        Index(examples, saved["dark_paper"], saved["photographs"]),
-        settings,
-        {},
-        arrays,
-    )
+    model = kind(Index(examples, saved["dark_paper"], saved["photographs"]), settings, {}, arrays)
     model.format_version = saved["version"]
     if saved["limits"] is not None:
         model.limits = ShapeLimits(**saved["limits"])

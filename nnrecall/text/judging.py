@@ -21,10 +21,8 @@ def differences(form: Form, ink: Array, unit: float) -> Evidence:
     ink = np.pad(ink, round(zoom * max(form.ink.shape)))
     seen, drawn = (Moments.of(each[None] / 255).middle for each in (ink, form.ink))
     template = Template.whole(~form.ink).scaled(min(zoom, 1)).padded(MARGIN)
-    stack, pose = (
-        Template.stack([template], template.shape),
-        Pose.upright(seen - zoom * drawn, zoom),
-    )
+    stack = Template.stack([template], template.shape)
+    pose = Pose.upright(seen - zoom * drawn, zoom)
     pose = aligned(stack, ~ink, pose, free=(zoom != 1, False))[0]
     pairs, odds = Overlay(stack, ~ink, pose).odds(AS_CUT * (zoom == 1))
     parts = places(odds[0])

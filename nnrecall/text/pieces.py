@@ -233,10 +233,8 @@ class Pieces:
             start = np.minimum(left[some], width - span)
             top, bottom = max(runs.top[some].min() - 1, 0), min(runs.bottom[some].max() + 1, height)
             window = start[:, None] + np.arange(span), slice(top, bottom)
-            first, count = (
-                runs.first[some].astype(np.int32),
-                (runs.stop - runs.first)[some].astype(np.uint32),
-            )
+            first = runs.first[some].astype(np.int32)
+            count = (runs.stop - runs.first)[some].astype(np.uint32)
             inside = (self._owner_map[window] - first[:, None, None]).view(np.uint32) < count[
                 :, None, None
             ]

@@ -38,16 +38,12 @@ def apparent_edges(ink: Mask, unit: float, baseline: float, slant: float) -> lis
     """
     rows = np.flatnonzero(ink.any(axis=1))
     lean = slant * (rows + 0.5 - baseline + unit / 3)
-    starts, stops = (
-        ink[rows].argmax(axis=1) - lean,
-        ink.shape[1] - ink[rows, ::-1].argmax(axis=1) - lean,
-    )
+    starts = ink[rows].argmax(axis=1) - lean
+    stops = ink.shape[1] - ink[rows, ::-1].argmax(axis=1) - lean
     if (body := (rows < baseline) & (rows >= baseline - BODY * unit)).sum() > unit / 2:
         hook = HOOK * unit
-        starts, stops = (
-            starts.clip(starts[body].min() - hook),
-            stops.clip(max=stops[body].max() + hook),
-        )
+        starts = starts.clip(starts[body].min() - hook)
+        stops = stops.clip(max=stops[body].max() + hook)
     left, right = starts.min(), stops.max()
     span = rows[-1] + 1 - rows[0]
     beside = max(unit - span, 0)  # rows of the line that a small glyph leaves empty

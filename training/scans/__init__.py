@@ -50,10 +50,8 @@ def _sample(chance: Chance, drawn: Page) -> tuple[np.ndarray, ...]:
         )  # lighter than the page
         sheet = sheet._replace(white=lid, enclosure=np.maximum(sheet.enclosure, lid))
     picture = drawn.picture[1::CELL, 1::CELL]
-    ink, weight = (
-        in_cells(drawn.ink).reshape(*picture.shape, -1),
-        EXACTING if sheet.two_level else 1,
-    )
+    ink = in_cells(drawn.ink).reshape(*picture.shape, -1)
+    weight = EXACTING if sheet.two_level else 1
     return sheet.planes().astype(np.float16), ink, picture, np.float32(weight)
 
 

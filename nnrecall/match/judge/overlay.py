@@ -147,11 +147,9 @@ class Overlay:
         part = copy(self)
         part.templates, part.poses = self.templates.take(rows), self.poses[rows]
         part._frames = self._frames[rows]
-        part.expected, part.seen, part.pair = (
-            self.expected[rows],
-            self.seen[rows],
-            self.pair.take(rows),
-        )
+        part.expected = self.expected[rows]
+        part.seen = self.seen[rows]
+        part.pair = self.pair.take(rows)
         part.likeness, part.shaded = self.likeness[rows], self.shaded[rows]
         part.agreement = self.agreement[0][rows], self.agreement[1][rows]
         return part
@@ -167,11 +165,9 @@ class Overlay:
         self.templates = Template(
             paint, alpha, extent, self.templates.pose @ shift, *self.templates.kind
         )
-        self.expected, self.seen, self._frames = (
-            self.expected[part],
-            self.seen[part],
-            self._frames @ shift,
-        )
+        self.expected = self.expected[part]
+        self.seen = self.seen[part]
+        self._frames = self._frames @ shift
         self._weights = self._weights[part].clip(0)
 
 

@@ -54,10 +54,8 @@ class PageAccount:
         self._targets, margin = model.index.targets, np.array(model.stencils.ink.shape[1:])
         rate = 0 if clean else min(seen.flip_rate.local, MOST_FLIPS)
         ink, known = seen.ink, seen.known
-        self._corner, self._inside = (
-            margin[::-1],
-            tuple(map(slice, margin, margin + ink.shape)),
-        )
+        self._corner = margin[::-1]
+        self._inside = tuple(map(slice, margin, margin + ink.shape))
         pads = np.transpose([margin, margin + np.negative(ink.shape) % TILE])
         ink, hidden = (ink, None) if known is None else (ink & known, np.pad(~known, pads))
         surface = Surface(np.pad(ink, pads), rate, model.stencils, self._targets, hidden)
@@ -92,12 +90,7 @@ class PageAccount:
                 ).tolist()
             ],
         )
-        return list(
-            compress(
-                map(Copy, *columns),
-                self._retouched.listed.tolist(),
-            )
-        )
+        return list(compress(map(Copy, *columns), self._retouched.listed.tolist()))
 
     @property
     def restored(self) -> Mask:

@@ -101,10 +101,8 @@ class Surface:
         stencils, taken = self.stencils, np.zeros_like(self.ink)
         free, most = np.zeros(len(spots.x), dtype=bool), (SHARED * stencils.sizes).tolist()
         for i, (stencil, x, y) in enumerate(np.transpose(spots[:3]).tolist()):
-            window, ink = (
-                taken[y : y + stencils.height, x : x + stencils.width],
-                stencils.ink[stencil],
-            )
+            window = taken[y : y + stencils.height, x : x + stencils.width]
+            ink = stencils.ink[stencil]
             if np.count_nonzero(window & ink) <= most[stencil]:
                 window |= ink
                 free[i] = True

@@ -163,10 +163,8 @@ class Shapes:
     ) -> Pose:
         index, rows = self._index, self.rows[shapes]
         places = found.distances.argmin(axis=1) if places is None else places
-        examples, turns = (
-            found.examples[np.arange(len(rows)), places],
-            self._model.shapes.turns_of(found, places),
-        )
+        examples = found.examples[np.arange(len(rows)), places]
+        turns = self._model.shapes.turns_of(found, places)
         if index.of_photographs:
             middle = np.divide(index.frame[::-1], 2)
             return (
