@@ -278,3 +278,10 @@ def test_the_judge_sees_an_untaught_glyph_that_is_near_a_taught_one(name, text):
     model = nnrecall.train([drawn(strip)], text=strip)
     assert said(model, drawn("Ref 47 zloty")) == ("Ref 47 zloty", "match")
     assert said(model, drawn(text))[1] == "unsure"
+
+
+@pytest.mark.parametrize(("name", "text"), [(MONO, "---"), (MONO, "="), (None, "=")])
+def test_the_paper_around_a_lone_mark_is_no_glyph(name, text):
+    strip = " ".join(string.ascii_letters + "-=*#")
+    model = nnrecall.train([line((strip, "black"), name=name)], text=strip)
+    assert said(model, line((text, "black"), name=name)) == (text, "match")

@@ -12,6 +12,7 @@ from nnrecall.image.threshold import two_level
 
 SOLID = 96  # coverage from which a pixel holds a glyph together; less is only its soft edge
 SMALL = 1 << 15  # pixels; only in so small a picture can one glyph hold the whole border
+FULLEST = 0.9  # of its box: no glyph has more ink, but for a mere blot
 BOLDEST = 15  # pixels in a stroke, however closely a line is cropped
 LEAST_CONTRAST = 12  # grey levels; anything fainter is the grain of the paper
 
@@ -31,7 +32,7 @@ def ink_layers(grey: Grey, threshold: int | None = None) -> Iterator[Array]:
     light = levels[None] > (darkest + lightest) // 2
     likelier, paper = (~levels, ~light) if has_dark_paper(light)[0] else (levels, light)
     yield _coverage(likelier)
-    if grey.size <= SMALL or not surrounds(paper)[0]:
+    if paper.mean() < FULLEST and (grey.size <= SMALL or not surrounds(paper)[0]):
         yield _coverage(~likelier)
 
 

@@ -20,7 +20,6 @@ from nnrecall.model.index import Index
 NEGATIVE_BITS = 8
 COPY_BITS = 1  # the evidence for a copy, beyond the bits that name the stored picture
 SURE_BITS = 5.5  # a sure winner is 45 times as likely as all other accounts together
-REMAINING = 1.25  # a lost patch may be this many times the ink that is left
 BLOT_ZOOM = 2
 PATCH_SHARE = 0.25  # patches fit much, so they must gain this share of the shape's own bits
 
@@ -69,7 +68,7 @@ class Copies:
             guesses = orders[i][np.isfinite(bits[orders[i]])]
             ranking, nearest, lead = self._ranked(ranking, view, guesses, bits)
             lead -= max(patch_bits[i] - SURE_BITS, 0)
-            evidence = self._evidence(ranking, guesses, lead, saved[i])
+            evidence = self._evidence(guesses, lead, saved[i])
             matches[int(pictures[i])] = self._match(
                 best[i], ranking.with_evidence(evidence), nearest, bool(accepted[i])
             ).against(Evidence(left_over=left))
@@ -128,7 +127,7 @@ class Copies:
         margin = round(float(leads[0]), 1) if rivals else None
         return Ranking(by_cost + others, winners, margin), False, lead
 
-    def _evidence(self, ranking: Ranking, guesses: Array, lead: float, saved: float) -> Evidence:
+    def _evidence(self, guesses: Array, lead: float, saved: float) -> Evidence:
         evidence = Evidence(misfit=SURE_BITS - saved, rival=SURE_BITS - lead)
         if not len(guesses):
             return evidence
@@ -139,11 +138,6 @@ class Copies:
         zoomed = self._guesses.pose[best].scale.max() > BLOT_ZOOM
         if zoomed and is_blot(self._index.ink(self._guesses.example[best, None]))[0]:
             return evidence | UNMEASURED  # enlarged and damaged, a dash is any dark page
-        patch = (ranking.best.distance or 0) * self._patchy[best]
-        seen = np.count_nonzero(self._inks.ink[self._guesses.ink[best]]) if patch else 0
-        remaining = REMAINING * seen / ranking.best.pose.scale.prod() if patch else 0
-        if patch > min(self._index.ink_counts[ranking.best.example], remaining):
-            return evidence | UNMEASURED  # with a patch larger than itself, a dash is an H
         return evidence
 
     def _match(self, guess: int, ranking: Ranking, nearest: bool, accepted: bool) -> Match:

@@ -33,8 +33,7 @@ def beside_copies(
         for rows in (places[span] for span in spans(len(places), ink[0].size)):
             drawn = poses[rows].paint(index.ink(examples[rows]), shape)[thinned]
             paper = ~dilated(drawn, _rim(index.pen)) & (known is None or known[thinned])
-            core = ~dilated(~drawn, _rim(index.pen)) & (known is None or known[thinned])
-            bits[rows] = _marks(ink[rows][thinned], drawn, paper, index.pen, core)
+            bits[rows] = _marks(ink[rows][thinned], drawn, paper, index.pen)
     return bits
 
 
@@ -110,16 +109,10 @@ def _pen(index: Index, match: Match) -> float:
     return index.pen * float(match.pose.scale.min())
 
 
-def _marks(ink: Mask, shapes: Mask, paper: Mask, pen: float, core: Mask | None = None) -> Array:
-    """Measure the ink on the paper, less blots. A shape that also lacks some of its `core` is not
-    blotted, but another shape."""
+def _marks(ink: Mask, shapes: Mask, paper: Mask, pen: float) -> Array:
+    """Measure the ink on the paper, less blots."""
     bits = marks.mark_bits(ink & paper, paper, pen)
     for row in np.flatnonzero(bits > 0):
-        if (
-            core is not None
-            and marks.mark_bits(core[row, None] & ~ink[row], core[row, None], pen) > 0
-        ):
-            continue
         unblotted = paper[row, None] & ~marks.blots(ink[row], shapes[row])
         bits[row] = marks.mark_bits(ink[row] & unblotted, unblotted, pen)[0]
     return bits

@@ -25,9 +25,6 @@ SMALL_TEXT = 12  # pixels in a capital, below which a point can join its neighbo
 # Costs are in bits.
 GLYPH_COST = 6  # one glyph is a plainer explanation than two
 CUT_COST = 0.35  # times a glyph's own bits, for a side that is cut over its whole height
-OVERLAP_COST = 100  # a unit, where glyphs reach over each other further than kerning does
-CLEARANCE = 0.1  # units, between the room that a glyph claims and its neighbour
-SWALLOW_COST = 20  # for a loose fit that takes in a mark standing beside it
 EXACT_BITS = 2
 RIVALRY = 10  # another text that costs no more than this over the best is a rival
 
@@ -39,8 +36,6 @@ FAINT_POINT = 0.3  # of a point's ink
 POINT = 0.3  # of a capital: a mark that is smaller is a point
 SLACK, SLACK_A_UNIT = 1.2, 0.1  # pixels by which a glyph's size may differ from its form's
 SPECK, SPECK_PIXELS = 0.4, 1.1  # of a form's ink, or pixels: less is a speck
-KERNING = 0.1  # units
-LEAST_ROOM = 0.05  # units; a smaller claim is chance
 
 
 class Found(NamedTuple):
@@ -255,24 +250,4 @@ def _score(font: Font, pieces: Pieces, runs: Runs, settings: Typesetting) -> _Sc
     speck = tiny & ((misfit > 2 * CLOSE) | (mass < SPECK * font.mass[forms[:, 0]]))
     cost = np.where(speck, bits, wrong) + GLYPH_COST + CUT_COST * cut * (bits + QUIET_BITS)
 
-    overlaps = pieces.overlaps()
-    cost += OVERLAP_COST * (overlaps[runs.first] / settings.unit - KERNING).clip(0)
-    # Nor do they stand in the room that a narrow one claims, as the halves of a " would.
-    room = font.claims[forms[:, 0]] * (-1, 1)
-    room = (room + CLEARANCE) * (room > LEAST_ROOM)
-    for side, neighbour in enumerate((runs.first, runs.stop)):
-        inner = (neighbour > 0) & (neighbour < pieces.count) & (room[:, side] > 0)
-        cost += (
-            OVERLAP_COST
-            * inner
-            * (room[:, side] + overlaps[neighbour].clip(max=0) / settings.unit).clip(0)
-        )
-    # A point has few bits, so a neighbour that fits loosely could swallow it unnoticed.
-    apart = np.maximum(overlaps[runs.first], overlaps[runs.stop]) < 0.5 * runs.boxes.width
-    single = runs.stop - runs.first == 1
-    small = (font.height[forms[:, 0]] < POINT) & (runs.boxes.width < POINT * settings.unit)
-    marks = np.zeros(pieces.count, dtype=bool)
-    marks[runs.first[single & apart & small & (cut == 0) & (misfit < 2 * CLOSE) & ~speck]] = True
-    swallows = (marks[runs.first] | marks[runs.stop - 1]) & ~single
-    cost += swallows * np.minimum(wrong, SWALLOW_COST)
     return _Scores(codes, forms, distances, bits, misfit, speck, cost)

@@ -11,7 +11,6 @@ import numpy as np
 
 from nnrecall.arrays import Array, median, pack
 from nnrecall.engines.nearest import distances
-from nnrecall.image.components import stretches
 from nnrecall.image.coverage import SOLID
 from nnrecall.text.guide import STROKE_LENGTH, Guide, guide
 from nnrecall.text.lines import Line, weighted_median
@@ -35,7 +34,6 @@ SERIFED, NARROW_CELL, WIDE_CELL = 0.42, 0.55, 0.72  # widths, in units
 SPECK_INK, SPECK_PIXELS = 0.4, 1.1  # square strokes, or pixels
 THICK_JOINT, THIN_HALVING = 1.4, 0.35  # strokes; and the cost of halving at a thinner one
 JOINT_COST, STEM_COST = 0.8, 0.3  # of a cut: for the ink that it crosses, and beside it
-SET_APART = 0.35  # units between glyphs
 SPECK_AS_GLYPH = 0.2  # the cost of taking one for a character
 ROUND = 1.4  # the most that dust is longer than wide
 OFF_BASELINE = 0.15  # units
@@ -73,8 +71,6 @@ class _Candidates(NamedTuple):
     stop: Array
     unlikeness: Array
     """Shape (runs, characters)."""
-    halving: Array
-    """Speaks against believing the text, where it takes a cut. It must not move that cut."""
     width: Array
     unmatched: Array
     """The cost of leaving the run out."""
@@ -92,7 +88,6 @@ def transcribe(
     unit = weighted_median(height, height**2.0) / weighted_median(heights, heights**2)
     styles = _likely_widths(guides, seen.boxes.width / unit)
     attempts: list[Transcript] = []
-    placings: list[Transcript] = []
     for least in SLICED * unit, 0:  # slices of narrow parts would mingle where a J hooks under an I
         pieces = [
             each.sliced(each.boxes.width > least, np.full(each.count, unit), thickest=THICKEST_CUT)
@@ -105,14 +100,10 @@ def transcribe(
             # A mark is too easily cut from anything, so it is sooner believed to be missing.
             missing = UNMATCHED * np.where(heights > TALL, MISSING_LETTER, 1)
             costs = runs.unlikeness + WIDTH_COST * surprise
-            for results, doubt in (attempts, runs.halving[:, None]), (placings, 0):
-                cost, steps = _align(runs, costs + doubt, missing)
-                results.append(_transcript(lines, pieces, runs, steps, cost))
+            cost, steps = _align(runs, costs, missing)
+            attempts.append(_transcript(lines, pieces, runs, steps, cost))
     best = min(attempts, key=lambda each: each.cost)
-    if best.complete:
-        alike = [each for each in placings if each.complete and each.pieces is best.pieces]
-        return min([best, *alike], key=lambda each: each.cost)
-    if len(seen.mass) != len(labels):
+    if best.complete or len(seen.mass) != len(labels):
         return best
     glyphs = [  # the shapes are unusual, but there are as many as told
         (row, first, stop)
@@ -179,10 +170,6 @@ def _candidates(
         * np.where(joint > THICK_JOINT * stroke, 1.0, THIN_HALVING)
     )
     cutting = (joint > 0) * (JOINT_COST * joint + STEM_COST * beside) / unit
-    starts, stops = stretches(columns > 0)
-    if len(starts) > 3 and np.median(starts[1:] - stops[:-1]) > SET_APART * unit:
-        cutting += (joint > 0) * UNMATCHED / 2  # glyphs that are set so far apart do not touch
-
     blank = np.append(0, np.cumsum(columns == 0))
     gaps = (blank[runs.right] - blank[runs.left]) / unit
     joining = np.where(
@@ -192,7 +179,7 @@ def _candidates(
     costs = (
         _unlikeness(pieces, runs, guides, unit, mass)
         + joining
-        + (cutting + SPECK_AS_GLYPH * speck)[:, None]
+        + (halving + cutting + SPECK_AS_GLYPH * speck)[:, None]
     )
     uncut = joint + pieces.joints[runs.stop] == 0
     dust = runs.mass < DUST * (mass / len(guides) / (STROKE_LENGTH * unit)) ** 2
@@ -205,9 +192,7 @@ def _candidates(
         np.inf,
     )
     rows, width = np.full(len(speck), row), runs.boxes.width / unit
-    return _Candidates(
-        rows, runs.first + offset, runs.stop + offset, costs, halving, width, unmatched
-    )
+    return _Candidates(rows, runs.first + offset, runs.stop + offset, costs, width, unmatched)
 
 
 def _unlikeness(pieces: Pieces, runs: Runs, guides: list[Guide], unit: float, mass: float) -> Array:

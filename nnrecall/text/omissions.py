@@ -68,8 +68,9 @@ def has_stray_marks(lines: list[Decoding]) -> bool:
         apart = abs(np.subtract(feet, foot)) / line.unit
         if line.mere_marks and ((apart > SAME_LINE) & (apart < 1)).any():
             return True
-        flat = font.height[line.forms] < MARK_HEIGHT
-        flat &= ~np.isin(line.forms, font.tiles) | (not font.spacing.monospaced)
+        # Only its cells or its neighbours' baseline tell a row of _ from a row of hyphens.
+        told = font.spacing.monospaced or not line.mere_marks
+        flat = (font.height[line.forms] < MARK_HEIGHT) & ~(np.isin(line.forms, font.tiles) & told)
         touching = [one.right >= other.left for one, other in pairwise(glyphs)]
         if (flat[1:] & flat[:-1] & np.array(touching, bool) & (np.diff(line.forms) == 0)).any():
             return True

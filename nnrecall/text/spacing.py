@@ -15,7 +15,6 @@ SPACE = 0.37  # of a proportional font
 SPREAD_OUT = 0.48  # gaps as wide as this may be spaces, whatever the text of the strip says
 
 CELL_RANK = 0.6  # the share of the glyphs that are narrower than the usual cell
-UNEVEN = 1.45  # cells: only a proportional font has so wide a glyph
 SAME_STEP, MOST_STEPS = 0.13, 0.75  # a strip is monospaced if so many steps are so alike
 LEAST_LACK = 0.01  # so that two full glyphs share a gap evenly
 SAME_ADVANCE = 0.16  # and a font, if MOST_ADVANCES are so alike
@@ -69,8 +68,6 @@ def bearings(edges: Array, joined: Array, neighbours: Array, digits: Mask) -> tu
     gap = _without_space(usual) if spaced else usual
     cell = np.quantile(width, CELL_RANK)
     steps = np.diff(left + right)[joined] / 2
-    if width.max() > UNEVEN * cell and np.ptp(steps) < 0.5 * cell and usual > SPREAD_OUT:
-        return claims, gap  # a proportional font on a grid: the gaps say nothing about it
     telling = ~(digits[1:] & digits[:-1])[joined]
     if (
         spaced

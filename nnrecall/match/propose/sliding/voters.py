@@ -1,20 +1,15 @@
 """The places that templates' edges and colours propose."""
 
 from collections.abc import Iterator
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from nnrecall.arrays import Mask
-from nnrecall.image.pose import Pose
 from nnrecall.image.templates import Template
 from nnrecall.match.propose.sliding.scene import Scene
 from nnrecall.match.propose.sliding.swatches import Swatches
 from nnrecall.match.propose.sliding.sweeps import Poses, ProbeSweep, Proposals
-
-NUDGES = np.array([*product((-0.5, 0, 0.5), repeat=2)])  # of a pixel that was probed
-NUDGED = 0.25  # by which a nudge may raise the likeness of the colours
 
 
 class Demands(NamedTuple):
@@ -54,10 +49,5 @@ class Voters:
         found = sweep(scene, votes, agreement)
         which = self._examples.searchsorted(found.example)
         colours = self._swatches.likeness(scene.pixels, which, found.pose)
-        lacking = (least - (1 - weight) * found.promise) / weight - colours
-        if sweep.zoom > 1 and len(rough := np.flatnonzero((lacking > 0) & (lacking < NUDGED))):
-            nudged = Pose.join([Pose.upright(NUDGES * sweep.zoom) @ found.pose[rough, None]])
-            tried = self._swatches.likeness(scene.pixels, which[rough].repeat(len(NUDGES)), nudged)
-            colours[rough] = tried.reshape(len(rough), -1).max(axis=1)
         found.promise[:] += weight * (colours - found.promise)
         return found.take(np.flatnonzero(found.promise >= least))
