@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nnrecall.arrays import Array, Grey, Mask
+from nnrecall.arrays import Array, Grey, Mask, median
 from nnrecall.image.colour import brightness
 from nnrecall.image.flips import NOISY, FlipRate
 from nnrecall.image.paper import is_mostly_light
@@ -27,7 +27,9 @@ class Making(NamedTuple):
     """It may be a camera's or a scanner's."""
     two_level: bool
     lossless: bool
-    """It is rendered, and was never compressed."""
+    """It is rendered, and was never compressed or resampled."""
+    ripple: float
+    """The share of the small steps beside its edges that are not 0, as compression leaves them."""
     level: float
     """The median of its greys."""
 
@@ -43,8 +45,16 @@ class Making(NamedTuple):
         flat, few = np.count_nonzero(shaded & (ranges == 0)), len(runs) / 100
         rendered = bool(flat > max(RENDERED * np.count_nonzero(shaded & smooth), few))
         grainy = bool(np.count_nonzero(ranges[smooth]) >= GRAIN_SEEN * np.count_nonzero(smooth))
-        kind = rendered, grainy and not rendered, not (runs % 255).any(), rendered and not grainy
-        return cls(*kind, float(np.sort(runs[:, 0])[len(runs) // 2]) if len(runs) else 255)
+        beside_edges = np.abs(steps)[(ranges > 3 * SMOOTH)[:, None] & (runs[:, 1:] % 255 > 0)]
+        ripples = beside_edges[beside_edges <= SMOOTH]
+        return cls(
+            rendered,
+            grainy=grainy and not rendered,
+            two_level=not (runs % 255).any(),
+            lossless=rendered and not grainy,
+            ripple=np.count_nonzero(ripples) / (len(ripples) + 1),
+            level=median(runs[:, 0]) if len(runs) else 255,
+        )
 
 
 class Observation:

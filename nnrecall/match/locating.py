@@ -34,6 +34,7 @@ ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its co
 PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
 MISFIT = 0.35  # two thirds of the example's edges must be there
 LAMP = 0.7  # of a misfit counts under a lamp
+SAME_SIZE, SAME_RIM = 0.05, 0.7  # a copy may be off the scales asked for by a share, and by pixels
 VISIBLE, SAME = 40, 0.6  # levels; and the share of its pixels that must be so near
 
 
@@ -147,14 +148,15 @@ class Locator:
         in_own_colours = self._grey or not found.zoom.any()
         changes = 0 * errors if in_own_colours else light.change(overlay, by_lamp[rows], making)
         poses = self._allowed(examples, overlay.poses)
+        scales, radii = poses.scale[:, 0], np.sqrt(self._areas[examples]) / 2
+        resized = abs(overlay.poses.scale[:, 0] - scales) / (SAME_SIZE * scales + SAME_RIM / radii)
+        unfit = np.maximum(misfits[rows] / MISFIT, resized)
         areas = self._areas[examples] * poses.scale.prod(axis=1)
-        spots = light.spots(overlay, making.lossless) - 1 if overlay.templates.is_bitmap else None
+        spots = light.spots(overlay, making.ripple) - 1 if overlay.templates.is_bitmap else None
         granted = benefits(overlay, by_lamp[rows] | making.two_level, making.lossless)
         pairs, odds = overlay.odds(granted, spots)
         for i, row in enumerate(rows.tolist()):
-            evidence = Evidence(
-                recoloured=excess(changes[i], 1), misfit=excess(misfits[row], MISFIT)
-            )
+            evidence = Evidence(recoloured=excess(changes[i], 1), misfit=excess(unfit[i], 1))
             boxes = None
             if odds[i].max() > LIKELY:
                 parts = places(odds[i])

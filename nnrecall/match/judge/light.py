@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnrecall.arrays import Array, Mask
-from nnrecall.image.colour import luma
+from nnrecall.image.colour import luma, to_ycc
 from nnrecall.image.filters import box_means, local_range
 from nnrecall.image.observation import SMOOTH, Making
 from nnrecall.match.judge.net import mean
@@ -23,7 +23,10 @@ GRAINY = 0.3  # of the small steps
 WORD = 15  # pixels
 MARKED = 0.6  # of the busiest such window's slopes: a thin border may be drawn otherwise
 NOTICED, EDGE = (4, 12), 20  # levels: beside an exact copy, and any other
+TINT_NOTICED = 0.38  # of that, for a tint, which is measured over more pixels
 INEXACT = 0.01  # of its edges, by which a copy is off once it has been resampled
+RIPPLED, DULLED = (0.5, 0.62), (0, 8)  # after resampling and after JPEG; levels of tint then
+BLEEDS = 33  # levels of an edge in colour, beside which twice that tint is allowed
 SOFTEST, UNEVEN = 0.07, 4.5
 
 
@@ -84,24 +87,26 @@ def _veil(overlay: Overlay, level: float) -> Array:
         expected, shaded, seen = (abs(each - veil) for each in greys)
         share = (mean(seen, flat) + 0.5) / (mean(expected, flat) + 0.5)
         veiled, striped = (mean((seen - x) ** 2, own) ** 0.5 for x in (share * expected, shaded))
-        is_veiled = (veiled < striped + 1) & (abs(level - veil) <= 255 * share + 2)
+        is_veiled = (veiled < 1.1 * striped + 1) & (abs(level - veil) <= 255 * share + 2)
         dimmed = np.maximum(dimmed, -(np.log(share) * is_veiled).ravel() / np.log(allowed))
     return dimmed
 
 
-def spots(overlay: Overlay, lossless: bool) -> Array:
+def spots(overlay: Overlay, ripple: float) -> Array:
     """Return how far each pixel is off, as a share of what resampling and compression explain.
 
     An icon of several colours is a bitmap. A screen does not draw it anew, so its copy is off
     evenly, in step with its edges, and a spot that is off by far more is another icon's.
     """
-    solid = overlay.pair.own * overlay.templates.alpha**2
-    apart = overlay.seen - overlay.expected
-    hues = apart if lossless else box_means(apart, 3) / 2  # compression blurs and dulls them
-    off = np.maximum(np.abs(luma(apart)), np.abs(hues).max(axis=1))
+    own, apart = overlay.pair.own, to_ycc(overlay.seen - overlay.expected)
+    solid, off = own * overlay.templates.alpha**2, np.abs(apart[:, 0])
     edges = local_range(overlay.expected).max(axis=1) + EDGE
     usual = np.minimum(mean(off, solid) / mean(edges, solid), SOFTEST)
-    shares: Array = box_means(off * overlay.pair.own, 3) / (
-        np.interp(usual, (0, INEXACT), NOTICED) + UNEVEN * usual * box_means(edges, 3)
-    )
+    noticed = np.interp(usual, (0, INEXACT), NOTICED)
+    allowed = noticed + UNEVEN * usual * box_means(edges, 3)
+    # A blur moves colour only across an edge in colour, however sharp the greys are there.
+    tint = np.linalg.norm(box_means(apart[:, 1:] * own[:, None], 5), axis=1)
+    bleeding = np.linalg.norm(box_means(local_range(to_ycc(overlay.expected)[:, 1:]), 7), axis=1)
+    tint /= (TINT_NOTICED * noticed + np.interp(ripple, RIPPLED, DULLED)) * (1 + bleeding / BLEEDS)
+    shares: Array = np.maximum(box_means(off * own, 3) / allowed, tint)
     return shares
