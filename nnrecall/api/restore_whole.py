@@ -88,7 +88,7 @@ def page_restored(draft: Draft, known: Mask | None, model: TrainedModel) -> Rest
         return draft.record(light, verdict(0), by=MATCHING)
     page = PageAccount(model, seen)
     # Classes that share one stencil tie, but leave no doubt about what to paint.
-    doubts = (each._replace(examples=[0]).verdict for each in page.copies)
+    doubts = (verdict(1, each.evidence) for each in page.copies)
     whole = verdict(1, Evidence(left_over=excess(len(page.leftovers.left), 0)))
     worst = next((each for each in (whole, *doubts) if each.doubt), whole)
     return draft.record(

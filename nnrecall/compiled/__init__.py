@@ -55,3 +55,12 @@ def across_threads(work: Callable[[slice], object], count: int, *, grain: int) -
     edges = [count * thread // threads for thread in range(threads + 1)]
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work, [slice(start, stop) for start, stop in pairwise(edges)]))
+
+
+def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
+    """Return each job's result. All but the first run on another thread, if one may be used."""
+    if Threads.limit < 2:
+        return [job() for job in jobs]
+    with ThreadPoolExecutor(1) as pool:
+        others = [pool.submit(job) for job in jobs[1:]]
+        return [jobs[0](), *(each.result() for each in others)]

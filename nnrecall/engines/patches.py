@@ -213,8 +213,11 @@ def _decided(ink: Mask, votes: Array, rate: float, known: Mask | None) -> Mask:
 
 def _in_levels(chances: Array) -> Array:
     """Round to `LEVELS` that are evenly spaced in their odds."""
-    odds = np.log((chances + 1e-6) / (1 + 1e-5 - chances))
-    return ((odds / MOST_ODDS + 1) * (LEVELS / 2)).clip(0, LEVELS - 1).astype(np.uint8)
+    levels, likely = np.zeros(chances.shape, np.uint8), chances > math.exp(-MOST_ODDS)
+    some = chances[likely]
+    odds = np.log((some + 1e-6) / (1 + 1e-5 - some))
+    levels[likely] = ((odds / MOST_ODDS + 1) * (LEVELS / 2)).clip(0, LEVELS - 1)
+    return levels
 
 
 def _contexts(

@@ -7,11 +7,12 @@ adders sum them. Bit k of a plane's byte i stands for pixel k · band + i, so a 
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, spans
-from nnrecall.compiled import Kernel
+from nnrecall.compiled import Kernel, across_threads
 from nnrecall.compiled.arithmetic import PROBES, as_tuple, outvoted
 
 BANDS = 8  # of a picture, one to each bit of a byte
 BLOCK = 8192  # bytes of each plane, which stay in the processor's cache while all rows vote
+THREAD_BYTES = 1 << 22  # of votes, which repay a thread
 PLAIN_SECONDS = 1e-8  # a byte and row, uncompiled
 
 type Digits = tuple[np.uint8, ...]
@@ -38,12 +39,18 @@ def mostly_inked(ink: Mask, stencils: Mask, share: float) -> Mask:
         part = flat[bit * band :][: len(plane)]
         plane[: len(part)] += part.view(np.uint8) * np.uint8(1 << bit)
     ELECT.choose(len(stencils) * band * PLAIN_SECONDS)  # whether compiling pays depends on all
-    union = np.zeros(-(-band // 8), np.uint64)
-    for stencil in stencils:
-        own = np.argwhere(stencil) @ (width, 1)
-        probes = own[None, np.arange(PROBES) * len(own) // PROBES]
-        numbers, words = _election(plane, band, probes, int(share * PROBES))
-        union[numbers] |= words
+    unions = []
+
+    def vote(some: slice) -> None:
+        unions.append(union := np.zeros(-(-band // 8), np.uint64))
+        for stencil in stencils[some]:
+            own = np.argwhere(stencil) @ (width, 1)
+            probes = own[None, np.arange(PROBES) * len(own) // PROBES]
+            numbers, words = _election(plane, band, probes, int(share * PROBES))
+            union[numbers] |= words
+
+    across_threads(vote, len(stencils), grain=1 + THREAD_BYTES // band)
+    union = np.bitwise_or.reduce(unions)
     windows = np.concatenate([union.view(np.uint8)[:band] & 1 << bit > 0 for bit in range(BANDS)])
     return windows[: flat.size].reshape(height, width)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnrecall.arrays import Mask
+from nnrecall.compiled import side_by_side
 from nnrecall.image.boxes import Boxes
 from nnrecall.image.components import Components
 from nnrecall.image.flips import MOST_FLIPS
@@ -15,7 +16,7 @@ from nnrecall.image.pose import Pose
 from nnrecall.image.windows import TILE
 from nnrecall.match.candidates import Candidate, Match, Ranking
 from nnrecall.match.pages.fit import Fit
-from nnrecall.match.pages.foreign_ink import despeckled
+from nnrecall.match.pages.foreign_ink import despeckled, patches_of
 from nnrecall.match.pages.layout import at_its_threshold, first_seeds, laid_out
 from nnrecall.match.pages.retouching import Retouched
 from nnrecall.match.pages.rows import RIVALRY
@@ -50,21 +51,25 @@ class PageAccount:
     """Takes a model that has `stencils`, and a picture, which has no flips if `clean`."""
 
     def __init__(self, model: TrainedModel, seen: Observation, *, clean: bool = False) -> None:
-        assert model.stencils is not None
-        self._targets, margin = model.index.targets, np.array(model.stencils.ink.shape[1:])
+        stencils = model.stencils
+        assert stencils is not None
+        self._targets, margin = model.index.targets, np.array(stencils.ink.shape[1:])
         rate = 0 if clean else min(seen.flip_rate.local, MOST_FLIPS)
         ink, known = seen.ink, seen.known
         self._corner = margin[::-1]
         self._inside = tuple(map(slice, margin, margin + ink.shape))
         pads = np.transpose([margin, margin + np.negative(ink.shape) % TILE])
         ink, hidden = (ink, None) if known is None else (ink & known, np.pad(~known, pads))
-        surface = Surface(np.pad(ink, pads), rate, model.stencils, self._targets, hidden)
-        layout = laid_out(surface, at_its_threshold(surface, first_seeds(surface)))
+        surface = Surface(np.pad(ink, pads), rate, stencils, self._targets, hidden)
+        layout, _ = side_by_side(
+            lambda: laid_out(surface, at_its_threshold(surface, first_seeds(surface))),
+            lambda: rate and patches_of(stencils),  # which are kept, for the specks
+        )
         fit = Fit.of(surface, layout.glyphs.spots)
         self.is_exact = fit.exact
         """Whether its glyphs are copies of the examples. If not, none is sure."""
         self._surface, (self._glyphs, self._rows), self._fit = surface, layout, fit
-        cleaned = partial(despeckled, rate, model.stencils, sparse=bool(fit.good.any()))
+        cleaned = partial(despeckled, rate, stencils, sparse=bool(fit.good.any()))
         self._retouched = Retouched.of(surface, layout, fit, cleaned)
 
     @cached_property

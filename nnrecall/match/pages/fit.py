@@ -1,11 +1,13 @@
 """How well the glyphs of a page fit: whether flips alone explain where they differ from it."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from nnrecall.arrays import Array, Mask, grouped, median
+from nnrecall.compiled import side_by_side
 from nnrecall.image.filters import dilated, window_counts
 from nnrecall.match.pages.spots import LEAST_RATE, Spots, Surface
 
@@ -57,12 +59,11 @@ class Fit(NamedTuple):
         rate = max(surface.rate, LEAST_RATE)
         lost = np.count_nonzero(wrongs & stencils.ink[spots.stencil], axis=(1, 2))
         surprise = np.maximum(_surprise(errors, areas, rate), _surprise(lost, sizes, rate))
-        dense = _dense(wrong, rate, stencils.boxes.size.prod(axis=1)[spots.stencil].sum())
-        marked = surface.touches(spots, dense, stencils.extents)
-        stray = window_counts(wrong[None], 3)[0] > _most_flips(
-            9, rate, 2.0**-CHANCE_BITS / wrong.size
+        searched = stencils.boxes.size.prod(axis=1)[spots.stencil].sum()
+        dense, stray = side_by_side(
+            partial(_dense, wrong, rate, searched), partial(_stray, wrong, surface.ink, rate)
         )
-        stray = dilated(stray[None], 1)[0] & wrong & surface.ink if stray.any() else stray
+        marked = surface.touches(spots, dense, stencils.extents)
         misfits = surprise - math.log2(count + 1) - CHANCE_BITS + SLACK_BITS
         return cls(True, alike, misfits, marked, stray)
 
@@ -101,6 +102,13 @@ def _dense(wrong: Mask, rate: float, searched: int) -> Mask:
         middles = dense[height // 2 :, width // 2 :][: len(counts), : counts.shape[1]]
         middles |= counts > _most_flips(height * width, rate, chance)
     return dense
+
+
+def _stray(wrong: Mask, ink: Mask, rate: float) -> Mask:
+    """Return the added ink that lies closer together than flips do, anywhere on a page."""
+    most = _most_flips(9, rate, 2.0**-CHANCE_BITS / wrong.size)
+    middles: Mask = window_counts(wrong[None], 3)[0] > most
+    return dilated(middles[None], 1)[0] & wrong & ink if middles.any() else middles
 
 
 def _most_flips(pixels: int, rate: float, chance: float) -> int:

@@ -30,7 +30,7 @@ def despeckled(rate: float, stencils: Stencils, ink: Mask, expected: Mask, spars
     if not rate or not ink.any():
         return ink
     clean, rows = expected & ink, dilated(ink.any(axis=1)[None, None], HEIGHT).ravel()
-    clean[rows] |= _memory(stencils).cleaned(ink[rows], rate)
+    clean[rows] |= patches_of(stencils).cleaned(ink[rows], rate)
     if not sparse:
         return np.asarray(clean)
     parts = Components(dilated(clean[None], BRIDGE)[0])
@@ -67,7 +67,7 @@ def points(surface: Surface, glyphs: Spots, ink: Mask) -> Mask:
 
 
 @lru_cache(1)
-def _memory(stencils: Stencils) -> Patches:
+def patches_of(stencils: Stencils) -> Patches:
     """Patches of the glyphs, and of the lines and curves that rules and figures are made of."""
     strokes = Image.new("1", (100 * len(PENS), 150))
     for place, pen in enumerate(PENS):

@@ -90,7 +90,7 @@ def _decoded_together(surface: Surface, seeds: list[Spots], costs: Array) -> lis
     def decode(some: slice) -> None:
         rows.update({i: decoded(surface, seeds[i], costs) for i in range(len(seeds))[some]})
 
-    across_threads(decode, len(seeds), grain=10)
+    across_threads(decode, len(seeds), grain=4)
     return [rows[i] for i in range(len(seeds))]
 
 

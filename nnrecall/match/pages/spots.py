@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nnrecall.arrays import Array, Mask, repeats, spans
+from nnrecall.arrays import Array, Mask, grouped, repeats, spans
 from nnrecall.compiled import across_threads, progress
 from nnrecall.image.filters import dilated
 from nnrecall.image.voting import mostly_inked
@@ -60,6 +60,8 @@ class Surface:
         chance = math.log2(self.ink.size * len(stencils.sizes)) / self.pixel_bits
         self.tolls = np.maximum(GOOD_GAIN * (1 - 2 * rate) * stencils.sizes, chance).astype(int)
         """The gain from which each fits too well for chance."""
+        self._offsets = [np.argwhere(each) @ (self.ink.shape[1], 1) for each in stencils.ink]
+        """Of each stencil's ink from its corner, in the flattened page."""
         rims = dilated(stencils.ink, 1) & ~stencils.ink
         self._rims, self._banks = in_tiles(rims), packed(stencils.ink)
         self._most_in_rim = (INKED_RIM * (1 - 2 * rate) + rate) * rims.sum(axis=(1, 2))
@@ -98,20 +100,18 @@ class Surface:
 
     def apart(self, spots: Spots) -> Mask:
         """Tell the spots whose ink no earlier one has taken."""
-        stencils, taken = self.stencils, np.zeros_like(self.ink)
-        free, most = np.zeros(len(spots.x), dtype=bool), (SHARED * stencils.sizes).tolist()
-        for i, (stencil, x, y) in enumerate(np.transpose(spots[:3]).tolist()):
-            window = taken[y : y + stencils.height, x : x + stencils.width]
-            ink = stencils.ink[stencil]
-            if np.count_nonzero(window & ink) <= most[stencil]:
-                window |= ink
-                free[i] = True
+        taken, free = np.zeros(self.ink.size, bool), np.zeros(len(spots.x), bool)
+        corners, most = self._corners(spots).tolist(), (SHARED * self.stencils.sizes).tolist()
+        for i, stencil in enumerate(spots.stencil.tolist()):
+            window, own = taken[corners[i] :], self._offsets[stencil]
+            if np.count_nonzero(window.take(own)) <= most[stencil]:
+                window[own] = free[i] = True
         return free
 
     def painted(self, spots: Spots) -> Mask:
-        stencils, ink = self.stencils, np.zeros_like(self.ink)
-        for stencil, x, y in np.transpose(spots[:3]).tolist():
-            ink[y : y + stencils.height, x : x + stencils.width] |= stencils.ink[stencil]
+        ink, corners = np.zeros_like(self.ink), self._corners(spots)
+        for alike in grouped(spots.stencil.tolist()):
+            ink.put(corners[alike, None] + self._offsets[spots.stencil[alike[0]]], True)
         return ink
 
     def under(self, spots: Spots, picture: Array) -> Array:
@@ -121,7 +121,12 @@ class Surface:
 
     def touches(self, spots: Spots, pixels: Mask, shapes: Mask) -> Mask:
         """Tell the spots whose shape, of which each stencil has one, covers any of these pixels."""
+        if not pixels.any():
+            return np.zeros(len(spots.x), bool)
         return (self.under(spots, pixels) & shapes[spots.stencil]).any(axis=(1, 2))
+
+    def _corners(self, spots: Spots) -> Array:
+        return np.ravel_multi_index((spots.y, spots.x), self.ink.shape)
 
     def _best_in_tiles(self, x: Array, y: Array) -> Spots:
         """Return the best spot among the windows in each tile, if it pays its toll."""
