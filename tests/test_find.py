@@ -319,3 +319,20 @@ def test_a_badge_within_another_icon_is_no_sure_find(zoom):
     page = page.resize((round(200 * zoom), round(120 * zoom)), Image.Resampling.BICUBIC)
     records = nnrecall.find(page, badge, scale=f"1:{zoom}")
     assert [round(each.centre[0] / zoom) for each in records if each.status == "match"] == [128]
+
+
+@pytest.mark.parametrize("zoom", [1.25, 1.5])
+def test_an_icon_in_another_tint_is_no_sure_find(zoom):
+    def play(colour):
+        pen = ImageDraw.Draw(picture := Image.new("RGBA", (64, 64)))
+        pen.ellipse((2, 2, 61, 61), "#f0f0f0", "#909090", 4)
+        pen.polygon([(22, 14), (50, 32), (22, 50)], colour)
+        return picture.reduce(4)
+
+    grey, blue, page = play("#777777"), play("#70788c"), Image.new("RGB", (200, 120), "#dcd2f0")
+    page.paste(grey, (30, 40), grey)
+    page.paste(blue, (130, 40), blue)
+    ImageDraw.Draw(page).text((10, 70), "Now playing: the second of nine\n" * 3, "black")
+    page = page.resize((round(200 * zoom), round(120 * zoom)), Image.Resampling.BICUBIC)
+    finds = nnrecall.find(page, pattern=grey, scale="1:2")
+    assert [each.x < 100 for each in finds if each.status == "match"] == [True]

@@ -236,3 +236,17 @@ def test_another_digit_at_the_end_of_a_cut_in_a_bitmap_font_is_not_sure(caption,
         cut = row.crop((left - margin, top - margin, right + margin, bottom + margin))
         found = nnrecall.find(log, cut)
         assert [x.y // 25 for x in found if x.status == "match"] == [digit]
+
+
+def tray(*radii):
+    pen = ImageDraw.Draw(fine := Image.new("L", (FINE * 80 * len(radii), FINE * 80), 200))
+    for place, radius in enumerate(radii):
+        pen.circle((FINE * (80 * place + 40), FINE * 40), FINE * radius, 70)
+    grain = np.random.default_rng(len(radii)).normal(0, 3, (80, 80 * len(radii)))
+    return np.uint8(fine.reduce(FINE).filter(ImageFilter.GaussianBlur(0.6)) + grain)
+
+
+def test_a_part_that_is_a_tenth_smaller_is_sure_only_with_a_scale():
+    coin, picture = tray(25)[11:69, 11:69], tray(25, 25.4, 22.6)
+    assert len(sure(nnrecall.find(picture, coin))) == 2
+    assert len(sure(nnrecall.find(picture, coin, scale="0.85:1"))) == 3

@@ -285,3 +285,13 @@ def test_the_paper_around_a_lone_mark_is_no_glyph(name, text):
     strip = " ".join(string.ascii_letters + "-=*#")
     model = nnrecall.train([line((strip, "black"), name=name)], text=strip)
     assert said(model, line((text, "black"), name=name)) == (text, "match")
+
+
+def test_a_descender_may_touch_the_selected_row_below():
+    strip, face = " ".join(string.ascii_lowercase), font("DejaVuSans.ttf", 18)
+    draw = ImageDraw.Draw(picture := Image.new("RGB", (120, 56), "white"))
+    draw.text((8, 2), "jumpy", "black", face)
+    draw.rectangle((3, 22, 110, 45), "#3060c0")
+    draw.text((8, 23), "rows", "white", face)
+    model = nnrecall.train([line((strip, "black"), size=18, name="DejaVuSans.ttf")], text=strip)
+    assert said(model, picture) == ("jumpy\nrows", "match")

@@ -7,7 +7,6 @@ import numpy as np
 
 from nnrecall.arrays import Array
 from nnrecall.errors import FileError, NnrecallError
-from nnrecall.image.components import Components
 from nnrecall.image.coverage import SOLID, ink_layers
 from nnrecall.image.paper import surrounds
 from nnrecall.image.pose import IN_PLACE
@@ -107,12 +106,7 @@ def sheet_examples(
 def _lines(ink: Array, count: int) -> list[Line]:
     """Return the lines of a strip that should hold `count` glyphs."""
     lines = list(split_lines(ink))
-    if len(lines) > count:  # a lone colon is one glyph, not two lines
-        lines = [Line(ink, IN_PLACE)]
-    # Slanted segments would mingle with those of the neighbours.
-    if sum(len(Components(line.ink >= SOLID).area) for line in lines) < 2 * count:
-        return lines
-    return [line.upright() or line for line in lines]
+    return lines if len(lines) <= count else [Line(ink, IN_PLACE)]  # a lone colon is not two lines
 
 
 def _characters(text: str) -> list[str]:

@@ -55,8 +55,3 @@ def likely_settings(font: Font, pieces: Pieces) -> Iterator[Typesetting]:
         unit, baseline, darkness = (votes * backers).sum(axis=2) / support.clip(1e-9)
         yield Typesetting(unit * (support >= enough), baseline, darkness.clip(PALEST))
         weight = weight - backers
-
-    # If all glyphs touch, or all are marks, the votes mean nothing.
-    tallest = voters.take(seats[1] == 0)
-    for unit in np.full(len(lines), font.unit), tallest.boxes.height:
-        yield Typesetting(unit, tallest.bottom, np.ones(len(lines)))

@@ -7,6 +7,7 @@ import numpy as np
 from nnrecall.arrays import Array, Mask, Words
 from nnrecall.image import alignment
 from nnrecall.image.boxes import ink_boxes
+from nnrecall.image.filters import border
 from nnrecall.image.marks import is_blot
 from nnrecall.image.pose import Pose
 from nnrecall.image.turns import Moments
@@ -19,7 +20,7 @@ from nnrecall.model.trained import TrainedModel
 lazy from nnrecall.match.propose import turning
 
 LEAD_A_VOTE = 0.02  # each further example that beats that class counts for this much
-NEGATIVE = 1.25  # times the distance, for a negative
+NEGATIVE, PAPERLESS = 1.25, 4  # times the distance: for a negative, and for ink all round
 SLANT = 0.2  # more than its example has, and a shape may be another class that is turned
 NEAR_COPY = 800  # the elastic distance within which a shape may be a copy that was taken anew
 TURNED_GUESSES = 4  # examples that are tried as copies of a speckled shape
@@ -60,7 +61,11 @@ class Shapes:
             return {}
         found = self._model.shapes.looked_again(self._found.take(wanted))
         # A filled box is an empty one in negative. The better polarity has the other for a rival.
-        factors = np.where(self._inks.negative[self.rows[wanted]], NEGATIVE, 1)
+        negative, ink = self._inks.negative[self.rows[wanted]], self._inks.ink[self.rows[wanted]]
+        paperless = border(ink).all(axis=1)
+        on_paper = border(self._index.ink(found.best[paperless])).mean(axis=1) < 0.5
+        paperless[paperless] = negative[paperless] | on_paper
+        factors = np.where(paperless, PAPERLESS, np.where(negative, NEGATIVE, 1))
         costs = found.distances.min(axis=1) * factors
         chosen: dict[int, int] = {}
         other, targets = np.full(len(wanted), np.inf), self._index.targets[found.best]
