@@ -295,3 +295,9 @@ def test_a_descender_may_touch_the_selected_row_below():
     draw.text((8, 23), "rows", "white", face)
     model = nnrecall.train([line((strip, "black"), size=18, name="DejaVuSans.ttf")], text=strip)
     assert said(model, picture) == ("jumpy\nrows", "match")
+
+
+def test_an_italic_strip_without_spaces_is_taught():
+    strip, name = string.ascii_letters + string.digits, "LiberationSerif-Italic.ttf"
+    model = nnrecall.train([line((strip, "black"), size=28, name=name)], text=strip)
+    assert said(model, line(("Rome 1960", "black"), size=28, name=name))[0] == "Rome 1960"

@@ -4,7 +4,7 @@ No font is known yet, so glyphs that touch or fall into parts are settled by how
 candidates agree with the usual shape, size and place of each character.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from nnrecall.text.lines import Line, weighted_median
 from nnrecall.text.pieces import Pieces, Runs, thermometer, tone
 
 UNMATCHED = 1.3  # the cost of a character without a glyph, or of a glyph without a character
+EVIDENT = 1.6  # where no whole part costs so much as its character, none is two that touch
 SPECK = 0.02  # the cost of passing over one
 DUST, DUST_COST = 2, 0.5  # the same for one as large as a point: square strokes, and cost
 TALL = 0.6  # of a capital; anything lower is a mark
@@ -57,6 +58,8 @@ class Transcript(NamedTuple):
     extra: list[int]
     """Glyphs that have no character."""
     cost: float
+    worst: float
+    """The cost of the glyph that is least like its character."""
 
     @property
     def complete(self) -> bool:
@@ -87,22 +90,26 @@ def transcribe(
     heights, height = np.array([each.height for each in guides]), seen.boxes.height
     unit = weighted_median(height, height**2.0) / weighted_median(heights, heights**2)
     styles = _likely_widths(guides, seen.boxes.width / unit)
-    attempts: list[Transcript] = []
-    for least in SLICED * unit, 0:  # slices of narrow parts would mingle where a J hooks under an I
-        pieces = [
-            each.sliced(each.boxes.width > least, np.full(each.count, unit), thickest=THICKEST_CUT)
-            for each in whole
-        ]
+    # A mark is too easily cut from anything, so it is sooner believed to be missing.
+    missing = UNMATCHED * np.where(heights > TALL, MISSING_LETTER, 1)
+    width_costs = WIDTH_COST * np.where([each.known for each in guides], 1, UNGUIDED_WIDTH)
+
+    def aligned(pieces: list[Pieces]) -> Iterator[Transcript]:
         runs = _all_candidates(pieces, unit, seen.mass.sum(), guides)
         for widths in styles:
             surprise = np.log((runs.width[:, None] + SIDE_ROOM) / (widths + SIDE_ROOM)) ** 2
-            surprise *= np.where([each.known for each in guides], 1, UNGUIDED_WIDTH)
-            # A mark is too easily cut from anything, so it is sooner believed to be missing.
-            missing = UNMATCHED * np.where(heights > TALL, MISSING_LETTER, 1)
-            costs = runs.unlikeness + WIDTH_COST * surprise
-            cost, steps = _align(runs, costs, missing)
-            attempts.append(_transcript(lines, pieces, runs, steps, cost))
-    best = min(attempts, key=lambda each: each.cost)
+            costs = runs.unlikeness + width_costs * surprise
+            yield _transcript(lines, pieces, runs, costs, missing)
+
+    def sliced(least: float) -> list[Pieces]:
+        return [
+            x.sliced(x.boxes.width > least, np.full(x.count, unit), THICKEST_CUT) for x in whole
+        ]
+
+    best = min(aligned(whole), key=lambda each: each.cost)
+    if not (best.complete and best.worst < EVIDENT):
+        # Slices of narrow parts would mingle where a J hooks under an I, so try without them too.
+        best = min(*aligned(sliced(SLICED * unit)), *aligned(sliced(0)), key=lambda x: x.cost)
     if best.complete or len(seen.mass) != len(labels):
         return best
     glyphs = [  # the shapes are unusual, but there are as many as told
@@ -110,7 +117,7 @@ def transcribe(
         for row, each in enumerate(stacks)
         for first, stop in zip(each.first.tolist(), each.stop.tolist(), strict=True)
     ]
-    return Transcript(lines, whole, glyphs, [], [], best.cost)
+    return Transcript(lines, whole, glyphs, [], [], best.cost, best.worst)
 
 
 def _likely_widths(guides: list[Guide], seen: Array) -> list[Array]:
@@ -127,8 +134,9 @@ def _likely_widths(guides: list[Guide], seen: Array) -> list[Array]:
 
 
 def _transcript(
-    lines: list[Line], pieces: list[Pieces], runs: _Candidates, steps: list[Step], cost: float
+    lines: list[Line], pieces: list[Pieces], runs: _Candidates, costs: Array, missing: Array
 ) -> Transcript:
+    cost, steps = _align(runs, costs, missing)
     offsets = np.cumsum([0] + [each.count for each in pieces])[runs.row]
     places = np.array([runs.row, runs.first - offsets, runs.stop - offsets]).T
     kept = [
@@ -137,9 +145,10 @@ def _transcript(
         if run >= 0 and (place >= 0 or runs.unmatched[run] > DUST_COST)
     ]
     glyphs = [tuple(places[run].tolist()) for run, _ in kept]
-    missing = [place for run, place in steps if run < 0]
+    worst = max((costs[run, place] for run, place in kept if place >= 0), default=0)
+    absent = [place for run, place in steps if run < 0]
     extra = [index for index, (_, place) in enumerate(kept) if place < 0]
-    return Transcript(lines, pieces, glyphs, missing, extra, cost)
+    return Transcript(lines, pieces, glyphs, absent, extra, cost, worst)
 
 
 def _all_candidates(
