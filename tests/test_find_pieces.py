@@ -250,3 +250,20 @@ def test_a_part_that_is_a_tenth_smaller_is_sure_only_with_a_scale():
     coin, picture = tray(25)[11:69, 11:69], tray(25, 25.4, 22.6)
     assert len(sure(nnrecall.find(picture, coin))) == 2
     assert len(sure(nnrecall.find(picture, coin, scale="0.85:1"))) == 3
+
+
+@pytest.mark.parametrize("angle", range(0, 90, 15))
+def test_a_round_part_cannot_be_turned_until_its_crack_is_a_wire(angle):
+    pen = ImageDraw.Draw(washer := Image.new("L", (232, 232), 255))
+    pen.circle((116, 116), 100, 0)
+    pen.circle((116, 116), 45, 255)
+    (cracked := washer.copy()).paste(255, (116, 111, 232, 122))
+    both = np.hstack([washer, cracked.rotate(angle, fillcolor=255)])
+    both = (
+        Image.fromarray(np.pad(both, 60, "edge")).reduce(FINE).filter(ImageFilter.GaussianBlur(0.7))
+    )
+    photograph = (
+        70 + 0.5 * np.asarray(both) + np.random.default_rng(0).normal(0, 3, both.size[::-1])
+    )
+    finds = nnrecall.find(np.uint8(photograph), washer.reduce(FINE), turn="any")
+    assert [each.status for each in sorted(finds, key=lambda each: each.x)] == ["match", "unsure"]

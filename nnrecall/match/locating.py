@@ -118,6 +118,8 @@ class Locator:
         align(rough := found.zoom / scales > COARSER * zooms, found.zoom / scales)
         kept[rough] = self._ranks(found.take(rough), errors[rough]) < ANGLES
         align(kept & (found.zoom > 0), zooms)
+        # The judge sees only the best pose at a place, or the luckiest of them would be sure.
+        kept[kept] = self._ranks(found.take(kept), errors[kept]) == 0
         for rows, stack in self._stacks(found, kept, zooms, BEHIND):
             overlay = Overlay(stack, pixels, found.pose[rows])
             yield from self._judged(overlay, found.take(rows), making, all_)
