@@ -76,6 +76,9 @@ def test_rules_figures_and_untaught_glyphs_keep_their_own_shape(share):
     assert np.count_nonzero(light != clean) <= share * np.count_nonzero(~clean) / 2
     sure = "".join(each["label"] for each in result.objects if each["status"] == "match")
     assert sure.replace("l", "") == "Tota175UR,paid"
+    assert any(
+        x <= 75 < x + width and y <= 135 < y + height for x, y, width, height in result.differences
+    )
 
 
 def test_a_glyph_between_two_is_painted_as_neither():

@@ -96,6 +96,7 @@ def page_restored(draft: Draft, known: Mask | None, model: TrainedModel) -> Rest
         worst,
         by=MATCHING,
         objects=[*_objects(model, page.copies)],
+        differences=page.leftovers.for_records().tolist(),
         negative=paper == model.index.dark_paper,
     )
 

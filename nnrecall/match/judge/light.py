@@ -70,7 +70,7 @@ def change(overlay: Overlay, by_lamp: Mask, making: Making) -> Array:
 
 def _turned(overlay: Overlay) -> Array:
     """Return how far the edges' directions differ, which no change of contrast moves."""
-    drawn, shown = (slopes(each) for each in overlay.pair[:2])
+    drawn, shown = slopes(overlay.pair.expected), slopes(overlay.pair.seen)
     lengths = np.hypot(*drawn) * np.hypot(*shown) + 1e-6
     return mean(1 - (drawn * shown).sum(axis=0) / lengths, overlay.agreement[1]).ravel()
 

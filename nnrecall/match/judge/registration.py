@@ -67,9 +67,8 @@ def _gauss_newton(pair: Pair, scales: bool, turns: bool) -> tuple[Pose, Array, A
     y, x = ((np.arange(n, dtype=np.float32) + (1 - n) / 2) / radius for n in (height, width))
     across, down = slopes(smooth := box_means(pair.expected, 3)) / 2
     moves = [across, down, across * x + down * y[:, None], across * y[:, None] - down * x]
-    blur = (
-        box_means(smooth, 3) - smooth
-    )  # fitted too, or a blurred rim would pass for a smaller one
+    # Blur is fitted too, or a blurred rim would pass for a smaller one.
+    blur = box_means(smooth, 3) - smooth
     flat = np.stack([*moves, blur], axis=1).reshape(count, 5, -1)
     flat[:, 2:4] *= np.array([[scales], [turns]])
     errors = box_means((pair.expected - pair.seen) * (pair.own > 0), 3)
