@@ -60,9 +60,8 @@ def _recall_loop(
         top, left = np.uint64(corners[i, 0]), np.uint64(corners[i, 1])
         for y in range(HEIGHT):
             for x in range(WIDTH):
-                chances[top + np.uint64(y), left + np.uint64(x)] += mean[
-                    y // 6 * 64 + y % 6 * WIDTH + x
-                ]
+                unit = y // 6 * 64 + y % 6 * WIDTH + x
+                chances[top + np.uint64(y), left + np.uint64(x)] += mean[unit]
 
 
 def _recall_twin(

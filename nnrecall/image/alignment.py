@@ -69,9 +69,8 @@ class ShiftFinder:
         # The correlation wraps around, which is harmless while the ink is inside the picture.
         self._size = (max(frames.shape[1], picture[0]), max(frames.shape[2], picture[1]))
         self._middles = ink_boxes(frames > 0).middle.astype(int)
-        power = np.square(frames).sum(axis=(1, 2)) - frames.sum(axis=(1, 2)) ** 2 / math.prod(
-            self._size
-        )
+        totals = frames.sum(axis=(1, 2))
+        power = np.square(frames).sum(axis=(1, 2)) - totals**2 / math.prod(self._size)
         spread = np.sqrt(power + 1)
         self._spectra = np.fft.rfft2(frames / spread[:, None, None], self._size).conj()
         self._spectra[:, 0, 0] = 0

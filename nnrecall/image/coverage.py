@@ -74,7 +74,6 @@ def _levels(ink: Array) -> tuple[int, int, int]:
     if counts[paper] > FLAT * paper_pixels:  # flat, as on a screen
         low = paper
     inked = below[(3 * paper + used[-1]) // 4]
-    full = below.searchsorted(
-        TAIL * inked + (1 - TAIL) * below[-1]
-    )  # thin strokes seldom fill a pixel
+    # Thin strokes seldom fill a pixel.
+    full = below.searchsorted(TAIL * inked + (1 - TAIL) * below[-1])
     return int(paper), int(paper - low), int(full)

@@ -160,9 +160,8 @@ def _fine(directions: Array) -> Array:
 def _pooled(directions: Array, cells: int, width: float) -> Array:
     pool = grid_weights(SIDE, cells, width)
     # One product a picture, so that its rounding cannot depend on the rest of the batch.
-    pooled = pool @ (directions.reshape(len(directions), -1, SIDE) @ pool.T).reshape(
-        len(directions), DIRECTIONS, SIDE, cells
-    )
+    across = directions.reshape(len(directions), -1, SIDE) @ pool.T
+    pooled = pool @ across.reshape(len(directions), DIRECTIONS, SIDE, cells)
     strength: Array = (pooled + np.float32(1e-12)) ** np.float32(_POWER)
     strength /= np.sqrt(np.square(strength).mean(axis=(1, 2, 3), keepdims=True))
     return strength

@@ -101,9 +101,8 @@ def round_drawings(ink: Array, degrees: Array, on_axis: bool) -> tuple[Array, Ar
     scales = (variances / variances[:, 1:]) ** 0.25 * WIDE / (ROOM * SIDE)
     squeeze = axes * scales[:, None] @ axes.swapaxes(1, 2)
     start = np.degrees(np.angle(moments.axis)) / 2 * on_axis
-    return _sampled(
-        wide, squeeze[:, None] @ Pose.turned(start[:, None] + degrees).matrix[..., :2, :2]
-    ), start
+    turns = Pose.turned(start[:, None] + degrees).matrix[..., :2, :2]
+    return _sampled(wide, squeeze[:, None] @ turns), start
 
 
 def turned_squares(squares: Array, degrees: Array) -> Array:

@@ -69,9 +69,10 @@ class Copies:
             ranking, nearest, lead = self._ranked(ranking, view, guesses, bits)
             lead -= max(patch_bits[i] - SURE_BITS, 0)
             evidence = self._evidence(guesses, lead, saved[i])
-            matches[int(pictures[i])] = self._match(
+            match = self._match(
                 best[i], ranking.with_evidence(evidence), nearest, bool(accepted[i])
-            ).against(Evidence(left_over=left))
+            )
+            matches[int(pictures[i])] = match.against(Evidence(left_over=left))
         return matches
 
     @property

@@ -70,9 +70,9 @@ class Evident:
             for row, ranking in zip(rows, rankings, strict=True):
                 if index.units < MIN_UNITS:
                     matches[row] = Match("pixels", ranking, textbook=True, nearest=True)
-                elif self._lies_between(ranking, views.pixels[row], window) and self._has_its_greys(
-                    ranking, pictures, row
-                ):
+                    continue
+                between = self._lies_between(ranking, views.pixels[row], window)
+                if between and self._has_its_greys(ranking, pictures, row):
                     matches[row] = _sure(ranking, damaged=ranking.winners > 1 or window is not None)
         if index.is_vector and matches:
             return matches, nearest

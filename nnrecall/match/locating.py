@@ -69,11 +69,8 @@ class Locator:
             if len(known) >= KEPT_LOCATORS:
                 known.clear()
             every = range(len(model.index))
-            known[poses] = cls(
-                [model.appearance.template(i, poses.turn > 0) for i in every],
-                poses,
-                model.appearance.grey,
-            )
+            templates = [model.appearance.template(i, poses.turn > 0) for i in every]
+            known[poses] = cls(templates, poses, model.appearance.grey)
         return known[poses]
 
     def __call__(self, seen: Observation) -> list[Account]:
@@ -165,16 +162,8 @@ class Locator:
                 boxes = overlay.in_picture(i, parts.boxes)
                 evidence |= Evidence.of_places(worst(odds[i], parts), pairs.take(i).lacking(parts))
             worth = bool(notable[row] or (boxes is None and likeness[row] >= RECOLOURED))
-            yield Account(
-                int(examples[i]),
-                poses[i],
-                areas[i],
-                errors[i],
-                misfits[row],
-                evidence,
-                boxes,
-                worth,
-            )
+            fit = areas[i], errors[i], misfits[row]
+            yield Account(int(examples[i]), poses[i], *fit, evidence, boxes, worth)
 
     def _allowed(self, example: Array, pose: Pose) -> Pose:
         """Return the nearest poses that were asked for. The judge allows a little more."""
@@ -195,9 +184,8 @@ class Locator:
         quarters = np.rint(4 * np.log2(zooms[rows].clip(1))).astype(int).tolist()
         drawn = list(map(self._drawn, found.example[rows].tolist(), quarters, repeat(behind)))
         shapes = [(h + -h % BLOCK, w + -w % BLOCK) for h, w in (each.shape for each in drawn)]
-        for group in grouped(
-            zip(shapes, (x.kind for x in drawn), found.zoom[rows] > 0, strict=True)
-        ):
+        kinds = zip(shapes, (x.kind for x in drawn), found.zoom[rows] > 0, strict=True)
+        for group in grouped(kinds):
             shape = shapes[group[0]]
             for some in (group[span] for span in spans(len(group), math.prod(shape), 1 << 15)):
                 yield rows[some], Template.stack([drawn[i] for i in some], shape)

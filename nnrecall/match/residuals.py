@@ -84,9 +84,8 @@ def below_threshold(model: TrainedModel, pictures: Pictures, matches: Sequence[M
         paper, pen = seen.clear if known is None else seen.clear & known, _pen(index, match)
         if np.count_nonzero(seen.marks & paper) >= marks.least_mark(pen):
             shape = pictures.take(np.array([row])).ink(index, match.negative)
-            bits[row] = _marks(
-                _unlike_example(index, seen, match, fine[row])[None], shape, paper[None], pen
-            )[0]
+            unlike = _unlike_example(index, seen, match, fine[row])
+            bits[row] = _marks(unlike[None], shape, paper[None], pen)[0]
     return bits
 
 

@@ -82,9 +82,8 @@ class Search:
             return [copied.get(row, NO_MATCH) for row in range(len(nearest))]
         speckled = inks.speckled.tolist()
         for row, copy in copied.items():
-            copied[row] = copy._replace(
-                alike=is_in_question(self._model, copy, pictures.greys[row])
-            )
+            alike = is_in_question(self._model, copy, pictures.greys[row])
+            copied[row] = copy._replace(alike=alike)
         settled = {row for row, copy in copied.items() if self._stands(copy, speckled[row])}
         matches = shapes.matches(settled)
         for row, copy in copied.items():

@@ -57,9 +57,8 @@ class Examples(Sequence[Example]):
         for example in sorted(examples, key=lambda example: example.name, reverse=True):
             shape, bits, tones, colours = example.content
             # Sorting by checksum spreads look-alikes through their class.
-            unique[
-                example.label, zlib.crc32(bits), shape, bits, tones, colours, example.metrics
-            ] = example
+            key = example.label, zlib.crc32(bits), shape, bits, tones, colours, example.metrics
+            unique[key] = example
         return cls.packed([unique[key] for key in sorted(unique)])
 
     @classmethod
@@ -138,9 +137,8 @@ class Examples(Sequence[Example]):
         height, width = self.colour_shapes[i].tolist()
         if not height:
             return np.dstack([self.greys(np.array([i]))[0]] * 3)
-        kept = self.colours[self._colour_starts[i] :][: height * width * 4].reshape(
-            height, width, 4
-        )
+        start = self._colour_starts[i]
+        kept = self.colours[start : start + height * width * 4].reshape(height, width, 4)
         if not whole or (self.shapes[i] == (height, width)).all():
             return kept
         return np.asarray(Image.fromarray(kept).resize(self.shapes[i, ::-1].tolist()))

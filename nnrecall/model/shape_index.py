@@ -234,9 +234,8 @@ class ShapeIndex:
         views = self.weights.views[: found.nearest.shape[2]]
         shares, reaches = np.array([(x.share, x.reach) for x in views]).reshape(-1, 2).T
         strokes = self.by_strokes(found) / limits[self._examples.targets[found.examples]]
-        misfits: Array = strokes ** (1 - shares.sum()) * ((found.nearest / reaches) ** shares).prod(
-            2
-        )
+        by_views = ((found.nearest / reaches) ** shares).prod(axis=2)
+        misfits: Array = strokes ** (1 - shares.sum()) * by_views
         return misfits.clip(strokes / self.weights.slack)
 
     def turns_of(self, found: Shortlist, places: Array) -> Pose:

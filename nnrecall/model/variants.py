@@ -85,9 +85,8 @@ def polarities(greys: list[Grey]) -> float:
     """Say from 0 to 1 how far some pictures are like the negatives of the others, in the middle."""
     squares = squared(greys)
     fine, coarse = (grid_weights(SIDE, 16, width) for width in (0.7, 3))
-    detail = (fine @ squares @ fine.T - coarse @ squares @ coarse.T)[:, 3:-3, 3:-3].reshape(
-        len(greys), -1
-    )
+    detail = fine @ squares @ fine.T - coarse @ squares @ coarse.T
+    detail = detail[:, 3:-3, 3:-3].reshape(len(greys), -1)
     detail /= np.linalg.norm(detail, axis=1, keepdims=True) + 1e-6
     alike = np.triu(detail @ detail.T, 1)
     opposed = np.square(alike.clip(max=0)).sum() / (np.square(alike).sum() + 1)

@@ -244,9 +244,6 @@ def _chosen(tried: Mixture, weights: Array, answers: _LeftOut | None, relit: flo
             kept = REACHED[descriptors.descriptor(view.name).OF_INK] - FEWER_RELIT * relit
             reach = answers.reach(i, kept) if answers else UNTRIED_REACH
             share = float(says[i + 1] / says.sum())
-            views.append(
-                replace(
-                    view, weight=float(weights[i + 1]), share=share, reach=max(reach, LEAST_REACH)
-                )
-            )
+            weight, reach = float(weights[i + 1]), max(reach, LEAST_REACH)
+            views.append(replace(view, weight=weight, share=share, reach=reach))
     return Mixture(float(weights[0]), views, tried.basis if views else None, UNTRIED_SLACK)

@@ -123,9 +123,8 @@ def transcribe(
 def _likely_widths(guides: list[Guide], seen: Array) -> list[Array]:
     """Return the width of each character in a plain, a serifed and a monospaced font."""
     plain, heights = np.array([(each.width, each.height) for each in guides]).T
-    typical = max(
-        TOUCHING * seen.sum() / len(guides), NARROWEST * np.median(plain)
-    )  # even if many touch
+    # The mean holds even if many glyphs touch.
+    typical = max(TOUCHING * seen.sum() / len(guides), NARROWEST * np.median(plain))
     if len(seen) <= len(guides) or any(each.known for each in guides):
         typical = min(typical, np.median(seen))
     serifed, monospaced = plain.clip(SERIFED), plain.clip(NARROW_CELL, WIDE_CELL)

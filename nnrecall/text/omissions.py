@@ -50,9 +50,8 @@ def _faint_marks(visible: Array, beside: Mask, far: Mask) -> Mask:
 def _outside(pixels: Mask, glyphs: list[Glyph], margin: int) -> Mask:
     pixels = pixels.copy()
     for x, y, width, height in (each.box for each in glyphs):
-        pixels[
-            max(y - margin, 0) : y + height + margin, max(x - margin, 0) : x + width + margin
-        ] = 0
+        left, top = max(x - margin, 0), max(y - margin, 0)
+        pixels[top : y + height + margin, left : x + width + margin] = 0
     return pixels
 
 

@@ -148,9 +148,8 @@ class Pieces:
         places = piece * width + column
         starts = np.sort(np.concatenate([np.arange(self.count) * width, places]))
         owners = starts.searchsorted(self.owners * width + self.columns, side="right")
-        return Pieces(self._sheet, self.rows, self.columns, owners), starts.searchsorted(
-            places, "right"
-        )
+        after = starts.searchsorted(places, side="right")
+        return Pieces(self._sheet, self.rows, self.columns, owners), after
 
     def runs(self, first: Array, stop: Array) -> Runs:
         """Measure the runs named."""
@@ -169,9 +168,8 @@ class Pieces:
     def runs_within(self, width: Array | float) -> Runs:
         """Return the runs of a line that are at most `width` wide, which may differ by piece."""
         first = np.arange(self.count)
-        reach = np.maximum.accumulate(self.boxes.right).searchsorted(
-            self.boxes.left + width, side="right"
-        )
+        rights = np.maximum.accumulate(self.boxes.right)
+        reach = rights.searchsorted(self.boxes.left + width, side="right")
         reach = np.minimum(reach, self.line.searchsorted(self.line, side="right"))
         reach = np.minimum(reach, first + LONGEST)
         first, last = ranges(first, reach)
@@ -235,9 +233,8 @@ class Pieces:
             window = start[:, None] + np.arange(span), slice(top, bottom)
             first = runs.first[some].astype(np.int32)
             count = (runs.stop - runs.first)[some].astype(np.uint32)
-            inside = (self._owner_map[window] - first[:, None, None]).view(np.uint32) < count[
-                :, None, None
-            ]
+            places = self._owner_map[window] - first[:, None, None]
+            inside = places.view(np.uint32) < count[:, None, None]  # a negative one wraps round
             across = _shares(start - runs.x[some], span, x_cell[some], shape[1])
             down = _shares(top - runs.y[some], bottom - top, y_cell[some], shape[0])
             frames[some] = (self._coverage[window] * inside @ down).transpose(0, 2, 1) @ across

@@ -92,9 +92,8 @@ def on_one_canvas(name: str, samples: list[Sample], measures: list[Metrics]) -> 
     for sample, metrics, top, bottom in zip(samples, measures, tops, bottoms, strict=True):
         canvas = np.zeros((above + below, width), dtype=np.uint8)
         down, left = int(above - round(metrics.baseline)), (width - sample.ink.shape[1]) // 2
-        canvas[top + down : bottom + down, left : left + sample.ink.shape[1]] = sample.ink[
-            top:bottom
-        ]
+        ink = sample.ink[top:bottom]
+        canvas[top + down : bottom + down, left : left + ink.shape[1]] = ink
         moved = metrics._replace(baseline=metrics.baseline + down)
         examples.append(example_of(name, sample.label, canvas, moved))
     return examples

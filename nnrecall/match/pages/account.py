@@ -83,17 +83,17 @@ class PageAccount:
         ]
         misfits = np.where(self.is_exact, self._fit.misfits, np.inf)
         marked = self._fit.marked | self._retouched.attached
+        measures = np.transpose([marked, misfits, self._glyphs.leads]).tolist()
+        evidence = [
+            Evidence(excess(mark, 0), misfit=misfit, rival=RIVALRY - lead)
+            for mark, misfit, lead in measures
+        ]
         columns = (
             [winners[each] for each in spots.stencil.tolist()],
             self._rows.tolist(),
             map(tuple, (places + stencils.corners[spots.stencil]).tolist()),
             map(tuple, boxes.tolist()),
-            [
-                Evidence(excess(mark, 0), misfit=misfit, rival=RIVALRY - lead)
-                for mark, misfit, lead in np.transpose(
-                    [marked, misfits, self._glyphs.leads]
-                ).tolist()
-            ],
+            evidence,
         )
         return list(compress(map(Copy, *columns), self._retouched.listed.tolist()))
 

@@ -46,9 +46,8 @@ def refined(index: Index, examples: Array, poses: Pose, ink: Mask) -> Pose:
             (each + 1).clip(0, side - 1).astype(np.intp)
             for each, side in zip((y, x), soft.shape[1:], strict=True)
         )
-        matrix = tried.matrix[
-            rows, np.vecdot(soft[rows[:, None, None], y, x], signs[:, None]).argmax(axis=1)
-        ]
+        agreement = np.vecdot(soft[rows[:, None, None], y, x], signs[:, None])
+        matrix = tried.matrix[rows, agreement.argmax(axis=1)]
     scale = (pose := Pose(matrix)).scale[:, :1]
     unscaled = np.where(abs(scale - 1) < SAME_SIZE, 1 / scale, 1)
     return pose @ Pose.upright(middle * (1 - unscaled), unscaled)

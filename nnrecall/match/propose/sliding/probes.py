@@ -48,9 +48,8 @@ class Probes(NamedTuple):
                 level = np.vdot(drawn[0].paint[GREEN], rim) / (np.vdot(drawn[0].alpha, rim) + 1e-6)
                 sides = (0, max(level - STRONG, 0)), (min(level + STRONG, 255), 255)
                 choices = [_on(drawn, side) for side in sides]
-        clear = CLEAR[template.is_bitmap] * float(
-            np.ptp(template.paint + (1 - template.alpha) * 128)
-        )
+        contrast = float(np.ptp(template.paint + (1 - template.alpha) * 128))
+        clear = CLEAR[template.is_bitmap] * contrast
         return [each for choice in choices if (each := cls._strongest(drawn[0], *choice, clear))]
 
     @classmethod

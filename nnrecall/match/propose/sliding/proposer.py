@@ -61,13 +61,8 @@ class Proposer:
             if len(corners):
                 every = np.ones(len(corners), int)
                 poses = Pose.upright(corners - self._within[example].corner)
-                yield Proposals(
-                    example * every,
-                    poses,
-                    every + FAR_BEHIND,
-                    0 * every,
-                    search.is_whole(scene, corners),
-                )
+                whole = search.is_whole(scene, corners)
+                yield Proposals(example * every, poses, every + FAR_BEHIND, 0 * every, whole)
 
     def _peaks(self, found: Proposals) -> Proposals:
         """Keep each example's best pose at a place, and at other angles those nearly as good."""
@@ -101,7 +96,6 @@ class Proposer:
             own, leaders = boxes.take(np.r_[rows][:, None]), boxes.take(np.arange(count))
             within = leaders.shared_area(own) * PART**2 >= areas[rows, None]
             better = found.promise[:count] > found.promise[rows, None] + FAR_BEHIND
-            beaten[rows] = (within & better & (PART * areas[:count] >= areas[rows, None])).any(
-                axis=1
-            )
+            as_large = PART * areas[:count] >= areas[rows, None]
+            beaten[rows] = (within & better & as_large).any(axis=1)
         return beaten

@@ -58,13 +58,8 @@ class Proposals(NamedTuple):
 
     @classmethod
     def join(cls, parts: Iterable[Proposals]) -> Proposals:
-        none = cls(
-            np.zeros(0, int),
-            Pose(np.zeros((0, 3, 3))),
-            np.zeros(0),
-            np.zeros(0, int),
-            np.zeros(0, bool),
-        )
+        empty = np.zeros(0, int)
+        none = cls(empty, Pose(np.zeros((0, 3, 3))), np.zeros(0), empty, np.zeros(0, bool))
         examples, poses, *rest = zip(none, *parts, strict=True)
         return cls(np.concatenate(examples), Pose.join(poses), *map(np.concatenate, rest))
 

@@ -126,9 +126,8 @@ def _agree_loop(
         for i in range(PROBES):
             at = np.uint64(places[row] + own[i])
             across[i] = np.int32(levels[at + np.uint64(1)]) - np.int32(levels[at - np.uint64(1)])
-            down[i] = np.int32(levels[at + np.uint64(width)]) - np.int32(
-                levels[at - np.uint64(width)]
-            )
+            below, above = levels[at + np.uint64(width)], levels[at - np.uint64(width)]
+            down[i] = np.int32(below) - np.int32(above)
         seen = drawn = total = np.float32(0)
         for i in range(PROBES):
             seen += abs(across[i]) + abs(down[i])
