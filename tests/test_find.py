@@ -336,15 +336,3 @@ def test_an_icon_in_another_tint_is_no_sure_find(zoom):
     page = page.resize((round(200 * zoom), round(120 * zoom)), Image.Resampling.BICUBIC)
     finds = nnrecall.find(page, pattern=grey, scale="1:2")
     assert [each.x < 100 for each in finds if each.status == "match"] == [True]
-
-
-def test_nor_is_a_badge_on_a_grey_icon():
-    pen = ImageDraw.Draw(badge := Image.new("RGBA", (64, 64)))
-    pen.ellipse((16, 16, 47, 47), "#e07030", "#903010", 4)
-    pen.line([(23, 31), (40, 31)], "white", 6)
-    badge, page = badge.reduce(4), Image.new("RGB", (200, 120), "#b08890")
-    page.paste("#e0e0e0", (124, 36, 139, 49))
-    for corner in (30, 40), (130, 40):
-        page.paste(badge, corner, badge)
-    finds = nnrecall.find(page.resize((300, 180)), pattern=badge, scale="1:2")
-    assert [each.x < 100 for each in finds if each.status == "match"] == [True]

@@ -267,3 +267,19 @@ def test_a_round_part_cannot_be_turned_until_its_crack_is_a_wire(angle):
     )
     finds = nnrecall.find(np.uint8(photograph), washer.reduce(FINE), turn="any")
     assert [each.status for each in sorted(finds, key=lambda each: each.x)] == ["match", "unsure"]
+
+
+@pytest.mark.parametrize("light", [0.45, 1])
+def test_the_part_that_fits_best_wins_in_any_light(light):
+    def photograph(sides, radius, light, angle=0):
+        pen = ImageDraw.Draw(fine := Image.new("L", (FINE * 90, FINE * 90), 200))
+        pen.regular_polygon((FINE * 45, FINE * 45, FINE * radius), sides, angle, 70)
+        pen.circle((FINE * 45, FINE * 45), FINE * 11, 200)
+        levels = light * np.asarray(fine.reduce(FINE).filter(ImageFilter.GaussianBlur(1.2)))
+        return np.uint8(levels + np.random.default_rng(angle).normal(0, 2, levels.shape))
+
+    parts = {"nut": (6, 26), "washer": (90, 25)}
+    model = nnrecall.train([photograph(*x, 1)[14:76, 14:76] for x in parts.values()], list(parts))
+    for label, part in parts.items():
+        finds = model.find(photograph(*part, light, angle=20), turn="any")
+        assert [(each.label, each.status) for each in finds] == [(label, "match")]

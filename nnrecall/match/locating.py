@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, grouped, repeats, spans
+from nnrecall.arrays import Array, Mask, grouped, spans
 from nnrecall.image.boxes import Boxes
 from nnrecall.image.filters import dilated
 from nnrecall.image.observation import Making, Observation
@@ -27,7 +27,7 @@ from nnrecall.model.appearance import Appearance
 from nnrecall.model.trained import TrainedModel
 
 KEPT_LOCATORS = 8
-ROUND = 24  # proposals of each example
+ROUND = 24  # places of each example
 COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough is aligned twice
 ANGLES = 3  # at which a round part is judged, of all that it was roughly aligned in
 ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
@@ -76,12 +76,12 @@ class Locator:
     def __call__(self, seen: Observation) -> list[Account]:
         """Return the notable accounts.
 
-        Each example's proposals are judged from the best down, until a round of them gives none.
+        Each example's places are judged from the best down, until a round of them gives none.
         """
         accounts: list[Account] = []
         done = 0
-        found = self.proposer(seen.pixels, seen.making.lossless and self._poses == Poses())
-        ranks = repeats(found.example)
+        as_taught = seen.making.lossless and self._poses == Poses()
+        found, ranks = self.proposer(seen.pixels, as_taught)
         while len(rows := np.flatnonzero((ranks >= done) & (ranks < 2 * done + ROUND))):
             new = [each for each in self._accounts(seen, found.take(rows), False) if each.notable]
             ranks[~np.isin(found.example, [each.example for each in new])] = -1
@@ -122,12 +122,13 @@ class Locator:
             yield from self._judged(overlay, found.take(rows), making, all_)
 
     def _ranks(self, found: Proposals, errors: Array) -> Array:
-        """Count for each proposal the better ones of its example at its place."""
+        """Count for each proposal the better ones of its example, at its place and size."""
         middles = found.pose.apply(self._middles[found.example]) @ (1, 1j)
-        ranks = np.zeros(len(errors), int)
+        ranks, scales = np.zeros(len(errors), int), found.pose.scale[:, 0]
         for rows in spans(len(errors), len(errors)):
             near = abs(middles[rows, None] - middles) < 2 * found.zoom[rows, None]
             near &= found.example[rows, None] == found.example
+            near &= abs(scales[rows, None] / scales - 1) < SAME_SIZE
             ranks[rows] = np.count_nonzero(near & (errors < errors[rows, None]), axis=1)
         return ranks
 
@@ -143,7 +144,9 @@ class Locator:
         if not len(rows := np.flatnonzero(notable | (likeness >= RECOLOURED) | all_)):
             return
         overlay, examples = overlay.take(rows), found.example[rows]
-        errors = mean(np.square(apart[rows]).sum(axis=1), overlay.pair.own).ravel()
+        lit = np.square(255 * (overlay.pair.seen - overlay.pair.expected))  # in one light
+        squares = np.where(by_lamp[rows, None, None], lit, np.square(apart[rows]).sum(axis=1))
+        errors = mean(squares, overlay.pair.own).ravel()
         in_own_colours = self._grey or not found.zoom.any()
         changes = 0 * errors if in_own_colours else light.change(overlay, by_lamp[rows], making)
         poses = self._allowed(examples, overlay.poses)

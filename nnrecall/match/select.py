@@ -55,7 +55,11 @@ def objects(accounts: list[Account], locator: Locator, targets: Array) -> Iterat
             scores = areas * (2 - errors / standard)
             best = able[scores[able].argmax()]
             near = near if best == seed else around(best)
-            rivals = near[(classes[near] != classes[best]) & (fitting[near] == fitting[best])]
+            # One in doubt is a rival too, if it has as much of the place and fits that better.
+            better = (misfits < misfits[best]) & (areas >= PART * areas[best])
+            rivals = near[
+                ((classes != classes[best]) & (better | (fitting == fitting[best])))[near]
+            ]
             rivals = rivals[np.argsort(-scores[rivals], kind="stable")]
             rivals = rivals[np.sort(np.unique(classes[rivals], return_index=True)[1])]
             leads = scores[best] - scores[rivals]

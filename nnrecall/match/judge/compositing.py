@@ -2,15 +2,12 @@
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask
+from nnrecall.arrays import Array
 from nnrecall.image.colour import PLAIN, background_range, to_ycc
-from nnrecall.image.components import Components
-from nnrecall.image.filters import dilated, opened, running
+from nnrecall.image.filters import dilated, running
 from nnrecall.image.templates import RING, STICKS_OUT, VISIBLE, Template
 from nnrecall.match.judge.net import mean
 
-BROAD = 4  # pixels, which no stroke of a caption is
-GAPS = 0.45  # of their ink: blurred letters run together, but are paler in between
 SHADE = 45  # levels by which paper may be another
 
 
@@ -39,23 +36,6 @@ def composited(
     if templates.one_ink:
         behind *= (behind * mean(expected - ground, alpha)).sum(axis=1, keepdims=True) <= 0
     return expected, seen - behind
-
-
-def islands(templates: Template, apart: Array) -> Mask:
-    """Tell the pixels beside transparent templates that belong to some other thing.
-
-    `apart` is what is seen less what is expected. Text is thin and a panel goes on, so what is
-    broad and ends nearby is no background: it may be the rest of a larger icon.
-    """
-    off = np.abs(apart).max(axis=1) * ~dilated(templates.alpha > VISIBLE, 1)
-    (height, width), off = templates.shape, np.pad(off, ((0, 0), (0, 1), (0, 0)))
-    column = off.reshape(-1, width)  # all at once, with a blank row after each
-    parts = Components(opened(column > 2 * PLAIN, BROAD, BROAD))
-    left, top, right, bottom = parts.boxes
-    ends = (left > 0) & (right < width)
-    ends &= (top % (height + 1) > 0) & (bottom % (height + 1) < height)
-    solid = opened(column > GAPS * running(np.maximum, column[None], 5)[0], BROAD, BROAD)
-    return (parts.paint(ends) & solid).reshape(off.shape)[:, :height]
 
 
 def on_seen_paper(expected: Array, seen: Array, weights: Array) -> Array:

@@ -14,7 +14,7 @@ from nnrecall.image.components import Components
 from nnrecall.image.filters import box_means, dilated
 from nnrecall.image.pose import Pose
 from nnrecall.image.templates import ASIDE, Template
-from nnrecall.match.judge.compositing import composited, islands, on_seen_paper
+from nnrecall.match.judge.compositing import composited, on_seen_paper
 from nnrecall.match.judge.net import NET, Pair, mean
 from nnrecall.match.judge.registration import bent, slopes
 from nnrecall.match.judge.sampling import Window, windows_under
@@ -51,7 +51,6 @@ class Overlay:
         """RGB, of shape (templates, 3, height, width)."""
         if not templates.opaque:
             self.expected, self.seen = composited(templates, templates.paint, seen, self._weights)
-            np.copyto(self.seen, seen, where=islands(templates, seen - self.expected)[:, None])
             left, top, right, bottom = (int(x[0]) for x in ink_boxes(templates.extent.any(0)[None]))
             self._crop(left, top, part := np.s_[..., top:bottom, left:right])
             self._with_background = seen[part]

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from nnrecall.arrays import Array, Mask, grouped, spans
+from nnrecall.arrays import Array, Mask, grouped, repeats, spans
 from nnrecall.errors import NnrecallError
 from nnrecall.image.boxes import Boxes
 from nnrecall.image.pose import Pose
@@ -17,9 +18,25 @@ from nnrecall.match.propose.sliding.sweeps import Poses, Proposals
 from nnrecall.match.propose.sliding.voters import Voters
 
 BEHIND, FAR_BEHIND = 0.05, 0.15  # in promise: another pose of one example, and another example
-SECTOR = 20  # degrees; within one, only the best pose at a place is kept
+SECTOR, SAME_SIZE = 20, 0.06  # degrees, and a share: within both, a place keeps only its best pose
 PART = 1.2  # times another's area: only what is no larger can be beaten by it
 MOST_EXACT = 50_000
+
+
+class _Peak(NamedTuple):
+    middle: complex
+    angle: float
+    mirrored: bool
+    scale: float
+    promise: float
+
+    def outdoes(self, other: _Peak) -> bool:
+        """Say whether a less promising pose at its place need not be tried."""
+        if SECTOR < abs(self.angle - other.angle) < 360 - SECTOR or self.mirrored != other.mirrored:
+            return self.promise > other.promise + BEHIND
+        # A frame may fit at one size, and its caption at another.
+        resized = abs(self.scale / other.scale - 1) > SAME_SIZE
+        return not resized or self.promise > other.promise + FAR_BEHIND
 
 
 class Proposer:
@@ -33,20 +50,26 @@ class Proposer:
         self._boxes = Boxes.join(each.box for each in templates)
         self._reach = max(each.reach for each in self._voters)
 
-    def __call__(self, pixels: Array, lossless: bool) -> Proposals:
-        """Take bytes of grey or RGB, and return the likely places, best first."""
+    def __call__(self, pixels: Array, lossless: bool) -> tuple[Proposals, Array]:
+        """Take bytes of grey or RGB, and return the likely poses, best first.
+
+        Also return for each how many other places of its example are better.
+        """
         scene = Scene(pixels, self._reach, lossless)
         voted = (some for each in self._voters for some in each.likely(scene))
         found = Proposals.join([*self._exact_copies(scene), *voted])
-        found = self._peaks(found.take(np.argsort(-found.promise, kind="stable")))
-        return found.take(np.flatnonzero(~self._beaten(found)))
+        found = found.take(np.argsort(-found.promise, kind="stable"))
+        rows, places = self._peaks(found)
+        kept = ~self._beaten(found.take(rows))
+        best, places = np.unique(places[kept], return_inverse=True)
+        return found.take(rows[kept]), repeats(found.example[best])[places]
 
     def nearest(self, pixels: Array, count: int, wanted: Mask) -> Proposals:
         """Return the best places of the templates that are `wanted`, however unlikely."""
         scene = Scene(pixels, self._reach)
         found = Proposals.join(some for each in self._voters for some in each.remote(scene, wanted))
-        found = self._peaks(found.take(np.argsort(-found.promise, kind="stable")[: 100 * count]))
-        return found.take(np.arange(len(found.example))[:count])
+        found = found.take(np.argsort(-found.promise, kind="stable")[: 100 * count])
+        return found.take(self._peaks(found)[0][:count])
 
     def boxes(self, example: Array, pose: Pose) -> Boxes:
         """Return the boxes around the examples' own pixels, where the model's frame has a pose."""
@@ -64,28 +87,31 @@ class Proposer:
                 whole = search.is_whole(scene, corners)
                 yield Proposals(example * every, poses, every + FAR_BEHIND, 0 * every, whole)
 
-    def _peaks(self, found: Proposals) -> Proposals:
-        """Keep each example's best pose at a place, and at other angles those nearly as good."""
-        boxes, kept = self._boxes.take(found.example), []
+    def _peaks(self, found: Proposals) -> tuple[Array, Array]:
+        """Keep each example's best pose at a place, and other poses that are nearly as good.
+
+        Return their rows, and for each the row of the best at its place.
+        """
+        boxes, scales = self._boxes.take(found.example), found.pose.scale[:, 0]
         middles = (found.pose @ self._within[found.example]).apply(boxes.middle)
-        reaches = np.maximum(boxes.size.min(axis=1) * found.pose.scale[:, 0] / 3, 2)
-        cells = middles // (2 * reaches.max(initial=1))
-        angles = found.pose.angle + 1000j * found.pose.mirrored
-        columns = found.example, cells, middles @ (1, 1j), reaches, angles, found.promise
-        taken: dict[tuple[int, float, float], list[tuple[complex, complex, float]]]
-        taken = defaultdict(list)
-        for row, (example, (x, y), middle, reach, angle, promise) in enumerate(
-            zip(*(each.tolist() for each in columns), strict=True)
-        ):
-            for other, turn, better in taken.get((example, x, y), ()):
-                alike = not SECTOR < abs(turn - angle) < 360 - SECTOR and turn.imag == angle.imag
-                if abs(other - middle) < reach and (alike or better > promise + BEHIND):
-                    break
+        reaches = np.maximum(boxes.size.min(axis=1) * scales / 3, 2)
+        cells = np.column_stack([found.example, middles // (2 * reaches.max(initial=1))]).tolist()
+        columns = middles @ (1, 1j), found.pose.angle, found.pose.mirrored, scales, found.promise
+        peaks = list(map(_Peak, *(each.tolist() for each in columns)))
+        places: dict[int, int] = {}
+        taken: dict[tuple[float, ...], list[int]] = defaultdict(list)
+        for row, ((example, x, y), reach) in enumerate(zip(cells, reaches.tolist(), strict=True)):
+            own, place = peaks[row], row
+            for other in taken.get((example, x, y), ()):
+                if abs(peaks[other].middle - own.middle) < reach:
+                    if peaks[other].outdoes(own):
+                        break
+                    place = min(place, other)
             else:
-                kept.append(row)
+                places[row] = place
                 for i, j in product((-1, 0, 1), repeat=2):
-                    taken[example, x + i, y + j].append((middle, angle, promise))
-        return found.take(np.array(kept, int))
+                    taken[example, x + i, y + j].append(row)
+        return np.array([*places], int), np.array([*places.values()], int)
 
     def _beaten(self, found: Proposals) -> Mask:
         """Tell those that lie within a far better one, which comes before them."""
