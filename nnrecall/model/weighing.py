@@ -13,7 +13,7 @@ import numpy as np
 from nnrecall.arrays import Array, Grey, Mask, median, softmax
 from nnrecall.image import descriptors
 from nnrecall.image.descriptors import Kind
-from nnrecall.image.threshold import divided, two_level
+from nnrecall.image.threshold import two_level
 from nnrecall.model import variants
 from nnrecall.model.limits import Trial
 from nnrecall.model.shape_index import LEAD, SHARP, Mixture, ShapeIndex, Shortlist
@@ -22,7 +22,6 @@ from nnrecall.model.views import Basis, View
 MOST_ROWS, MOST_ASKED = 2048, 1000
 VARIANTS, RELIT = 3, 2  # of each example, and further ones where light may change
 GLANCED_AT = 32  # examples, to see what kind they are
-LEFT_BY_EVENING = 0.25  # of a photograph's tones, at the least
 DOUBT = 3.0  # log odds: the prior's standard deviation of a weight
 GAIN, LEAST_GAIN = 0.04, 2  # of the loss, and in nats: a view must save both to repay its time
 UNTRIED = 0.75, 0.22  # of the prior weights count without a trial: of drawings, of photographs
@@ -203,8 +202,6 @@ def _basis(targets: Array, ranks: Array, variants: int) -> Basis:
 def _kind(shapes: ShapeIndex) -> Kind:
     some = _originals(shapes, shapes.index.examples.spread(GLANCED_AT))
     shaded = median(np.concatenate([variants.shading(each.greys) for each in some]))
-    evened = median(np.concatenate([variants.shading(divided(each.greys)[0]) for each in some]))
-    shaded = min(shaded, evened / LEFT_BY_EVENING)  # a drawing under a lamp has no tones of its own
     signed = 1 - shaded * variants.polarities([grey for each in some for grey in each.greys])
     if shapes.index.of_photographs:
         return Kind(0, shaded, signed)

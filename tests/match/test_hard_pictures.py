@@ -71,9 +71,7 @@ def test_a_hard_shadow_is_no_ink(depth):
 
 def test_unevenly_lit_drawings_are_no_photographs():
     taught = [lit(glyph(each, 48), np.linspace(0.4, 1, 48)) for each in DIGITS]
-    answers = nnrecall.train(taught, DIGITS).classify([glyph(each, 60, SANS) for each in DIGITS])
-    sure = [each.label == x for each, x in zip(answers, DIGITS, strict=True) if not each.doubt]
-    assert all(sure) and len(sure) >= 8
+    assert named(nnrecall.train(taught, DIGITS), [glyph(each, 60, SANS) for each in DIGITS]) == 10
 
 
 def test_a_size_does_not_enlarge_flips():
