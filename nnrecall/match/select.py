@@ -56,10 +56,9 @@ def objects(accounts: list[Account], locator: Locator, targets: Array) -> Iterat
             best = able[scores[able].argmax()]
             near = near if best == seed else around(best)
             # One in doubt is a rival too, if it has as much of the place and fits that better.
-            better = (misfits < misfits[best]) & (areas >= PART * areas[best])
-            rivals = near[
-                ((classes != classes[best]) & (better | (fitting == fitting[best])))[near]
-            ]
+            better = (misfits[near] < misfits[best]) & (areas[near] >= PART * areas[best])
+            rivalling = better | (fitting[near] == fitting[best])
+            rivals = near[rivalling & (classes[near] != classes[best])]
             rivals = rivals[np.argsort(-scores[rivals], kind="stable")]
             rivals = rivals[np.sort(np.unique(classes[rivals], return_index=True)[1])]
             leads = scores[best] - scores[rivals]

@@ -17,6 +17,7 @@ LOCAL_CONTRAST = np.log([1.6, 8])
 SHADE = np.array([30, 255])  # levels
 AS_DRAWN = np.log(1.15)  # the local contrast where a screen has drawn the very same pixels
 VEILS = {0: 1.08, 255: 1.18}  # a bare dialog takes a tenth of the light; a hovered row adds as much
+RESAMPLING = 1.1  # by so much it can make a striped row fit better than a veil
 REDRAWN = 0.004  # one less the mean cosine between two pictures' slopes: other hinting has more
 TINT = 30  # levels, and twice that under a lamp, or where `spots` has a closer look
 GRAINY = 0.3  # of the small steps
@@ -87,7 +88,7 @@ def _veil(overlay: Overlay, level: float) -> Array:
         expected, shaded, seen = (abs(each - veil) for each in greys)
         share = (mean(seen, flat) + 0.5) / (mean(expected, flat) + 0.5)
         veiled, striped = (mean((seen - x) ** 2, own) ** 0.5 for x in (share * expected, shaded))
-        is_veiled = (veiled < 1.1 * striped + 1) & (abs(level - veil) <= 255 * share + 2)
+        is_veiled = (veiled < RESAMPLING * striped + 1) & (abs(level - veil) <= 255 * share + 2)
         dimmed = np.maximum(dimmed, -(np.log(share) * is_veiled).ravel() / np.log(allowed))
     return dimmed
 

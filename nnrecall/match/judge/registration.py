@@ -80,11 +80,8 @@ def _gauss_newton(pair: Pair, scales: bool, turns: bool) -> tuple[Pose, Array, A
     moved = Pose.upright(middle + change[:, :2], 1 + change[:, 2:3] / radius)
     step = moved @ Pose.turned(np.degrees(change[:, 3] / radius)) @ Pose.upright(-middle)
     losses = np.log1p(np.square((pair.expected - pair.seen) / COVERED)) * pair.own
-    return (
-        step,
-        np.abs(change).max(axis=1),
-        losses.sum(axis=(1, 2)) / (pair.own.sum(axis=(1, 2)) + 1),
-    )
+    loss = losses.sum(axis=(1, 2)) / (pair.own.sum(axis=(1, 2)) + 1)
+    return step, np.abs(change).max(axis=1), loss
 
 
 def slopes(levels: Array) -> Array:
