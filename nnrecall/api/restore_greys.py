@@ -61,7 +61,7 @@ class GreyRestorer:
     ) -> Restoration:
         named = np.flatnonzero(shares >= min(NAMED, shares.max())).tolist()
         labels = [self._classes[i] for i in named]
-        (status, doubt) = Answer(match, match.ranking).verdict
+        status, doubt = Answer(match, match.ranking).verdict
         if named != match.ranking.targets:
             status, doubt = "unsure", RIVAL
         ending: Ending | None = "spurious" if shares.max() < PURE else None

@@ -57,10 +57,10 @@ def across_threads(work: Callable[[slice], object], count: int, *, grain: int) -
         list(pool.map(work, [slice(start, stop) for start, stop in pairwise(edges)]))
 
 
-def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
-    """Return each job's result. All but the first run on another thread, if one may be used."""
+def side_by_side[A, B](first: Callable[[], A], second: Callable[[], B]) -> tuple[A, B]:
+    """Return both results. The second job runs on another thread, if one may be used."""
     if Threads.limit < 2:
-        return [job() for job in jobs]
+        return first(), second()
     with ThreadPoolExecutor(1) as pool:
-        others = [pool.submit(job) for job in jobs[1:]]
-        return [jobs[0](), *(each.result() for each in others)]
+        other = pool.submit(second)
+        return first(), other.result()

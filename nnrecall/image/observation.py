@@ -38,14 +38,15 @@ class Making(NamedTuple):
         rows = np.atleast_3d(pixels[:: -(-len(pixels) // ROWS), : pixels.shape[1] // RUN * RUN])
         runs = rows[..., rows.shape[2] // 2].reshape(-1, RUN).T.copy()  # a run to a column
         steps, greys = np.diff(runs.astype(np.int16), axis=0), (runs > 0) & (runs < 255)
-        to_and_fro = np.abs(steps).sum(axis=0) - np.abs(steps.sum(axis=0))
-        dithered = (np.abs(steps).max(axis=0) == 1) & (to_and_fro >= DITHER)
+        sizes = np.abs(steps)
+        to_and_fro = sizes.sum(axis=0) - np.abs(steps.sum(axis=0))
+        dithered = (sizes.max(axis=0) == 1) & (to_and_fro >= DITHER)
         ranges, most = np.ptp(runs, axis=0) * ~dithered, runs.max(axis=0)
         smooth, shaded = ranges <= SMOOTH, (most <= SATURATED) & (most > 255 - SATURATED)
         flat, few = np.count_nonzero(shaded & (ranges == 0)), len(most) / 100
         rendered = bool(flat > max(RENDERED * np.count_nonzero(shaded & smooth), few))
         grainy = bool(np.count_nonzero(ranges[smooth]) >= GRAIN_SEEN * np.count_nonzero(smooth))
-        beside_edges = np.abs(steps)[(ranges > 3 * SMOOTH) & greys[1:]]
+        beside_edges = sizes[(ranges > 3 * SMOOTH) & greys[1:]]
         ripples = beside_edges[beside_edges <= SMOOTH]
         return cls(
             rendered,

@@ -29,7 +29,7 @@ from nnrecall.model.trained import TrainedModel
 KEPT_LOCATORS = 8
 ROUND = 24  # places of each example
 COARSER = 1.5  # times the pixels in which it is compared: a proposal so rough is aligned twice
-ANGLES = 3  # at which a round part is judged, of all that it was roughly aligned in
+ANGLES = 3  # in which a round part is finely aligned, of all that it was roughly aligned in
 ALIKE, RECOLOURED = 0.58, 0.75  # the likeness that is worth a record: in its colours, and in others
 PROMISING = 0.66  # the promise that is worth one under a lamp, where no two things are quite alike
 MISFIT = 0.35  # two thirds of the example's edges must be there
@@ -125,7 +125,8 @@ class Locator:
         """Count for each proposal the better ones of its example, at its place and size."""
         middles = found.pose.apply(self._middles[found.example]) @ (1, 1j)
         ranks, scales = np.zeros(len(errors), int), found.pose.scale[:, 0]
-        for rows in spans(len(errors), len(errors)):
+        inexact = np.flatnonzero(found.zoom)  # nothing is better than an exact copy
+        for rows in (inexact[span] for span in spans(len(inexact), len(errors))):
             near = abs(middles[rows, None] - middles) < 2 * found.zoom[rows, None]
             near &= found.example[rows, None] == found.example
             near &= abs(scales[rows, None] / scales - 1) < SAME_SIZE
@@ -144,7 +145,7 @@ class Locator:
         if not len(rows := np.flatnonzero(notable | (likeness >= RECOLOURED) | all_)):
             return
         overlay, examples = overlay.take(rows), found.example[rows]
-        lit = np.square(255 * (overlay.pair.seen - overlay.pair.expected))  # in one light
+        lit = np.square(overlay.pair.apart)
         squares = np.where(by_lamp[rows, None, None], lit, np.square(apart[rows]).sum(axis=1))
         errors = mean(squares, overlay.pair.own).ravel()
         in_own_colours = self._grey or not found.zoom.any()

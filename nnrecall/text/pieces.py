@@ -178,16 +178,11 @@ class Pieces:
     def stacks(self) -> Runs:
         """Return the runs of pieces that stand above one another, as those of i or % do."""
         narrower = np.minimum(self.boxes.width[:-1], self.boxes.width[1:])
-        breaks = np.flatnonzero(self.overlaps()[1:-1] <= STACKED * narrower) + 1
+        rights = np.maximum.accumulate(self.boxes.right)[:-1]  # of all before each gap
+        lefts = np.minimum.accumulate(self.boxes.left[::-1])[-2::-1]  # and of all after it
+        breaks = np.flatnonzero(rights - lefts <= STACKED * narrower) + 1
         bounds = np.concatenate([[0], breaks, [self.count]])
         return self.runs(bounds[:-1], bounds[1:])
-
-    def overlaps(self) -> Array:
-        """Return how many columns the pieces before each number share with those from it on."""
-        shared = np.zeros(self.count + 1, dtype=np.intp)
-        shared[1:-1] = np.maximum.accumulate(self.boxes.right)[:-1]
-        shared[1:-1] -= np.minimum.accumulate(self.boxes.left[::-1])[-2::-1]
-        return shared
 
     def with_parts(self, runs: Runs) -> Runs:
         """Add the runs from each uncut place to the next, and sort all by their first piece."""

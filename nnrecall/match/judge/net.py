@@ -66,6 +66,12 @@ class Pair(NamedTuple):
         trust: Array = self.own / (1 + np.square((self.seen - self.expected) / OUTLIER))
         return trust
 
+    @property
+    def apart(self) -> Array:
+        """How far each pixel is off in that light, as if the example spanned all 255 levels."""
+        levels: Array = 255 * (self.seen - self.expected)
+        return levels
+
     def take(self, rows: Any) -> Pair:
         return Pair(*(each[rows] for each in self))
 

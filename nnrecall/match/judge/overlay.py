@@ -70,7 +70,7 @@ class Overlay:
     def apart(self) -> Array:
         """By how many levels each pixel differs, as `perceived`. Any ink has no chroma."""
         if self.templates.any_ink:
-            return np.expand_dims(255 * (self.pair.seen - self.pair.expected), 1)
+            return np.expand_dims(self.pair.apart, 1)
         return perceived(self.seen - self.shaded)
 
     @cached_property

@@ -61,15 +61,15 @@ class PageAccount:
         pads = np.transpose([margin, margin + np.negative(ink.shape) % TILE])
         ink, hidden = (ink, None) if known is None else (ink & known, np.pad(~known, pads))
         surface = Surface(np.pad(ink, pads), rate, stencils, self._targets, hidden)
-        layout, _ = side_by_side(
+        layout, patches = side_by_side(
             lambda: laid_out(surface, at_its_threshold(surface, first_seeds(surface))),
-            lambda: rate and patches_of(stencils),  # which are kept, for the specks
+            lambda: patches_of(stencils) if rate else None,
         )
         fit = Fit.of(surface, layout.glyphs.spots)
         self.is_exact = fit.exact
         """Whether its glyphs are copies of the examples. If not, none is sure."""
         self._surface, (self._glyphs, self._rows), self._fit = surface, layout, fit
-        cleaned = partial(despeckled, rate, stencils, sparse=bool(fit.good.any()))
+        cleaned = partial(despeckled, rate, patches, sparse=bool(fit.good.any()))
         self._retouched = Retouched.of(surface, layout, fit, cleaned)
 
     @cached_property

@@ -25,12 +25,14 @@ MEMORY, GLYPH_PIXELS = 24_000, 200_000  # the patches kept, and the pixels they 
 type Despeckler = Callable[[Mask, Mask], Mask]
 
 
-def despeckled(rate: float, stencils: Stencils, ink: Mask, expected: Mask, sparse: bool) -> Mask:
+def despeckled(
+    rate: float, patches: Patches | None, ink: Mask, expected: Mask, sparse: bool
+) -> Mask:
     """Return the ink cleaned. If it is `sparse`, keep only the `expected` and the unlikely."""
-    if not rate or not ink.any():
+    if patches is None or not ink.any():  # a page without flips needs none
         return ink
     clean, rows = expected & ink, dilated(ink.any(axis=1)[None, None], HEIGHT).ravel()
-    clean[rows] |= patches_of(stencils).cleaned(ink[rows], rate)
+    clean[rows] |= patches.cleaned(ink[rows], rate)
     if not sparse:
         return np.asarray(clean)
     parts = Components(dilated(clean[None], BRIDGE)[0])

@@ -17,7 +17,7 @@ from nnrecall.match.propose.sliding.scene import Scene
 from nnrecall.match.propose.sliding.sweeps import Poses, Proposals
 from nnrecall.match.propose.sliding.voters import Voters
 
-BEHIND, FAR_BEHIND = 0.05, 0.15  # in promise: another pose of one example, and another example
+BEHIND, FAR_BEHIND = 0.05, 0.15  # in promise: another angle; and another size or example
 SECTOR, SAME_SIZE = 20, 0.06  # degrees, and a share: within both, a place keeps only its best pose
 PART = 1.2  # times another's area: only what is no larger can be beaten by it
 MOST_EXACT = 50_000

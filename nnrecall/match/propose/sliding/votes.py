@@ -150,7 +150,7 @@ def _agree_arrays(
 ) -> None:
     for span in spans(len(places), PROBES, 1 << 15):
         at = places[span, None] + offsets[poses[span]]
-        (x, y) = slopes.transpose(2, 0, 1)[:, poses[span]]
+        x, y = slopes.transpose(2, 0, 1)[:, poses[span]]
         across, down = (levels[at + i].astype(np.float32) - levels[at - i] for i in (1, width))
         gain = ((abs(across) + abs(down)).sum(axis=1) / (abs(x) + abs(y)).sum(axis=1))[:, None]
         powers = (x * x + y * y) * gain**2 + across * across + down * down
